@@ -1,54 +1,43 @@
 //! A broker's likely release. It does not tell, but its API versions do.
 
+use crate::model::ApiKey::{self, *};
 use crate::model::ApiRanges;
 
-const FETCH: i16 = 1;
-const LIST_OFFSETS: i16 = 2;
-const METADATA: i16 = 3;
-const OFFSET_FETCH: i16 = 9;
-const FIND_COORDINATOR: i16 = 10;
-const JOIN_GROUP: i16 = 11;
-const LIST_GROUPS: i16 = 16;
-const API_VERSIONS: i16 = 18;
-const ADD_PARTITIONS_TO_TXN: i16 = 24;
-const DESCRIBE_ACLS: i16 = 29;
-const DESCRIBE_LOG_DIRS: i16 = 35;
+/// An API, and a version of it that first came with some release.
+type Milestone = (ApiKey, i16);
 
-/// An API key, and a version of it that first came with some release.
-type Milestone = (i16, i16);
-
-const KAFKA_4_0: Milestone = (LIST_OFFSETS, 10);
-const KAFKA_2_4: Milestone = (METADATA, 9);
-const KAFKA_2_1: Milestone = (METADATA, 7);
+const KAFKA_4_0: Milestone = (ListOffsets, 10);
+const KAFKA_2_4: Milestone = (Metadata, 9);
+const KAFKA_2_1: Milestone = (Metadata, 7);
 
 /// Newest first. Only APIs that brokers offer with ZooKeeper and with KRaft alike will do.
 const MILESTONES: &[(Milestone, &str)] = &[
-    ((API_VERSIONS, 5), "4.4 or later"),
-    ((DESCRIBE_LOG_DIRS, 5), "4.3"),
-    ((LIST_OFFSETS, 11), "4.2"),
-    ((FETCH, 18), "4.1"),
+    ((ApiVersions, 5), "4.4 or later"),
+    ((DescribeLogDirs, 5), "4.3"),
+    ((ListOffsets, 11), "4.2"),
+    ((Fetch, 18), "4.1"),
     (KAFKA_4_0, "4.0"),
-    ((FETCH, 17), "3.9"),
-    ((FIND_COORDINATOR, 5), "3.8"),
-    ((FETCH, 16), "3.7"),
-    ((ADD_PARTITIONS_TO_TXN, 4), "3.6"),
-    ((FETCH, 15), "3.5"),
-    ((DESCRIBE_ACLS, 3), "3.3 or 3.4"),
-    ((JOIN_GROUP, 9), "3.2"),
-    ((FETCH, 13), "3.1"),
-    ((LIST_OFFSETS, 7), "3.0"),
-    ((LIST_OFFSETS, 6), "2.8"),
-    ((FETCH, 12), "2.7"),
-    ((LIST_GROUPS, 4), "2.6"),
-    ((OFFSET_FETCH, 7), "2.5"),
+    ((Fetch, 17), "3.9"),
+    ((FindCoordinator, 5), "3.8"),
+    ((Fetch, 16), "3.7"),
+    ((AddPartitionsToTxn, 4), "3.6"),
+    ((Fetch, 15), "3.5"),
+    ((DescribeAcls, 3), "3.3 or 3.4"),
+    ((JoinGroup, 9), "3.2"),
+    ((Fetch, 13), "3.1"),
+    ((ListOffsets, 7), "3.0"),
+    ((ListOffsets, 6), "2.8"),
+    ((Fetch, 12), "2.7"),
+    ((ListGroups, 4), "2.6"),
+    ((OffsetFetch, 7), "2.5"),
     (KAFKA_2_4, "2.4"),
-    ((METADATA, 8), "2.3"),
-    ((LIST_OFFSETS, 5), "2.2"),
+    ((Metadata, 8), "2.3"),
+    ((ListOffsets, 5), "2.2"),
     (KAFKA_2_1, "2.1"),
-    ((METADATA, 6), "2.0"),
-    ((FETCH, 7), "1.1"),
-    ((METADATA, 5), "1.0"),
-    ((METADATA, 3), "0.11"),
+    ((Metadata, 6), "2.0"),
+    ((Fetch, 7), "1.1"),
+    ((Metadata, 5), "1.0"),
+    ((Metadata, 3), "0.11"),
 ];
 
 /// The Apache Kafka release that offers these versions. Another implementation is named for the newest that it matches.
@@ -70,7 +59,7 @@ pub(super) fn is_before_2_1(ranges: &ApiRanges) -> bool {
 }
 
 fn has_reached(ranges: &ApiRanges, (key, version): Milestone) -> bool {
-    ranges.0.get(&key).is_some_and(|range| range.max >= version)
+    ranges.offered(key).is_some_and(|range| range.max >= version)
 }
 
 #[cfg(test)]

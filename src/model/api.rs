@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+/// Any of Kafka's APIs, for telling what a broker or another client speaks. Only an [`Api`] can be sent.
+pub(crate) use kafka_protocol::messages::ApiKey;
 use serde::{Deserialize, Serialize};
 
 /// Every API that can be sent. None of them changes a cluster.
@@ -149,6 +151,15 @@ impl ApiRanges {
         self.0.get(&api.key()).copied()
     }
 
+    pub fn offered(&self, key: ApiKey) -> Option<VersionRange> {
+        self.0.get(&(key as i16)).copied()
+    }
+
+    pub fn without(mut self, key: ApiKey) -> Self {
+        self.0.remove(&(key as i16));
+        self
+    }
+
     /// The version that lagprobe would send.
     pub fn chosen(&self, api: Api) -> Option<i16> {
         self.of(api)?.highest_shared(api.ours())
@@ -156,7 +167,6 @@ impl ApiRanges {
 
     /// A KRaft controller votes, and serves neither Metadata nor groups.
     pub fn is_controller(&self) -> bool {
-        const VOTE: i16 = 52;
-        self.0.contains_key(&VOTE) && self.of(Api::ListGroups).is_none()
+        self.offered(ApiKey::Vote).is_some() && self.of(Api::ListGroups).is_none()
     }
 }

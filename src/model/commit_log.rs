@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Api, ApiRanges, Description, FailureId, TopicId};
+use super::{Api, ApiKey, ApiRanges, Description, FailureId, TopicId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct CommitRecord {
@@ -98,11 +98,10 @@ pub(crate) enum Expiry {
 impl Expiry {
     /// Each change came in the same release as one that ApiVersions shows.
     pub fn of(versions: &ApiRanges) -> Self {
-        const OFFSET_DELETE: i16 = 47;
         const OFFSET_FETCH_OF_2_1: i16 = 5;
         match versions.of(Api::OffsetFetch) {
             Some(range) if range.max < OFFSET_FETCH_OF_2_1 => Self::All,
-            _ if versions.0.contains_key(&OFFSET_DELETE) => Self::Unsubscribed,
+            _ if versions.offered(ApiKey::OffsetDelete).is_some() => Self::Unsubscribed,
             _ => Self::None,
         }
     }

@@ -22,7 +22,7 @@ mod topic;
 mod trail;
 
 pub(crate) use address::{Address, BrokerId, Endpoint};
-pub(crate) use api::{Api, ApiRanges, Call, VersionRange};
+pub(crate) use api::{Api, ApiKey, ApiRanges, Call, VersionRange};
 pub(crate) use commit_log::{Commit, CommitRecord, CommitTime, CommitTimes, Expiry, Scan, Written};
 pub(crate) use commit_note::{CommitNote, Spout};
 pub(crate) use connection::{

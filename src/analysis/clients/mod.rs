@@ -1,6 +1,6 @@
 //! The client library of the user's application, as named with `doctor --client`.
 
-mod history;
+mod libraries;
 mod obstacle;
 mod version;
 
@@ -8,29 +8,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use history::{KAFKA_CLIENTS, LIBRDKAFKA, Library};
+use libraries::{KAFKA_CLIENTS, LIBRDKAFKA, Library};
 pub(super) use obstacle::{Abilities, Caveat, Obstacle};
 use version::{Version, v};
 
-use crate::model::VersionRange;
+use crate::model::{ApiKey, VersionRange};
 
 const FORM: &str = "expected kafka-clients:VERSION or librdkafka:VERSION, such as \
                     kafka-clients:0.10.2.2, kafka-clients:7.5.0-ccs or librdkafka:1.8";
-
-/// What a consumer in a classic group needs, by API key.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum ClientApi {
-    Fetch = 1,
-    ListOffsets = 2,
-    Metadata = 3,
-    OffsetCommit = 8,
-    OffsetFetch = 9,
-    FindCoordinator = 10,
-    JoinGroup = 11,
-    Heartbeat = 12,
-    SyncGroup = 14,
-    SaslHandshake = 17,
-}
 
 /// One release of a client library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,11 +36,14 @@ impl ClientRelease {
         self.library == &KAFKA_CLIENTS
     }
 
-    fn ranges(self) -> BTreeMap<ClientApi, VersionRange> {
+    /// What it speaks, in order of API key.
+    fn ranges(self) -> impl Iterator<Item = (ApiKey, VersionRange)> {
         let past = self.library.changes.iter().filter(|(since, _)| *since <= self.version);
-        past.flat_map(|(_, apis)| *apis)
-            .map(|&(api, min, max)| (api, VersionRange { min, max }))
-            .collect()
+        let latest: BTreeMap<_, _> = past
+            .flat_map(|(_, apis)| *apis)
+            .map(|&(api, min, max)| (api as i16, (api, VersionRange { min, max })))
+            .collect();
+        latest.into_values()
     }
 
     /// Whether it asks a broker for its versions at all.

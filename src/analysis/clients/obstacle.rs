@@ -1,9 +1,9 @@
 //! What stands between one release of a client and one broker.
 
+use super::ClientRelease;
 use super::version::{Version, v};
-use super::{ClientApi, ClientRelease};
 use crate::analysis::release::{is_at_least_4_0, is_before_2_1};
-use crate::model::{ApiRanges, VersionRange};
+use crate::model::{ApiKey, ApiRanges, VersionRange};
 
 /// Until then librdkafka repeats its own nonce in SCRAM's last message. Kafka 4 insists on a match.
 const SCRAM_NONCE_MENDED: Version = v(2, 6, 1);
@@ -13,7 +13,7 @@ const KERBEROS_TEST_MENDED: Version = v(2, 11, 0);
 /// What keeps a client from working.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::analysis) enum Obstacle {
-    NoSharedVersion { api: ClientApi, client: VersionRange, broker: Option<VersionRange> },
+    NoSharedVersion { api: ApiKey, client: VersionRange, broker: Option<VersionRange> },
     NoSuchMechanism { since: Version },
     ScramNonce,
     KerberosUnrecognised,
@@ -21,7 +21,7 @@ pub(in crate::analysis) enum Obstacle {
 
 impl Obstacle {
     pub fn stops_login(self) -> bool {
-        !matches!(self, Self::NoSharedVersion { api, .. } if api != ClientApi::SaslHandshake)
+        !matches!(self, Self::NoSharedVersion { api, .. } if api != ApiKey::SaslHandshake)
     }
 }
 
@@ -47,8 +47,8 @@ pub(in crate::analysis) struct Abilities {
 
 impl Abilities {
     pub fn despite(obstacles: &[Obstacle]) -> Self {
-        use ClientApi::*;
-        let survives = |harmless: &[ClientApi]| {
+        use ApiKey::*;
+        let survives = |harmless: &[ApiKey]| {
             obstacles.iter().all(|obstacle| {
                 matches!(obstacle, Obstacle::NoSharedVersion { api, .. } if harmless.contains(api))
             })
@@ -68,12 +68,10 @@ impl ClientRelease {
         broker: &ApiRanges,
         mechanism: Option<&str>,
     ) -> Vec<Obstacle> {
-        let needed = self
-            .ranges()
-            .into_iter()
-            .filter(|&(api, _)| api != ClientApi::SaslHandshake || mechanism.is_some());
+        let needed =
+            self.ranges().filter(|&(api, _)| api != ApiKey::SaslHandshake || mechanism.is_some());
         let unshared = needed.filter_map(|(api, client)| {
-            let broker = offered(broker, api);
+            let broker = broker.offered(api);
             let shared = broker.and_then(|broker| broker.highest_shared(client));
             shared.is_none().then_some(Obstacle::NoSharedVersion { api, client, broker })
         });
@@ -103,7 +101,7 @@ impl ClientRelease {
         if suffers("SCRAM", SCRAM_NONCE_MENDED) && is_at_least_4_0(broker) {
             return Some(Obstacle::ScramNonce);
         }
-        let lacks_join_0 = offered(broker, ClientApi::JoinGroup).is_none_or(|range| range.min > 0);
+        let lacks_join_0 = broker.offered(ApiKey::JoinGroup).is_none_or(|range| range.min > 0);
         (suffers("GSSAPI", KERBEROS_TEST_MENDED) && lacks_join_0)
             .then_some(Obstacle::KerberosUnrecognised)
     }
@@ -112,10 +110,6 @@ impl ClientRelease {
 /// The releases of this client's library that mended a login.
 pub(super) fn mended_in(client: ClientRelease) -> impl Iterator<Item = Version> {
     [SCRAM_NONCE_MENDED, KERBEROS_TEST_MENDED].into_iter().filter(move |_| !client.is_java())
-}
-
-fn offered(broker: &ApiRanges, api: ClientApi) -> Option<VersionRange> {
-    broker.0.get(&(api as i16)).copied()
 }
 
 #[cfg(test)]
@@ -129,7 +123,7 @@ mod tests {
     /// A broker offers what the Java client of its own release speaks.
     fn broker(release: &str) -> ApiRanges {
         let ranges = client(&format!("kafka-clients:{release}")).ranges();
-        ApiRanges(ranges.into_iter().map(|(api, range)| (api as i16, range)).collect())
+        ApiRanges(ranges.map(|(api, range)| (api as i16, range)).collect())
     }
 
     #[test]

@@ -9,7 +9,8 @@ use super::network::sockets_tried;
 use crate::analysis::likely_release;
 use crate::findings::{Code, Finding};
 use crate::model::{
-    Address, ApiRanges, BrokerId, Cause, Phase, Snapshot, counted, human_duration, listed, named,
+    Address, ApiKey, ApiRanges, BrokerId, Cause, Phase, Snapshot, counted, human_duration, listed,
+    named,
 };
 
 const SLOW: Duration = Duration::from_secs(1);
@@ -168,8 +169,6 @@ fn clusters_differ(snapshot: &Snapshot) -> Option<Finding> {
 }
 
 fn versions_differ(snapshot: &Snapshot) -> Option<Finding> {
-    // A broker adds the telemetry APIs only where a plugin for them is set.
-    const TELEMETRY: [i16; 2] = [71, 72];
     let mut kinds: Vec<(ApiRanges, Vec<_>)> = Vec::new();
     for (broker, record) in snapshot.broker_connections() {
         let is_stranger = |failure| snapshot.failures[failure].cause == Cause::WrongBroker;
@@ -180,8 +179,10 @@ fn versions_differ(snapshot: &Snapshot) -> Option<Finding> {
         {
             continue;
         }
-        let Some(mut ranges) = record.versions.clone() else { continue };
-        ranges.0.retain(|key, _| !TELEMETRY.contains(key));
+        let Some(ranges) = record.versions.clone() else { continue };
+        // A broker adds the telemetry APIs only where a plugin for them is set.
+        let ranges =
+            ranges.without(ApiKey::GetTelemetrySubscriptions).without(ApiKey::PushTelemetry);
         match kinds.iter_mut().find(|(known, _)| *known == ranges) {
             Some((_, ids)) => ids.push(broker.id),
             None => kinds.push((ranges, vec![broker.id])),

@@ -1,10 +1,11 @@
 //! What each release of a client library speaks. docs/versions.md says where the figures are from.
 
-use super::ClientApi::{self, *};
 use super::version::{Version, v};
+use crate::model::ApiKey::{self, *};
 
-/// A release, and the lowest and highest version of each API that changed in it.
-type Change = (Version, &'static [(ClientApi, i16, i16)]);
+/// A release, and the lowest and highest version of each API that changed in it, among those that a consumer in a
+/// classic group needs.
+type Change = (Version, &'static [(ApiKey, i16, i16)]);
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Library {
