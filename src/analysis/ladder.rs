@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::rules::{client_verdict, given_offsets, principal, rerouted, round_trips};
+use super::rules::{client_verdict, given_offsets, principal, round_trips};
 use super::{Coverage, Report, likely_release};
 use crate::findings::{Code, Severity, Step};
 use crate::model::{
@@ -140,8 +140,7 @@ fn names(snapshot: &Snapshot) -> Vec<String> {
     let mut hosts: BTreeMap<&str, BTreeSet<_>> = BTreeMap::new();
     for record in bootstrap_records(snapshot) {
         // With --resolve, it is the other name that is looked up.
-        let address = &record.endpoint.address;
-        let dialled = rerouted(&snapshot.client, address).unwrap_or(address);
+        let dialled = snapshot.client.dialled(&record.endpoint.address);
         hosts
             .entry(&dialled.host)
             .or_default()

@@ -62,10 +62,7 @@ impl Context {
 
     /// Where to dial for an address, after `--resolve`.
     pub fn dialled<'a>(&'a self, address: &'a Address) -> &'a Address {
-        let rerouted = |(from, _): &&(Address, Address)| {
-            from.port == address.port && from.host.eq_ignore_ascii_case(&address.host)
-        };
-        self.settings.reroutes.iter().find(rerouted).map_or(address, |(_, to)| to)
+        address.rerouted_by(&self.settings.reroutes).unwrap_or(address)
     }
 
     pub fn journal(&self) -> RefMut<'_, Journal> {

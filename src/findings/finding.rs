@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::Code;
-use crate::model::{BrokerId, Phase};
+use super::{Code, Step};
+use crate::model::{BrokerId, printable};
 
 /// How much a finding matters. The most serious sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,73 +44,6 @@ impl Certainty {
         match self {
             Self::Confirmed => "confirmed",
             Self::Suspected => "suspected",
-        }
-    }
-}
-
-/// The rungs of `doctor`'s ladder. A fault on one explains those above it, so findings are ordered by this.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Step {
-    Settings,
-    Dns,
-    Tcp,
-    Tls,
-    Login,
-    Versions,
-    Brokers,
-    Coordinator,
-    Rights,
-    Offsets,
-}
-
-impl Step {
-    pub const ALL: [Self; 10] = [
-        Self::Settings,
-        Self::Dns,
-        Self::Tcp,
-        Self::Tls,
-        Self::Login,
-        Self::Versions,
-        Self::Brokers,
-        Self::Coordinator,
-        Self::Rights,
-        Self::Offsets,
-    ];
-
-    /// The name in JSON.
-    pub fn key(self) -> &'static str {
-        self.names().0
-    }
-
-    pub fn title(self) -> &'static str {
-        self.names().1
-    }
-
-    fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Settings => ("settings", "Settings"),
-            Self::Dns => ("dns", "DNS"),
-            Self::Tcp => ("tcp", "TCP"),
-            Self::Tls => ("tls", "TLS"),
-            Self::Login => ("login", "Login"),
-            Self::Versions => ("api_versions", "API versions"),
-            Self::Brokers => ("brokers", "Brokers"),
-            Self::Coordinator => ("coordinator", "Coordinator"),
-            Self::Rights => ("rights", "Rights"),
-            Self::Offsets => ("offsets", "Offsets"),
-        }
-    }
-}
-
-impl From<Phase> for Step {
-    fn from(phase: Phase) -> Self {
-        match phase {
-            Phase::Dns => Self::Dns,
-            Phase::Tcp => Self::Tcp,
-            Phase::Tls => Self::Tls,
-            Phase::Versions => Self::Versions,
-            Phase::Login => Self::Login,
-            Phase::Request => Self::Brokers,
         }
     }
 }
@@ -248,13 +181,7 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}[{}]: {}",
-            self.severity.as_str(),
-            self.code(),
-            crate::model::printable(&self.summary)
-        )
+        write!(f, "{}[{}]: {}", self.severity.as_str(), self.code(), printable(&self.summary))
     }
 }
 

@@ -2,7 +2,9 @@
 
 mod catalogue;
 mod finding;
+mod step;
 
 pub(crate) use catalogue::Code;
+pub(crate) use finding::Subject;
 pub use finding::{Certainty, Finding, Fix, Severity};
-pub(crate) use finding::{Step, Subject};
+pub(crate) use step::Step;

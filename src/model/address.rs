@@ -39,6 +39,13 @@ impl Address {
         if addresses.is_empty() { Err("it holds no address".into()) } else { Ok(addresses) }
     }
 
+    /// `reroutes` are pairs of an advertised address and the one dialled in its place.
+    pub fn rerouted_by<'a>(&self, reroutes: &'a [(Self, Self)]) -> Option<&'a Self> {
+        let is_it =
+            |from: &Self| from.port == self.port && from.host.eq_ignore_ascii_case(&self.host);
+        reroutes.iter().find(|(from, _)| is_it(from)).map(|(_, instead)| instead)
+    }
+
     pub fn is_loopback(&self) -> bool {
         self.host.eq_ignore_ascii_case("localhost")
             || self.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())

@@ -1,4 +1,4 @@
-//! What connecting taught us, about the listener and about ourselves.
+//! What connecting taught us about a listener.
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, ApiRanges, Endpoint, FailureId, SettingsFault, listed};
+use super::{Address, ApiRanges, Endpoint, FailureId, listed};
 
 /// The steps of talking to a broker, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -130,48 +130,4 @@ pub(crate) enum ListenerWants {
     /// It is a controller's listener, and not for clients at all.
     Controllers,
     Unknown,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct SecurityProtocol {
-    pub tls: bool,
-    pub sasl: bool,
-}
-
-impl fmt::Display for SecurityProtocol {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match (self.sasl, self.tls) {
-            (false, false) => "PLAINTEXT",
-            (false, true) => "SSL",
-            (true, false) => "SASL_PLAINTEXT",
-            (true, true) => "SASL_SSL",
-        })
-    }
-}
-
-/// The settings as a diagnosis needs them, with no secret.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct ClientProfile {
-    pub bootstrap: Vec<Address>,
-    /// Pairs of an advertised address and the one dialled in its place.
-    pub reroutes: Vec<(Address, Address)>,
-    pub protocol: SecurityProtocol,
-    pub mechanism: Option<String>,
-    /// The name that the login implies, without `User:`.
-    pub user: Option<String>,
-    /// The variable, flag or line that the password was taken from.
-    #[serde(default)]
-    pub password_place: Option<String>,
-    /// That of a login which is set up, and which the protocol does not call for.
-    #[serde(default)]
-    pub unused_mechanism: Option<String>,
-    /// Rights come from an IAM policy and not from ACLs.
-    pub aws_iam: bool,
-    /// Where the trusted certificates came from.
-    pub trust: Option<String>,
-    pub client_certificate: Option<CertificateFacts>,
-    pub properties_file: Option<String>,
-    pub auto_offset_reset: Option<String>,
-    pub timeout: Duration,
-    pub warnings: Vec<SettingsFault>,
 }

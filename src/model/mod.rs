@@ -2,17 +2,21 @@
 
 mod address;
 mod api;
+mod cause;
+mod client_profile;
 mod commit_log;
 mod commit_note;
 mod connection;
 mod details;
 mod error_code;
+mod expiry;
 mod failure;
 mod group;
 mod history;
 mod limits;
 mod packed_history;
 mod pattern;
+mod problem;
 mod query;
 mod rights;
 mod snapshot;
@@ -23,18 +27,17 @@ mod trail;
 
 pub(crate) use address::{Address, BrokerId, Endpoint};
 pub(crate) use api::{Api, ApiKey, ApiRanges, Call, VersionRange};
-pub(crate) use commit_log::{Commit, CommitRecord, CommitTime, CommitTimes, Expiry, Scan, Written};
+pub(crate) use cause::{Cause, LoginFault, TlsFault};
+pub(crate) use client_profile::{ClientProfile, SecurityProtocol};
+pub(crate) use commit_log::{Commit, CommitRecord, Scan, Written};
 pub(crate) use commit_note::{CommitNote, Spout};
 pub(crate) use connection::{
-    CertificateFacts, ClientProfile, ConnectionRecord, ListenerProbe, ListenerWants, Phase,
-    SecurityProtocol, TlsFacts,
+    CertificateFacts, ConnectionRecord, ListenerProbe, ListenerWants, Phase, TlsFacts,
 };
 pub(crate) use details::{Assignment, GroupDetails, MemberDetails};
 pub(crate) use error_code::ErrorCode;
-pub(crate) use failure::{
-    Cause, Failure, FailureId, Failures, LoginFault, Observed, Problem, Retry, SettingsFault,
-    SettingsFaultKind, TlsFault,
-};
+pub(crate) use expiry::{CommitTime, CommitTimes, Expiry};
+pub(crate) use failure::{Failure, FailureId, Failures, Observed, Retry};
 pub use group::GroupType;
 pub(crate) use group::{
     Description, Group, Member, MissingGroup, Position, Row, is_consumer_protocol,
@@ -44,6 +47,7 @@ pub(crate) use limits::{Limits, Policy};
 pub(crate) use packed_history::{PackedPartitions, Packer};
 pub(crate) use pattern::NamePattern;
 pub use pattern::PatternError;
+pub(crate) use problem::{Problem, SettingsFault, SettingsFaultKind};
 pub use query::Query;
 pub(crate) use query::{Ages, Depth, Extent};
 pub(crate) use rights::Operation;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::case::Case;
-use super::incident::{points_at_us, rerouted, sole, way_in};
+use super::incident::{sole, way_in};
 use super::network::sockets_tried;
 use crate::analysis::likely_release;
 use crate::findings::{Code, Finding};
@@ -28,19 +28,18 @@ pub(super) fn advertised_unreachable(case: &Case<'_>) -> Finding {
             listed(&addresses)
         ))
         .seen_all(sockets_tried(case))
-        .seen_all(addresses.iter().find(|address| points_at_us(case.client, address)).map(
+        .seen_all(addresses.iter().find(|address| case.client.is_sent_home_by(address)).map(
             |address| {
                 format!("to a client, {} means its own host and not the broker's", address.host)
             },
         ))
         .suspected_if(endpoints.len() < case.snapshot.brokers().len());
-    if addresses.iter().all(|address| rerouted(case.client, address).is_some()) {
+    if addresses.iter().all(|address| case.client.rerouted(address).is_some()) {
         return finding.fix("Check that the tunnel or port-forward behind each --resolve is up");
     }
     let reroute = match (case.snapshot.brokers(), addresses.first()) {
         ([only], _) => {
-            let dialled =
-                way_in(case.snapshot).map(|way| rerouted(case.client, way).unwrap_or(way));
+            let dialled = way_in(case.snapshot).map(|way| case.client.dialled(way));
             format!("For lagprobe alone, add --resolve {}={}", only.address, listed(dialled))
         }
         (_, first) => format!(
@@ -62,7 +61,7 @@ pub(super) fn advertised_wrong_broker(case: &Case<'_>) -> Finding {
         .suspected_if(*case.cause() != Cause::WrongBroker && sharers.is_none())
         .seen_all(sharers.map(|ids| format!("brokers {} all advertise {address}", listed(ids))))
         .seen_all(case.first.failure.code().map(|_| "the cluster kept naming the same leaders and coordinators, as it would not if they were only moving".into()));
-    match rerouted(case.client, address) {
+    match case.client.rerouted(address) {
         Some(_) => finding.fix(
             "Make each --resolve lead to the broker that advertises the address before its `=`",
         ),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::incident::{Cost, Incident, rerouted, sole};
+use super::incident::{Cost, Incident, sole};
 use crate::analysis::Report;
 use crate::findings::{Code, Finding, Severity, Step, Subject};
 use crate::model::{
@@ -114,7 +114,7 @@ impl<'a> Case<'a> {
 
     fn describe(&self, failure: &Failure) -> String {
         let Failure { endpoint, call, cause, .. } = failure;
-        match (call, rerouted(self.client, &endpoint.address)) {
+        match (call, self.client.rerouted(&endpoint.address)) {
             // Every broker would say the same, so it does not matter which one was asked.
             (Some(call), _) if failure.is_denial() || failure.is_missing_topic() => {
                 format!("{call} was answered with {cause}")

@@ -1,6 +1,6 @@
 //! Which cause a failure points to.
 
-use super::incident::{Incident, points_at_us, rerouted};
+use super::incident::Incident;
 use crate::findings::Code;
 use crate::model::{
     Api, Cause, ClientProfile, Endpoint, ErrorCode, Failure, ListenerProbe, ListenerWants,
@@ -57,7 +57,7 @@ fn is_crossed(snapshot: &Snapshot, failure: &Failure, all: &[Incident<'_>]) -> b
     };
     disowns(failure)
         && broker.is_some()
-        && (shares_its_address() || rerouted(&snapshot.client, address).is_some() || is_not_alone())
+        && (shares_its_address() || snapshot.client.rerouted(address).is_some() || is_not_alone())
 }
 
 /// Where the listener wants something other than what the settings give.
@@ -160,12 +160,12 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
 
 /// One dead broker among live ones is an outage. If no advertised address works as it stands, they are all wrong.
 fn unreachable(snapshot: &Snapshot, failure: &Failure) -> Code {
-    let is_rerouted = |address| rerouted(&snapshot.client, address).is_some();
+    let is_rerouted = |address| snapshot.client.rerouted(address).is_some();
     let ours = &failure.endpoint.address;
     let has_working_peer = snapshot
         .broker_connections()
         .any(|(broker, _)| is_rerouted(&broker.address) == is_rerouted(ours));
-    if !has_working_peer || points_at_us(&snapshot.client, ours) || failure.phase == Phase::Dns {
+    if !has_working_peer || snapshot.client.is_sent_home_by(ours) || failure.phase == Phase::Dns {
         Code::AdvertisedUnreachable
     } else {
         Code::BrokerUnreachable

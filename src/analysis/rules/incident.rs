@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::analysis::coverage::gaps;
 use crate::analysis::{Coverage, PartitionReport, Report};
 use crate::model::{
-    Address, ClientProfile, ConnectionRecord, Failure, FailureId, ListenerProbe, Snapshot, listed,
+    Address, ConnectionRecord, Failure, FailureId, ListenerProbe, Snapshot, listed,
 };
 
 /// A failure that a retry did not mend.
@@ -109,20 +109,6 @@ impl Incident<'_> {
     pub fn probe<'s>(&self, snapshot: &'s Snapshot) -> Option<&'s ListenerProbe> {
         snapshot.probes.iter().find(|probe| probe.address == self.failure.endpoint.address)
     }
-}
-
-/// The address that `--resolve` puts in place of this one.
-pub(crate) fn rerouted<'a>(client: &'a ClientProfile, address: &Address) -> Option<&'a Address> {
-    let is_it =
-        |from: &Address| from.port == address.port && from.host.eq_ignore_ascii_case(&address.host);
-    client.reroutes.iter().find(|(from, _)| is_it(from)).map(|(_, instead)| instead)
-}
-
-/// Whether a cluster elsewhere advertises an address that leads back to this host.
-pub(super) fn points_at_us(client: &ClientProfile, advertised: &Address) -> bool {
-    advertised.is_loopback()
-        && rerouted(client, advertised).is_none()
-        && !client.bootstrap.iter().any(Address::is_loopback)
 }
 
 /// The bootstrap address that led to the cluster, or else the first.

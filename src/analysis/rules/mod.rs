@@ -30,7 +30,6 @@ use case::Case;
 use classify::{Verdict, verdicts};
 pub(crate) use commit_log::{of_empty_scan, of_scan};
 pub(super) use grants::principal;
-pub(super) use incident::rerouted;
 pub(super) use offsets::given as given_offsets;
 
 use super::Report;
