@@ -20,7 +20,7 @@ pub(crate) use options::{FixStyle, Options};
 pub use partition::{MemberReport, PartitionReport, Status};
 pub(crate) use release::likely_release;
 pub use report::{GroupReport, Report, analyse};
-pub(crate) use rules::{of_empty_scan, of_scan};
+pub(crate) use rules::{empty_scan_findings, scan_findings};
 pub(crate) use time::{Age, Flow, Health, Motion, OtherCluster, observe};
 pub(crate) use timeline::{Timeline, TimelineEntry};
 pub(crate) use verdict::{Stalls, State, Verdict};

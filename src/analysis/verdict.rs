@@ -164,11 +164,7 @@ fn state_of(report: &Report, finding: &Finding) -> Option<State> {
     let group =
         report.group(finding.subject.group.as_deref()?).filter(|&group| report.watches(group))?;
     match finding.code {
-        Code::CommitBeforeLogStart
-        | Code::CommitBeyondLogEnd
-        | Code::OffsetsSkipped
-        | Code::Stalled
-        | Code::NoMembers => Some(State::Critical),
+        code if code.is_consumer_trouble() => Some(State::Critical),
         Code::RetentionRisk => Some(State::Warning),
         Code::NoCommit => {
             let trend = report.trend(group)?;

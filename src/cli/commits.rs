@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::connect::{self, positive_duration};
 use super::progress::Progress;
 use super::{Exit, output};
-use crate::analysis::{Coverage, Report, Timeline, of_empty_scan, of_scan};
+use crate::analysis::{Coverage, Report, Timeline, empty_scan_findings, scan_findings};
 use crate::collect::{Collector, CommitSink};
 use crate::config::Settings;
 use crate::findings::Finding;
@@ -106,12 +106,12 @@ fn read(
     });
     let mut collector = Collector::new(settings);
     let (snapshot, scan) = collector.history(group, since, printer);
-    let mut findings = of_scan(&report(snapshot), &scan);
+    let mut findings = scan_findings(&report(snapshot), &scan);
     if scan.is_whole() && printer.timeline.is_empty() {
         // An empty history may be a misspelt name, which only the coordinator can tell.
         let query = Query { accepts_hidden_topics: true, ..Query::default().group(group) };
         let is_filtered = since.is_some() || !printer.query.topics.is_empty();
-        findings.extend(of_empty_scan(&report(collector.round(&query)), &scan, is_filtered));
+        findings.extend(empty_scan_findings(&report(collector.round(&query)), &scan, is_filtered));
     }
     (scan, findings)
 }

@@ -41,6 +41,15 @@ impl Code {
     pub fn as_str(self) -> &'static str {
         self.entry().name
     }
+
+    /// Whether it says that a consumer has lost records, lost its place or stopped.
+    pub fn is_consumer_trouble(self) -> bool {
+        use Code::*;
+        matches!(
+            self,
+            CommitBeforeLogStart | CommitBeyondLogEnd | OffsetsSkipped | Stalled | NoMembers
+        )
+    }
 }
 
 impl std::str::FromStr for Code {

@@ -57,6 +57,12 @@ pub(crate) struct Subject {
     pub topic: Option<String>,
 }
 
+/// The one item that all of these are, if there is one.
+pub(crate) fn sole<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut items = items.into_iter();
+    items.next().filter(|first| items.all(|other| other == *first))
+}
+
 /// One cause of trouble. Its text comes in part from the cluster, so escape it before showing it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -116,15 +122,7 @@ impl Finding {
 
     /// Whether it is the reason for something that could not be read, as opposed to bad news in what was.
     pub(crate) fn explains_a_gap(&self) -> bool {
-        let is_about_consumers = matches!(
-            self.code,
-            Code::CommitBeforeLogStart
-                | Code::CommitBeyondLogEnd
-                | Code::OffsetsSkipped
-                | Code::Stalled
-                | Code::NoMembers
-        );
-        self.severity == Severity::Error && !is_about_consumers
+        self.severity == Severity::Error && !self.code.is_consumer_trouble()
     }
 
     pub(crate) fn suspected(self) -> Self {
@@ -142,21 +140,36 @@ impl Finding {
         Self { severity, ..self }
     }
 
-    pub(crate) fn about(mut self, group: Option<&str>, topic: Option<&str>) -> Self {
-        (self.subject.group, self.subject.topic) =
-            (group.map(str::to_owned), topic.map(str::to_owned));
+    /// It has a group as its subject only if these are all the same one.
+    pub(crate) fn about_groups(
+        mut self,
+        groups: impl IntoIterator<Item: PartialEq + ToString>,
+    ) -> Self {
+        self.subject.group = sole(groups).map(|group| group.to_string());
         self
     }
 
-    pub(crate) fn seen(self, line: impl Into<String>) -> Self {
-        self.seen_all([line.into()])
+    pub(crate) fn about_topics(
+        mut self,
+        topics: impl IntoIterator<Item: PartialEq + ToString>,
+    ) -> Self {
+        self.subject.topic = sole(topics).map(|topic| topic.to_string());
+        self
+    }
+
+    pub(crate) fn seen(self, line: impl ToString) -> Self {
+        self.seen_all([line])
+    }
+
+    pub(crate) fn seen_if(self, applies: bool, line: impl ToString) -> Self {
+        self.seen_all(applies.then_some(line))
     }
 
     /// A long run of lines is cut to its first few and a count.
-    pub(crate) fn seen_all(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+    pub(crate) fn seen_all(mut self, lines: impl IntoIterator<Item: ToString>) -> Self {
         const SHOWN: usize = 8;
         let mut lines = lines.into_iter();
-        self.evidence.extend(lines.by_ref().take(SHOWN));
+        self.evidence.extend(lines.by_ref().take(SHOWN).map(|line| line.to_string()));
         if let more @ 1.. = lines.count() {
             self.evidence.push(format!("and {more} more like these"));
         }
@@ -164,11 +177,15 @@ impl Finding {
     }
 
     pub(crate) fn fix(self, fix: impl Into<Fix>) -> Self {
-        self.fix_all([fix.into()])
+        self.fix_all([fix])
     }
 
-    pub(crate) fn fix_all(mut self, fixes: impl IntoIterator<Item = Fix>) -> Self {
-        self.fixes.extend(fixes);
+    pub(crate) fn fix_if(self, applies: bool, fix: impl Into<Fix>) -> Self {
+        self.fix_all(applies.then_some(fix))
+    }
+
+    pub(crate) fn fix_all(mut self, fixes: impl IntoIterator<Item: Into<Fix>>) -> Self {
+        self.fixes.extend(fixes.into_iter().map(Into::into));
         self
     }
 

@@ -5,6 +5,6 @@ mod finding;
 mod step;
 
 pub(crate) use catalogue::Code;
-pub(crate) use finding::Subject;
 pub use finding::{Certainty, Finding, Fix, Severity};
+pub(crate) use finding::{Subject, sole};
 pub(crate) use step::Step;

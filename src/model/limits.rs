@@ -24,6 +24,15 @@ impl Limits {
         self.allowed_lag.unwrap_or(0)
     }
 
+    /// How much of a retention may be used up before it is warned of.
+    pub fn retention_warn_percent(&self) -> u8 {
+        self.retention_warn_percent.unwrap_or(80)
+    }
+
+    pub fn retention_warning_after(&self, retention: Duration) -> Duration {
+        retention / 100 * self.retention_warn_percent().into()
+    }
+
     pub fn has_age_threshold(&self) -> bool {
         self.warn_age.or(self.crit_age).is_some()
     }

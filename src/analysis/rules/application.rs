@@ -75,7 +75,7 @@ pub(super) fn finding(report: &Report) -> Option<Finding> {
 }
 
 /// The lines for the ladder's API-versions rung.
-pub(in crate::analysis) fn verdict(report: &Report) -> Vec<String> {
+pub(in crate::analysis) fn client_verdict(report: &Report) -> Vec<String> {
     let Some(client) = report.options.client else { return Vec::new() };
     let Some(target) = Target::of(report) else {
         return vec![format!("{client} was not judged, since no broker gave its API versions")];
@@ -96,12 +96,10 @@ fn incompatible(client: ClientRelease, target: &Target<'_>, obstacles: &[Obstacl
         .fold(Finding::new(Code::ClientIncompatible, summary), |finding, &obstacle| {
             finding.seen(evidence(obstacle, client, target))
         });
-    let silence = (!client.negotiates()).then(|| {
-        "this release sends fixed versions without asking. A broker closes the connection on one that it lacks, so the application retries for ever, with no error".to_owned()
-    });
+    let silence = "this release sends fixed versions without asking. A broker closes the connection on one that it lacks, so the application retries for ever, with no error";
     // How strictly a broker checks a SCRAM nonce is inferred from its likely release.
     finding
-        .seen_all(silence)
+        .seen_if(!client.negotiates(), silence)
         .suspected_if(obstacles == [Obstacle::ScramNonce])
         .fix(remedy(client, target))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::wording::{self, partition_of};
 use crate::analysis::time::Health;
 use crate::analysis::{Coverage, GroupReport, PartitionReport, Report};
 use crate::findings::{Code, Finding};
@@ -16,60 +17,48 @@ const HOT_TIMES: f64 = 2.0;
 pub(super) fn findings(report: &Report) -> impl Iterator<Item = Finding> {
     let is_wanted = report.snapshot.query.is_doctor() || report.history.is_some();
     let groups = report.groups().filter(move |_| is_wanted);
-    groups.flat_map(|group| skew(report, group).into_iter().chain(idle_members(report, group)))
+    groups.flat_map(|group| skews(report, group).into_iter().chain(idle_members(report, group)))
 }
 
-fn skew(report: &Report, group: GroupReport<'_>) -> Vec<Finding> {
+fn skews(report: &Report, group: GroupReport<'_>) -> Vec<Finding> {
     let rows: Vec<_> = group.partitions().filter(|row| row.lag.is_some()).collect();
-    let topics = rows.chunk_by(|a, b| a.topic == b.topic).filter_map(|rows| {
-        let worst = rows.iter().max_by_key(|row| row.lag)?;
-        let lag = worst.lag? - worst.held_by_transaction().unwrap_or(0);
-        let mut others: Vec<_> = rows
-            .iter()
-            .filter(|row| row.partition != worst.partition)
-            .filter_map(|row| row.lag)
-            .collect();
-        others.sort_unstable();
-        let median = *others.get(others.len() / 2)?;
-        let rest = others.iter().fold(0, |sum: u64, &lag| sum.saturating_add(lag));
-        let is_keeping_up = report.health_of(group, worst) == Some(Health::Ok);
-        if lag < SKEW_LAG || lag <= rest || lag / SKEW_TIMES < median || is_keeping_up {
-            return None;
-        }
-        let summary = format!(
-            "{}-{} holds most of the lag of group {} on that topic",
-            worst.topic,
-            worst.partition,
-            group.name()
-        );
-        let finding =
-            Finding::new(Code::PartitionSkew, summary)
-                .about(Some(group.name()), Some(worst.topic))
-                .seen(match others.len() {
-                    1 => format!("its lag is {lag}, and that of the other partition is {median}"),
-                    count => {
-                        format!("its lag is {lag}, and the median of the other {count} is {median}")
-                    }
-                })
-                .seen_all(worst.member.map(|member| {
-                    format!("it belongs to {} at {}", member.client_id, member.host)
-                }));
-        Some(match inflow(report, group, worst, rows) {
-            Some((own, typical)) => finding
-                .seen(format!(
-                    "it receives {}, and the others typically {}",
-                    per_second(own),
-                    per_second(typical)
-                ))
-                .fix(if own > typical * HOT_TIMES {
-                    "It receives far more than its share, so look for a hot key among the producers"
-                } else {
-                    "It receives no more than its share, so look at the consumer that has it"
-                }),
-            None => finding.usual_fix(),
+    let topics = rows.chunk_by(|a, b| a.topic == b.topic);
+    topics.filter_map(|rows| skew(report, group, rows)).collect()
+}
+
+/// `rows` are those of one topic that have a lag.
+fn skew(report: &Report, group: GroupReport<'_>, rows: &[PartitionReport<'_>]) -> Option<Finding> {
+    let worst = rows.iter().max_by_key(|row| row.lag)?;
+    let lag = worst.lag? - worst.held_by_transaction().unwrap_or(0);
+    let others = rows.iter().filter(|row| row.partition != worst.partition);
+    let mut others: Vec<_> = others.filter_map(|row| row.lag).collect();
+    others.sort_unstable();
+    let median = *others.get(others.len() / 2)?;
+    let rest = others.iter().fold(0, |sum: u64, &lag| sum.saturating_add(lag));
+    let is_skewed = lag >= SKEW_LAG && lag > rest && lag / SKEW_TIMES >= median;
+    if !is_skewed || report.health_of(group, worst) == Some(Health::Ok) {
+        return None;
+    }
+    let (name, partition) = (group.name(), partition_of(worst));
+    let summary = format!("{partition} holds most of the lag of group {name} on that topic");
+    let finding = Finding::new(Code::PartitionSkew, summary)
+        .about_groups([name])
+        .about_topics([worst.topic])
+        .seen(match others.len() {
+            1 => format!("its lag is {lag}, and that of the other partition is {median}"),
+            count => format!("its lag is {lag}, and the median of the other {count} is {median}"),
         })
-    });
-    topics.collect()
+        .seen_all(worst.member.map(|owner| format!("it belongs to {}", wording::member(owner))));
+    let Some((own, typical)) = inflow(report, group, worst, rows) else {
+        return Some(finding.usual_fix());
+    };
+    let advice = if own > typical * HOT_TIMES {
+        "It receives far more than its share, so look for a hot key among the producers"
+    } else {
+        "It receives no more than its share, so look at the consumer that has it"
+    };
+    let (own, typical) = (per_second(own), per_second(typical));
+    Some(finding.seen(format!("it receives {own}, and the others typically {typical}")).fix(advice))
 }
 
 /// The produce rate of one partition and the median of the others', if history saw any records arrive.
@@ -113,11 +102,8 @@ fn idle_members(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
             idle.len()
         ),
     )
-    .about(Some(group.name()), None)
+    .about_groups([group.name()])
     .seen(format!("it has {} to share out", counted(assigned, "partition")))
-    .seen(format!(
-        "idle: {}",
-        listed(idle.iter().map(|member| format!("{} at {}", member.client_id, member.host)))
-    ));
+    .seen(format!("idle: {}", listed(idle.into_iter().map(wording::member))));
     Some(finding.fix(advice))
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::grants::{Grant, deny_wins, principal};
-use super::incident::sole;
+use super::grants::{allow_read, principal};
+use super::wording::partition_of;
 use crate::analysis::{GroupReport, PartitionReport, Report};
 use crate::findings::{Code, Finding};
-use crate::model::{Cause, FailureId, OFFSETS_TOPIC, Observed, Operation, Tail, listed, named};
+use crate::model::{Cause, FailureId, OFFSETS_TOPIC, Observed, Tail, listed, named};
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
     if !report.snapshot.query.read_batches {
@@ -25,7 +25,9 @@ fn tail(report: &Report, row: &PartitionReport<'_>) -> Option<Observed<Tail>> {
 
 fn markers_only(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
     let rows: Vec<_> = group.partitions().filter(PartitionReport::is_markers_only).collect();
-    let topics: BTreeSet<_> = rows.iter().map(|row| row.topic).collect();
+    if rows.is_empty() {
+        return None;
+    }
     let holds_aborted = |row: &PartitionReport<'_>| {
         tail(report, row)
             .is_some_and(|tail| tail.is_ok_and(|tail| tail.aborted_end > row.committed))
@@ -37,29 +39,30 @@ fn markers_only(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
     let lines = rows.iter().filter_map(|row| {
         let (commit, end, what) = (row.committed?, row.log_end?, what(holds_aborted(row)));
         Some(format!(
-            "{}-{}: between the commit at {commit} and the log end at {end} are only {what}",
-            row.topic, row.partition
+            "{}: between the commit at {commit} and the log end at {end} are only {what}",
+            partition_of(row)
         ))
     });
     let summary = format!(
         "group {} is caught up on {}: its lag of {} there is only {}",
         group.name(),
-        listed(rows.iter().map(|row| format!("{}-{}", row.topic, row.partition))),
+        listed(rows.iter().map(partition_of)),
         rows.iter().filter_map(|row| row.lag).sum::<u64>(),
         what(any_aborted)
     );
     let caveat = "a consumer skips aborted records only with isolation.level=read_committed";
     let finding = Finding::new(Code::MarkersOnly, summary)
-        .about(Some(group.name()), sole(topics))
+        .about_groups([group.name()])
+        .about_topics(rows.iter().map(|row| row.topic))
         // With Kafka's default isolation they are delivered, and a consumer can be stuck on one.
         .suspected_if(any_aborted)
         .seen_all(lines)
-        .seen_all(any_aborted.then(|| caveat.to_owned()));
-    (!rows.is_empty()).then(|| finding.usual_fix())
+        .seen_if(any_aborted, caveat);
+    Some(finding.usual_fix())
 }
 
 fn unread_tails(report: &Report) -> Vec<Finding> {
-    let mut unread = Unread::default();
+    let mut unread = FailedReads::default();
     for group in report.groups() {
         for row in group.partitions() {
             if let Some(Err(failure)) = tail(report, &row) {
@@ -73,7 +76,7 @@ fn unread_tails(report: &Report) -> Vec<Finding> {
 }
 
 fn unread_commit_times(report: &Report) -> Vec<Finding> {
-    let mut unread = Unread::default();
+    let mut unread = FailedReads::default();
     for group in &report.snapshot.groups {
         if let Some(Err(failure)) = group.commit_times.as_deref() {
             unread.add(report, *failure, &group.name, OFFSETS_TOPIC);
@@ -82,9 +85,9 @@ fn unread_commit_times(report: &Report) -> Vec<Finding> {
     unread.findings(report, |groups| format!("when the offsets of {groups} expire"))
 }
 
-/// Failed reads, by whether they were denials.
+/// By whether they were denials.
 #[derive(Default)]
-struct Unread<'a>(BTreeMap<bool, Affected<'a>>);
+struct FailedReads<'a>(BTreeMap<bool, Affected<'a>>);
 
 #[derive(Default)]
 struct Affected<'a> {
@@ -93,7 +96,7 @@ struct Affected<'a> {
     topics: BTreeSet<&'a str>,
 }
 
-impl<'a> Unread<'a> {
+impl<'a> FailedReads<'a> {
     fn add(&mut self, report: &Report, failure: FailureId, group: &'a str, topic: &'a str) {
         let affected = self.0.entry(report.snapshot.failures[failure].is_denial()).or_default();
         affected.failures.insert(failure);
@@ -111,26 +114,20 @@ impl<'a> Unread<'a> {
             let failures = || failures.iter().map(|&id| &report.snapshot.failures[id]);
             let finding =
                 Finding::new(Code::BatchesUnread, format!("{question} is not known: {reason}"))
-                    .about(sole(&groups).copied(), sole(&topics).copied())
-                    .seen_all(failures().map(ToString::to_string));
+                    .about_groups(&groups)
+                    .about_topics(&topics)
+                    .seen_all(failures());
             let is_late = failures().any(|failure| {
                 matches!(failure.cause, Cause::TimedOut | Cause::OutOfTime | Cause::TooManyBatches)
             });
-            match () {
-                () if is_denial => allow_read(report, finding, topics),
-                () if is_late => finding
-                    .fix("Allow more time with --timeout, or read less by naming groups with -g"),
-                () => finding.fix("Try again. If it lasts, look in that broker's log"),
+            if is_denial {
+                finding.fix_all(allow_read(report, topics))
+            } else if is_late {
+                finding.fix("Allow more time with --timeout, or read less by naming groups with -g")
+            } else {
+                finding.fix("Try again. If it lasts, look in that broker's log")
             }
         };
         self.0.into_iter().map(finding).collect()
     }
-}
-
-pub(super) fn allow_read<'a>(
-    report: &Report,
-    finding: Finding,
-    topics: impl IntoIterator<Item = &'a str>,
-) -> Finding {
-    finding.fix(Grant::of(Operation::Read).on_topics(topics).fix(report)).fix(deny_wins(report))
 }

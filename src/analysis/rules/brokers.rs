@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::case::Case;
-use super::incident::{sole, way_in};
+use super::incident::way_in;
 use super::network::sockets_tried;
+use super::wording::verb;
 use crate::analysis::likely_release;
-use crate::findings::{Code, Finding};
+use crate::findings::{Code, Finding, sole};
 use crate::model::{
     Address, ApiKey, ApiRanges, BrokerId, Cause, Phase, Snapshot, counted, human_duration, listed,
     named,
@@ -60,7 +61,7 @@ pub(super) fn advertised_wrong_broker(case: &Case<'_>) -> Finding {
         .finding(format!("connections meant for {} arrive at another node", case.who()))
         .suspected_if(*case.cause() != Cause::WrongBroker && sharers.is_none())
         .seen_all(sharers.map(|ids| format!("brokers {} all advertise {address}", listed(ids))))
-        .seen_all(case.first.failure.code().map(|_| "the cluster kept naming the same leaders and coordinators, as it would not if they were only moving".into()));
+        .seen_if(case.first.failure.code().is_some(), "the cluster kept naming the same leaders and coordinators, as it would not if they were only moving");
     match case.client.rerouted(address) {
         Some(_) => finding.fix(
             "Make each --resolve lead to the broker that advertises the address before its `=`",
@@ -72,7 +73,7 @@ pub(super) fn advertised_wrong_broker(case: &Case<'_>) -> Finding {
 pub(super) fn unreachable(case: &Case<'_>) -> Finding {
     let failure = case.first.failure;
     let finding = match &failure.cause {
-        Cause::Closed | Cause::CutFrame { .. } => {
+        Cause::Closed => {
             let moment = failure.call.map_or_else(
                 || format!("during the {}", failure.phase),
                 |call| format!("when asked for {}", call.api),
@@ -155,16 +156,14 @@ fn clusters_differ(snapshot: &Snapshot) -> Option<Finding> {
             clusters.entry(id).or_default().insert(address);
         }
     }
-    let finding = Finding::new(
-        Code::ClustersDiffer,
-        format!("the bootstrap addresses lead to {}", counted(clusters.len(), "cluster")),
-    );
-    let read = snapshot.cluster.as_ref().and_then(|cluster| cluster.id.as_deref());
+    let summary = format!("the bootstrap addresses lead to {}", counted(clusters.len(), "cluster"));
     let lines = clusters.iter().map(|(&id, addresses)| {
-        let remark = if read == Some(id) { ", which this report is about" } else { "" };
+        let remark =
+            if snapshot.cluster_id() == Some(id) { ", which this report is about" } else { "" };
         format!("{}: cluster {id}{remark}", listed(addresses))
     });
-    (clusters.len() > 1).then(|| finding.seen_all(lines).usual_fix())
+    (clusters.len() > 1)
+        .then(|| Finding::new(Code::ClustersDiffer, summary).seen_all(lines).usual_fix())
 }
 
 fn versions_differ(snapshot: &Snapshot) -> Option<Finding> {
@@ -204,7 +203,7 @@ fn slow(snapshot: &Snapshot) -> Option<Finding> {
     let typical = *sorted.get(sorted.len().checked_sub(1)? / 2)?;
     let limit = SLOW.min(NOTICEABLE.max(typical.saturating_mul(MANY_TIMES)));
     let slow: BTreeMap<_, _> = times.iter().filter(|&(_, &time)| time > limit).collect();
-    let verb = if slow.len() == 1 { "is" } else { "are" };
+    let verb = verb(slow.len(), "is", "are");
     let lines = slow.iter().map(|(id, time)| {
         format!("broker {id} took {} to answer ApiVersions", human_duration(**time))
     });
@@ -212,7 +211,7 @@ fn slow(snapshot: &Snapshot) -> Option<Finding> {
     let summary = format!("{} {verb} slow to answer", named("broker", slow.keys()));
     let mut finding = Finding::new(Code::SlowBroker, summary)
         .seen_all(lines)
-        .seen_all((slow.len() < times.len()).then_some(median))
+        .seen_if(slow.len() < times.len(), median)
         .suspected()
         .usual_fix();
     finding.subject.broker = sole(slow.keys()).map(|&&id| id);

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::incident::{Cost, Incident, sole};
+use super::incident::{Cost, Incident};
+use super::wording::verb;
 use crate::analysis::Report;
-use crate::findings::{Code, Finding, Severity, Step, Subject};
+use crate::findings::{Code, Finding, Severity, Step, Subject, sole};
 use crate::model::{
     Cause, ClientProfile, Endpoint, Failure, ListenerProbe, Phase, Snapshot, TlsFacts, listed,
     named,
@@ -37,13 +38,7 @@ impl<'a> Case<'a> {
             (is_hidden, incident.failure.cause == Cause::OutOfTime, &incident.failure.endpoint)
         });
         let mut cost = Cost::default();
-        for (incident, _) in &incidents {
-            cost.listing |= incident.cost.listing;
-            cost.groups.extend(&incident.cost.groups);
-            for (topic, numbers) in &incident.cost.topics {
-                cost.topics.entry(topic).or_default().extend(numbers);
-            }
-        }
+        incidents.iter().for_each(|(incident, _)| cost.add(&incident.cost));
         let witnesses = incidents.iter().filter(|(_, is_hidden)| !is_hidden);
         Some(Self {
             report,
@@ -78,6 +73,10 @@ impl<'a> Case<'a> {
         all.iter().copied().filter(|endpoint| !is_twin(endpoint)).collect()
     }
 
+    pub fn hosts(&self) -> BTreeSet<&'a str> {
+        self.endpoints().iter().map(|endpoint| endpoint.address.host.as_str()).collect()
+    }
+
     /// The endpoints, for a sentence: `broker 1 (kafka-1:9092)`, or `brokers 1 and 2`.
     pub fn who(&self) -> String {
         let endpoints = self.endpoints();
@@ -89,7 +88,7 @@ impl<'a> Case<'a> {
 
     /// The endpoints, and the form of a verb that agrees with them.
     pub fn who_does(&self, one: &str, several: &str) -> String {
-        format!("{} {}", self.who(), if self.endpoints().len() == 1 { one } else { several })
+        format!("{} {}", self.who(), verb(self.endpoints().len(), one, several))
     }
 
     pub fn probe(&self) -> Option<&'a ListenerProbe> {

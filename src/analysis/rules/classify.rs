@@ -7,20 +7,15 @@ use crate::model::{
     LoginFault, Phase, Snapshot, TlsFault,
 };
 
-/// A cause, and whether the failure itself shows it. If not, a probe found it waiting behind the first.
-pub(super) struct Verdict {
-    pub code: Code,
-    pub is_hidden: bool,
-}
-
-pub(super) fn verdicts(
+/// First the cause that the failure itself shows, and then those that a probe found waiting behind it.
+pub(super) fn causes(
     snapshot: &Snapshot,
     incident: &Incident<'_>,
     all: &[Incident<'_>],
-) -> Vec<Verdict> {
+) -> Vec<Code> {
     let failure = incident.failure;
     if is_crossed(snapshot, failure, all) {
-        return vec![Verdict { code: Code::AdvertisedWrongBroker, is_hidden: false }];
+        return vec![Code::AdvertisedWrongBroker];
     }
     let is_handshake = failure.phase != Phase::Request
         || (failure.endpoint.broker.is_none() && incident.cost.is_nothing());
@@ -33,7 +28,7 @@ pub(super) fn verdicts(
         codes.retain(|&code| code != own);
         codes.insert(0, own);
     }
-    codes.into_iter().zip(0..).map(|(code, rank)| Verdict { code, is_hidden: rank > 0 }).collect()
+    codes
 }
 
 /// Before Kafka 4.4 a broker does not say which node it is. One that keeps disowning its work may be another.

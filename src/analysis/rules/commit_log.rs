@@ -1,7 +1,6 @@
 //! Why `commits` shows less than it should, or nothing.
 
-use super::batches::allow_read;
-use super::grants::principal;
+use super::grants::{allow_read, principal};
 use super::incident::{Cost, Incident};
 use crate::analysis::Report;
 use crate::findings::{Code, Finding, Severity};
@@ -10,7 +9,7 @@ use crate::model::{GroupType, OFFSETS_TOPIC, Position, Scan, counted};
 const HIDDEN: &str = "Some managed services do not show that topic. lagprobe lag --window sees commits move without it";
 
 /// `report` is of the round that made the scan.
-pub(crate) fn of_scan(report: &Report, scan: &Scan) -> Vec<Finding> {
+pub(crate) fn scan_findings(report: &Report, scan: &Scan) -> Vec<Finding> {
     let mut findings = report.findings().to_vec();
     findings.extend(stopped(report, scan));
     if scan.undecoded > 0 {
@@ -20,27 +19,24 @@ pub(crate) fn of_scan(report: &Report, scan: &Scan) -> Vec<Finding> {
         );
         let finding = Finding::new(Code::BatchesUnread, summary)
             .with_severity(Severity::Error)
-            .about(None, Some(OFFSETS_TOPIC))
-            .seen_all(scan.reasons.iter().cloned())
+            .about_topics([OFFSETS_TOPIC])
+            .seen_all(&scan.reasons)
             .fix("If the brokers are newer than Kafka 4.4, upgrade lagprobe. To start after an old stretch, use --since");
         findings.push(finding);
     }
-    findings.retain(|finding| !report.ignores(finding.code, None));
-    findings.sort_by_key(|finding| (finding.severity, finding.step, finding.code));
-    findings
+    super::sifted(report, findings)
 }
 
 fn stopped(report: &Report, scan: &Scan) -> Vec<Finding> {
     let Some(id) = scan.failure else { return Vec::new() };
     let failure = &report.snapshot.failures[id];
-    let about =
-        |finding: Finding| finding.about(None, Some(OFFSETS_TOPIC)).seen(failure.to_string());
+    let about = |finding: Finding| finding.about_topics([OFFSETS_TOPIC]).seen(failure);
     if failure.is_denial() {
         let summary = format!("{} may not read topic {OFFSETS_TOPIC}", principal(report).name);
         let finding = about(Finding::new(Code::TopicDenied, summary)).seen(
             "that topic holds the commits and members of every group, and Read shows them all",
         );
-        return vec![allow_read(report, finding, [OFFSETS_TOPIC]).fix(HIDDEN)];
+        return vec![finding.fix_all(allow_read(report, [OFFSETS_TOPIC])).fix(HIDDEN)];
     }
     if failure.is_missing_topic() {
         let finding = about(Finding::new(Code::TopicNotFound, format!("this cluster has no {OFFSETS_TOPIC}")))
@@ -55,7 +51,7 @@ fn stopped(report: &Report, scan: &Scan) -> Vec<Finding> {
 }
 
 /// Why a whole scan showed nothing, if it should have. `report` is the lag of the group.
-pub(crate) fn of_empty_scan(report: &Report, scan: &Scan, is_filtered: bool) -> Vec<Finding> {
+pub(crate) fn empty_scan_findings(report: &Report, scan: &Scan, is_filtered: bool) -> Vec<Finding> {
     let absent = report.findings().iter().filter(|finding| finding.code == Code::GroupNotFound);
     let elsewhere = report.snapshot.groups.iter().filter_map(|group| {
         let name = &group.name;
@@ -73,7 +69,7 @@ pub(crate) fn of_empty_scan(report: &Report, scan: &Scan, is_filtered: bool) -> 
         } else {
             return None;
         };
-        Some(finding.with_severity(Severity::Error).about(Some(name), None))
+        Some(finding.with_severity(Severity::Error).about_groups([name]))
     });
-    absent.cloned().chain(elsewhere).filter(|finding| !report.ignores(finding.code, None)).collect()
+    super::sifted(report, absent.cloned().chain(elsewhere).collect())
 }

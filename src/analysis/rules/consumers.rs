@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::incident::sole;
+use super::wording::{self, partition, verb};
 use crate::analysis::time::{Health, Rates, Trend};
 use crate::analysis::{GroupReport, Report};
 use crate::findings::{Code, Finding, Severity};
@@ -53,9 +53,9 @@ impl<'a> GroupPast<'a> {
     }
 
     fn finding(&self, code: Code, partitions: &[Tracked<'_>], predicate: String) -> Finding {
-        let topics: BTreeSet<_> = partitions.iter().map(|&(topic, ..)| topic).collect();
         Finding::new(code, format!("group {} {predicate}", self.group.name()))
-            .about(Some(self.group.name()), sole(topics))
+            .about_groups([self.group.name()])
+            .about_topics(partitions.iter().map(|&(topic, ..)| topic))
     }
 
     fn waits(&self, partitions: &[Tracked<'a>]) -> Vec<String> {
@@ -68,7 +68,7 @@ impl<'a> GroupPast<'a> {
                 self.trend.since(self.trend.partition(row.topic, row.partition)?.waiting_since?),
             );
             let member = row.member.map_or_else(String::new, |member| {
-                format!("; it belongs to {} at {}", member.client_id, member.host)
+                format!("; it belongs to {}", wording::member(member))
             });
             Some(format!(
                 "{}-{} has been at offset {} for {waited}, with a lag of {}{member}",
@@ -91,12 +91,7 @@ impl<'a> GroupPast<'a> {
         );
         let is_marker_sized = self.may_be_markers(&partitions);
         let finding = finding.with_severity(Severity::Error).seen_all(self.waits(&partitions));
-        Some(
-            finding
-                .suspected_if(is_marker_sized)
-                .fix_all(is_marker_sized.then(|| MARKER.into()))
-                .usual_fix(),
-        )
+        Some(finding.suspected_if(is_marker_sized).fix_if(is_marker_sized, MARKER).usual_fix())
     }
 
     fn may_be_markers(&self, partitions: &[Tracked<'_>]) -> bool {
@@ -146,7 +141,7 @@ impl<'a> GroupPast<'a> {
                 per_second(rates.consume)
             ))
             .seen_all(self.what_changed(&partitions))
-            .fix_all(self.consumers_needed(&partitions, rates).map(Into::into));
+            .fix_all(self.consumers_needed(&partitions, rates));
         Some(finding.usual_fix())
     }
 
@@ -303,7 +298,7 @@ impl<'a> GroupPast<'a> {
 }
 
 fn names(partitions: &[Tracked<'_>]) -> String {
-    listed(partitions.iter().map(|(topic, number, _)| format!("{topic}-{number}")))
+    listed(partitions.iter().map(|&(topic, number, _)| partition(topic, number)))
 }
 
 /// Groups with lag and no members, where history does not say whether they run.
@@ -321,10 +316,10 @@ fn without_members(report: &Report) -> Option<Finding> {
         format!(
             "{} {} lag and no members",
             named("group", &groups),
-            if groups.len() == 1 { "has" } else { "have" }
+            verb(groups.len(), "has", "have")
         ),
     )
-    .about(sole(&groups).copied(), None)
+    .about_groups(&groups)
     .seen("a stopped consumer looks like this, and so does a running Storm or Flink job")
     .seen_all(groups.iter().filter_map(|name| {
         Some(format!("{name} was last committed by {}", report.group(name)?.spouts()?))

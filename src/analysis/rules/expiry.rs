@@ -1,10 +1,8 @@
 //! Commits that the coordinator will soon delete.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::incident::sole;
-use super::retention::WARN_PERCENT;
+use super::wording::partition;
 use crate::analysis::Report;
 use crate::analysis::time::duration;
 use crate::findings::{Code, Finding};
@@ -53,8 +51,7 @@ fn expiring(report: &Report, group: &Group) -> Option<Finding> {
     let times = group.commit_times.as_deref()?.as_ref().ok()?;
     let description = group.description.as_ref().ok()?;
     let snapshot = &report.snapshot;
-    let percent =
-        report.options.policy.of(&group.name).retention_warn_percent.unwrap_or(WARN_PERCENT);
+    let limits = report.options.policy.of(&group.name);
     let exposed = group.rows.iter().filter(|row| {
         matches!(row.position, Position::Committed(_))
             && times.expiry.reaches(description, row.topic)
@@ -63,12 +60,8 @@ fn expiring(report: &Report, group: &Group) -> Option<Finding> {
         let topic = snapshot.topic(row.topic).name.as_str();
         let countdown = Countdown::of(group, times, *times.latest.get(topic)?.get(&row.partition)?);
         let passed = duration(snapshot.taken_at.as_millisecond().saturating_sub(countdown.since));
-        (passed >= countdown.length / 100 * percent.into()).then_some((
-            topic,
-            row.partition,
-            countdown,
-            passed,
-        ))
+        let is_due = passed >= limits.retention_warning_after(countdown.length);
+        is_due.then_some((topic, row.partition, countdown, passed))
     });
     let due: Vec<_> = due.collect();
     let when = |left: Duration| match left.as_secs() {
@@ -93,7 +86,7 @@ fn expiring(report: &Report, group: &Group) -> Option<Finding> {
     let summary = format!(
         "the offsets of group {} on {} expire {}",
         group.name,
-        listed(due.iter().map(|(topic, number, ..)| format!("{topic}-{number}"))),
+        listed(due.iter().map(|&(topic, number, ..)| partition(topic, number))),
         when(soonest)
     );
     let renewal = match runs_by(Clock::Emptied) {
@@ -105,12 +98,13 @@ fn expiring(report: &Report, group: &Group) -> Option<Finding> {
         }
     };
     let finding = Finding::new(Code::OffsetsExpiring, summary)
-        .about(Some(&group.name), sole(BTreeSet::from_iter(due.iter().map(|&(topic, ..)| topic))))
+        .about_groups([&group.name])
+        .about_topics(due.iter().map(|&(topic, ..)| topic))
         .suspected_if(is_assumed)
         .seen_all(lines)
-        .seen_all(is_assumed.then(|| assumption.to_owned()))
+        .seen_if(is_assumed, assumption)
         .seen("without its commit, a consumer starts where auto.offset.reset says, and so skips or repeats records")
         .fix(renewal)
-        .fix_all(uses_setting.then(|| "Or raise offsets.retention.minutes on the brokers, which takes a restart".into()));
+        .fix_if(uses_setting, "Or raise offsets.retention.minutes on the brokers, which takes a restart");
     Some(finding)
 }

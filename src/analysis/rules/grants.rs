@@ -137,6 +137,13 @@ fn style(report: &Report) -> FixStyle {
     report.options.fix_style.unwrap_or(by_login)
 }
 
+pub(super) fn allow_read<'a>(
+    report: &Report,
+    topics: impl IntoIterator<Item = &'a str>,
+) -> [Fix; 2] {
+    [Grant::of(Operation::Read).on_topics(topics).fix(report), deny_wins(report).into()]
+}
+
 /// What to look for where the grant is there and does not help.
 pub(super) fn deny_wins(report: &Report) -> &'static str {
     match style(report) {

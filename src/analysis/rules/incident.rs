@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::wording::partition;
 use crate::analysis::coverage::gaps;
-use crate::analysis::{Coverage, PartitionReport, Report};
+use crate::analysis::{Coverage, GroupReport, PartitionReport, Report};
 use crate::model::{
     Address, ConnectionRecord, Failure, FailureId, ListenerProbe, Snapshot, listed,
 };
@@ -24,7 +25,20 @@ pub(super) struct Cost<'a> {
     pub topics: BTreeMap<&'a str, BTreeSet<i32>>,
 }
 
-impl Cost<'_> {
+impl<'a> Cost<'a> {
+    pub fn add_row(&mut self, group: Option<&'a str>, row: &PartitionReport<'a>) {
+        self.groups.extend(group);
+        self.topics.entry(row.topic).or_default().insert(row.partition);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.listing |= other.listing;
+        self.groups.extend(&other.groups);
+        for (topic, numbers) in &other.topics {
+            self.topics.entry(topic).or_default().extend(numbers);
+        }
+    }
+
     pub fn is_nothing(&self) -> bool {
         !self.listing && self.groups.is_empty() && self.topics.is_empty()
     }
@@ -33,7 +47,9 @@ impl Cost<'_> {
     pub fn partitions(&self) -> String {
         listed(self.topics.iter().flat_map(|(topic, numbers)| {
             let whole = numbers.is_empty().then(|| topic.to_string());
-            whole.into_iter().chain(numbers.iter().map(move |number| format!("{topic}-{number}")))
+            whole
+                .into_iter()
+                .chain(numbers.iter().map(move |&number| partition(topic, number).to_string()))
         }))
     }
 }
@@ -43,41 +59,25 @@ pub(super) fn gather(report: &Report) -> Vec<Incident<'_>> {
     let mut costs: BTreeMap<FailureId, Cost<'_>> = BTreeMap::new();
     let unanswered =
         snapshot.bootstrap.iter().filter_map(|(_, answer)| answer.as_ref().err().copied());
-    for failure in
-        unanswered.chain(snapshot.brokers().iter().filter_map(|broker| broker.contact?.err()))
-    {
+    let unreached = snapshot.brokers().iter().filter_map(|broker| broker.contact?.err());
+    for failure in unanswered.chain(unreached) {
         costs.entry(failure).or_default();
     }
     for failure in snapshot.brokers().iter().filter_map(|broker| broker.listing?.err()) {
         costs.entry(failure).or_default().listing = true;
     }
-    for topic in snapshot
-        .query
-        .topics
-        .iter()
-        .filter_map(|name| snapshot.topic_id(name))
-        .map(|id| snapshot.topic(id))
-    {
+    for topic in snapshot.query.topics.iter().filter_map(|name| snapshot.topic_named(name)) {
         // Without a cluster nothing was asked of a topic, and the way in has its own failure.
         if let (Err(failure), Some(_)) = (topic.partition_count, &snapshot.cluster) {
             costs.entry(failure).or_default().topics.entry(&topic.name).or_default();
         }
     }
-    let mut add_row = |partition: PartitionReport<'_>, topic, group| {
-        if let Some(failure) = partition.failure {
-            let cost = costs.entry(failure).or_default();
-            cost.topics.entry(topic).or_default().insert(partition.partition);
-            cost.groups.extend(group);
+    for (group, row) in unanswered_rows(report) {
+        if let Some(failure) = row.failure {
+            costs.entry(failure).or_default().add_row(group, &row);
         }
-    };
-    super::offsets::given(report).for_each(|partition| add_row(partition, partition.topic, None));
-    let incomplete = || report.groups().filter(|group| group.coverage() >= Coverage::Partial);
-    for group in incomplete() {
-        group
-            .partitions()
-            .for_each(|partition| add_row(partition, partition.topic, Some(group.name())));
     }
-    for group in incomplete() {
+    for group in incomplete_groups(report) {
         for (failure, topic) in gaps(snapshot, group.group) {
             let cost = costs.entry(failure).or_default();
             cost.groups.insert(group.name());
@@ -90,6 +90,20 @@ pub(super) fn gather(report: &Report) -> Vec<Incident<'_>> {
         .into_iter()
         .map(|(id, cost)| Incident { id, failure: &snapshot.failures[id], cost })
         .collect()
+}
+
+/// The rows that could not be read, each with its group unless it is an offset that the user gave.
+pub(super) fn unanswered_rows(
+    report: &Report,
+) -> impl Iterator<Item = (Option<&str>, PartitionReport<'_>)> {
+    let of_groups = incomplete_groups(report)
+        .flat_map(|group| group.partitions().map(move |row| (Some(group.name()), row)));
+    let given = super::given_offsets(report).map(|row| (None, row));
+    of_groups.chain(given).filter(|(_, row)| !row.status.is_answer())
+}
+
+fn incomplete_groups(report: &Report) -> impl Iterator<Item = GroupReport<'_>> {
+    report.groups().filter(|group| group.coverage() >= Coverage::Partial)
 }
 
 impl Incident<'_> {
@@ -124,10 +138,4 @@ pub(super) fn way_in(snapshot: &Snapshot) -> Option<&Address> {
             && !leads_elsewhere(&record.endpoint.address)
     });
     reached.map(|record| &record.endpoint.address).or(snapshot.client.bootstrap.first())
-}
-
-/// The only item, if there is exactly one.
-pub(super) fn sole<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
-    let mut items = items.into_iter();
-    items.next().filter(|_| items.next().is_none())
 }

@@ -70,11 +70,9 @@ pub(super) fn mechanism_disabled(case: &Case<'_>) -> Finding {
     let ours = case.client.mechanism.as_deref().unwrap_or_default();
     let who = case.who_does("does", "do");
     let summary = format!("{who} not offer {ours}, only {}", listed(offered(case)));
-    let by_default =
-        (ours == "GSSAPI").then(|| "GSSAPI is the default where sasl.mechanism is not set".into());
     mismatch(case, summary, [log_in(case, Vec::new())])
         .seen_all(probed_offer(case))
-        .seen_all(by_default)
+        .seen_if(ours == "GSSAPI", "GSSAPI is the default where sasl.mechanism is not set")
 }
 
 fn probed_offer(case: &Case<'_>) -> Option<String> {

@@ -1,12 +1,13 @@
 //! Groups, topics, leaders and coordinators that are not there.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::case::Case;
-use super::incident::sole;
-use crate::analysis::{Coverage, Report, Status};
+use super::incident::{Cost, unanswered_rows};
+use super::wording::{absent_brokers, verb};
+use crate::analysis::Report;
 use crate::findings::{Code, Finding, Fix};
-use crate::model::{Cause, ErrorCode, OFFSETS_TOPIC, Snapshot, closest, counted, listed, named};
+use crate::model::{Cause, ErrorCode, OFFSETS_TOPIC, Snapshot, closest, counted, named};
 
 pub(super) fn coordinator(case: &Case<'_>) -> Finding {
     let whose = match case.cost.groups.is_empty() {
@@ -50,10 +51,8 @@ pub(super) fn leader(case: &Case<'_>) -> Finding {
         .flat_map(|(topic, numbers)| numbers.iter().filter_map(|&number| topic.partition(number)));
     let replicas: BTreeSet<_> =
         partitions.flat_map(|partition| &partition.replicas).copied().collect();
-    let absent: Vec<_> = replicas
-        .iter()
-        .filter(|&&id| snapshot.brokers().iter().all(|broker| broker.id != id))
-        .collect();
+    let is_absent = |&id: &_| snapshot.brokers().iter().all(|broker| broker.id != id);
+    let absent: Vec<_> = replicas.into_iter().filter(is_absent).collect();
     let code = case.first.failure.code();
     let has_no_leader = matches!(
         code,
@@ -66,7 +65,7 @@ pub(super) fn leader(case: &Case<'_>) -> Finding {
     let finding = case.finding(summary).suspected_if(!has_no_leader);
     match (absent.is_empty(), code) {
         (false, _) => finding
-            .seen(format!("replicas lie on {}, which the cluster does not list", named("broker", &absent)))
+            .seen(absent_brokers(&absent))
             .fix(format!("Bring {} back. A broker that is up is also left out if it lacks the listener that we came in by", named("broker", &absent))),
         (true, Some(ErrorCode::NOT_LEADER_OR_FOLLOWER)) => finding
             .seen("the cluster kept naming it as the leader")
@@ -76,17 +75,20 @@ pub(super) fn leader(case: &Case<'_>) -> Finding {
 }
 
 pub(super) fn topic(case: &Case<'_>) -> Finding {
-    let names = || case.cost.topics.keys().copied();
-    let verb = if names().len() == 1 { "does" } else { "do" };
-    let finding =
-        case.finding(format!("{} {verb} not exist on this cluster", named("topic", names())));
-    finding.fix_all(suggestions(names(), &case.snapshot.other_topics)).usual_fix()
+    let names: Vec<_> = case.cost.topics.keys().copied().collect();
+    case.finding(not_here("topic", &names))
+        .fix_all(suggestions(&names, &case.snapshot.other_topics))
+        .usual_fix()
 }
 
-fn suggestions<'a>(missing: impl IntoIterator<Item = &'a str>, known: &[String]) -> Option<Fix> {
+fn not_here(noun: &str, names: &[&str]) -> String {
+    format!("{} {} not exist on this cluster", named(noun, names), verb(names.len(), "does", "do"))
+}
+
+fn suggestions(missing: &[&str], known: &[String]) -> Option<Fix> {
     let known: BTreeSet<_> = known.iter().map(String::as_str).collect();
     let near: Vec<_> =
-        missing.into_iter().flat_map(|name| closest(name, known.iter().copied())).collect();
+        missing.iter().flat_map(|name| closest(name, known.iter().copied())).collect();
     (!near.is_empty()).then(|| format!("Did you mean {}?", near.join(" or ")).into())
 }
 
@@ -100,14 +102,13 @@ pub(super) fn findings(report: &Report, earlier: &[Finding]) -> Vec<Finding> {
 fn groups(snapshot: &Snapshot) -> Option<Finding> {
     let names: Vec<_> = snapshot.missing_groups.iter().map(|group| group.name.as_str()).collect();
     let cluster = snapshot.cluster.as_ref().filter(|_| !names.is_empty())?;
-    let verb = if names.len() == 1 { "does" } else { "do" };
-    let cannot_create_it = snapshot.visibility.offsets_topic_absent && cluster.brokers.len() < 3;
-    let finding = Finding::new(Code::GroupNotFound, format!("{} {verb} not exist on this cluster", named("group", &names)))
-        .about(sole(&names).copied(), None)
+    let never_used = snapshot.visibility.offsets_topic_absent;
+    let finding = Finding::new(Code::GroupNotFound, not_here("group", &names))
+        .about_groups(&names)
         .seen(format!("cluster {} has no members or offsets under that name", cluster.id.as_deref().unwrap_or("(no id)")))
-        .seen_all(snapshot.visibility.offsets_topic_absent.then(|| format!("it has no {OFFSETS_TOPIC} topic, so no group has ever worked here")))
-        .fix_all(cannot_create_it.then(|| "If a consumer is trying, set offsets.topic.replication.factor to the number of brokers: it is 3 by default, and with fewer Kafka cannot create that topic".into()))
-        .fix_all(suggestions(names.iter().copied(), &snapshot.other_groups))
+        .seen_if(never_used, format!("it has no {OFFSETS_TOPIC} topic, so no group has ever worked here"))
+        .fix_if(never_used && cluster.brokers.len() < 3, "If a consumer is trying, set offsets.topic.replication.factor to the number of brokers: it is 3 by default, and with fewer Kafka cannot create that topic")
+        .fix_all(suggestions(&names, &snapshot.other_groups))
         .fix("Check the application's group.id and cluster. A group appears when it first joins or commits, and goes when its offsets expire, by default 7 days after it stops")
         .fix("Some consumers keep offsets elsewhere, and Kafka cannot know their lag: those from before Kafka 0.9 and the old storm-kafka spout (ZooKeeper), Storm Trident, and Spark Structured Streaming (its checkpoint)");
     Some(finding)
@@ -120,7 +121,7 @@ fn groups_of_other_kinds(snapshot: &Snapshot) -> impl Iterator<Item = Finding> {
         let name = &group.name;
         let finding =
             Finding::new(Code::GroupNotFound, format!("group {name} is not a consumer group"))
-                .about(Some(name), None);
+                .about_groups([name]);
         match (group.group_type, &group.protocol_type) {
             (_, Some(protocol)) if group.is_non_consumer() => finding
                 .seen(format!(
@@ -136,32 +137,29 @@ fn groups_of_other_kinds(snapshot: &Snapshot) -> impl Iterator<Item = Finding> {
 
 /// Rows on a partition that its topic does not have.
 fn partitions(report: &Report) -> Option<Finding> {
-    let incomplete = report.groups().filter(|group| group.coverage() >= Coverage::Partial);
-    let rows = incomplete
-        .flat_map(|group| group.partitions().map(move |partition| (Some(group.name()), partition)));
-    let (mut groups, mut topics) = (BTreeSet::new(), BTreeMap::<_, BTreeSet<_>>::new());
-    for (group, partition) in
-        rows.chain(super::offsets::given(report).map(|partition| (None, partition)))
-    {
-        if partition.status == Status::Unavailable && partition.failure.is_none() {
-            groups.extend(group);
-            topics.entry(partition.topic).or_default().insert(partition.partition);
-        }
+    let mut cost = Cost::default();
+    for (group, row) in unanswered_rows(report).filter(|(_, row)| row.failure.is_none()) {
+        cost.add_row(group, &row);
     }
-    let snapshot = &report.snapshot;
-    let count = |name: &str| snapshot.topic_named(name)?.partition_count.ok();
-    let all = topics
-        .iter()
-        .flat_map(|(topic, numbers)| numbers.iter().map(move |number| format!("{topic}-{number}")));
-    let finding = Finding::new(Code::TopicNotFound, format!("there is no partition {}", listed(all)))
-        .about(sole(&groups).copied(), sole(topics.keys()).copied())
-        .seen_all(topics.keys().filter_map(|name| Some(format!("{name} has {}", counted(count(name)?, "partition")))))
-        .seen_all((!groups.is_empty()).then(|| format!("it affects {}", named("group", &groups))))
+    if cost.is_nothing() {
+        return None;
+    }
+    let Cost { groups, topics, .. } = &cost;
+    let sizes = topics.keys().filter_map(|name| {
+        let count = report.snapshot.topic_named(name)?.partition_count.ok()?;
+        Some(format!("{name} has {}", counted(count, "partition")))
+    });
+    let summary = format!("there is no partition {}", cost.partitions());
+    let finding = Finding::new(Code::TopicNotFound, summary)
+        .about_groups(groups)
+        .about_topics(topics.keys())
+        .seen_all(sizes)
+        .seen_if(!groups.is_empty(), format!("it affects {}", named("group", groups)))
         .fix(match groups.is_empty() {
             true => "Check the partition's number, which counts from 0",
             false => "If the topic was created again with fewer partitions, delete the old offsets with kafka-consumer-groups.sh --delete-offsets",
         });
-    (!topics.is_empty()).then_some(finding)
+    Some(finding)
 }
 
 fn unlisted_groups(snapshot: &Snapshot) -> Option<Finding> {

@@ -21,16 +21,16 @@ mod rights;
 mod settings;
 mod stranded;
 mod tls;
+mod wording;
 
 use std::collections::BTreeMap;
 
-pub(super) use application::verdict as client_verdict;
+pub(super) use application::client_verdict;
 pub(super) use brokers::round_trips;
 use case::Case;
-use classify::{Verdict, verdicts};
-pub(crate) use commit_log::{of_empty_scan, of_scan};
+pub(crate) use commit_log::{empty_scan_findings, scan_findings};
 pub(super) use grants::principal;
-pub(super) use offsets::given as given_offsets;
+pub(super) use offsets::given_offsets;
 
 use super::Report;
 use crate::findings::{Code, Finding};
@@ -51,6 +51,11 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     findings.extend(retention::findings(report));
     findings.extend(consumers::findings(report));
     findings.extend(balance::findings(report));
+    sifted(report, findings)
+}
+
+/// Without those that the user ignores, and with the most serious and the earliest cause first.
+fn sifted(report: &Report, mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.retain(|finding| !report.ignores(finding.code, finding.subject.group.as_deref()));
     findings.sort_by_key(|finding| (finding.severity, finding.step, finding.code));
     findings
@@ -62,10 +67,10 @@ fn from_incidents(report: &Report, incidents: &[incident::Incident<'_>]) -> Vec<
     let mut by_code: BTreeMap<Code, Vec<_>> = BTreeMap::new();
     for incident in incidents {
         let blamed = silent.filter(|_| incident.failure.cause == Cause::OutOfTime);
-        for Verdict { code, is_hidden } in
-            verdicts(&report.snapshot, blamed.unwrap_or(incident), incidents)
-        {
-            by_code.entry(code).or_default().push((incident, is_hidden || blamed.is_some()));
+        let causes = classify::causes(&report.snapshot, blamed.unwrap_or(incident), incidents);
+        for (rank, code) in causes.into_iter().enumerate() {
+            let is_hidden = rank > 0 || blamed.is_some();
+            by_code.entry(code).or_default().push((incident, is_hidden));
         }
     }
     let cases =

@@ -9,9 +9,7 @@ use crate::model::{Cause, Phase, human_duration, listed};
 const ZOOKEEPER_PORT: u16 = 2181;
 
 pub(super) fn dns_failed(case: &Case<'_>) -> Finding {
-    let hosts: BTreeSet<_> =
-        case.endpoints().into_iter().map(|endpoint| &endpoint.address.host).collect();
-    case.finding(format!("no address can be found for {}", listed(hosts))).usual_fix()
+    case.finding(format!("no address can be found for {}", listed(case.hosts()))).usual_fix()
 }
 
 pub(super) fn connection_refused(case: &Case<'_>) -> Finding {
@@ -70,7 +68,7 @@ pub(super) fn timed_out(case: &Case<'_>) -> Finding {
         .seen_all(sockets_tried(case))
         .suspected()
         .fix(advice)
-        .fix_all(other_transport.map(Into::into))
+        .fix_all(other_transport)
         .fix(format!("If it is only slow, allow more than {limit} with --timeout"))
 }
 
@@ -84,9 +82,8 @@ pub(super) fn not_kafka(case: &Case<'_>) -> Finding {
         _ => format!("what answers at {} is neither TLS nor Kafka", case.who()),
     };
     let is_zookeeper = case.first.failure.endpoint.address.port == ZOOKEEPER_PORT;
-    let zookeeper = is_zookeeper
-        .then(|| format!("{ZOOKEEPER_PORT} is ZooKeeper's usual port; Kafka's is 9092"));
-    let finding = case.finding(summary).seen_all(zookeeper).usual_fix();
+    let zookeeper = format!("{ZOOKEEPER_PORT} is ZooKeeper's usual port; Kafka's is 9092");
+    let finding = case.finding(summary).seen_if(is_zookeeper, zookeeper).usual_fix();
     if *case.cause() != Cause::Closed {
         return finding;
     }
@@ -109,10 +106,8 @@ fn protocol_of(first_bytes: &[u8]) -> Option<&'static str> {
 
 pub(super) fn controller_listener(case: &Case<'_>) -> Finding {
     let who = case.who_does("leads", "lead");
-    let probed = (*case.cause() != Cause::ControllerListener).then(|| {
-        format!("a probe without credentials was answered: {}", Cause::ControllerListener)
-    });
+    let probed = format!("a probe without credentials was answered: {}", Cause::ControllerListener);
     case.finding(format!("{who} to a KRaft controller, not to a broker"))
-        .seen_all(probed)
+        .seen_if(*case.cause() != Cause::ControllerListener, probed)
         .usual_fix()
 }

@@ -1,17 +1,18 @@
 //! The rules about offsets, and lag that is not what it seems.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
-use super::incident::sole;
 use super::kafka_tools::Command;
 use super::stranded;
+use super::wording::partition_of;
 use crate::analysis::release::is_before_2_4;
 use crate::analysis::{Coverage, GroupReport, PartitionReport, Report, Status, Total};
 use crate::findings::{Code, Finding, Fix};
 use crate::model::{Position, Row, counted, named};
 
 /// The offsets that the user gave, judged as if they were commits.
-pub(crate) fn given(report: &Report) -> impl Iterator<Item = PartitionReport<'_>> {
+pub(crate) fn given_offsets(report: &Report) -> impl Iterator<Item = PartitionReport<'_>> {
     let snapshot = &report.snapshot;
     snapshot.query.topics.iter().filter_map(|name| snapshot.topic_id(name)).flat_map(move |topic| {
         snapshot.query.given_offsets().iter().map(move |&(partition, offset)| {
@@ -31,7 +32,7 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
         rows.any(|row| row.topic == given.topic && place(&row) == place(given))
     };
     let mut findings =
-        stranded::findings(report, None, given(report).filter(|row| !is_a_commit(row)));
+        stranded::findings(report, None, given_offsets(report).filter(|row| !is_a_commit(row)));
     let mut held: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for group in report.groups() {
         let unusual = group
@@ -59,7 +60,7 @@ fn no_offsets_at_all(report: &Report, group: GroupReport<'_>) -> Option<Finding>
         && group.other_protocol().is_none();
     (is_bare && report.snapshot.query.groups.contains(group.name())).then(|| {
         Finding::new(Code::NoCommit, format!("group {} has no commits and no assigned partitions, so it has no lag", group.name()))
-            .about(Some(group.name()), None)
+            .about_groups([group.name()])
             .seen(format!("its state is {}", group.state().unwrap_or("unknown")))
             .fix("Check that the consumer's topics exist and that it commits. Name its topics with -t to see what they hold")
     })
@@ -91,7 +92,8 @@ fn abandoned(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
         named("topic", &topics)
     );
     let finding = Finding::new(Code::TopicAbandoned, summary)
-        .about(Some(group.name()), sole(&topics).copied())
+        .about_groups([group.name()])
+        .about_topics(&topics)
         .seen(format!("it is Stable with {}", counted(description.members.len(), "member")))
         .seen_all(lag.map(|lag| format!("{lag} of the group's lag is there")))
         .fix("If that should still be read, start its consumers again")
@@ -106,7 +108,9 @@ fn open_transaction(topic: &str, rows: &[(&str, PartitionReport<'_>)]) -> Findin
     let groups: BTreeSet<_> = rows.iter().map(|&(group, _)| group).collect();
     let lines = rows.iter().filter_map(|(group, row)| {
         let (stable, end, held, lag) = (row.last_stable?, row.log_end?, row.held_by_transaction()?, row.lag?);
-        Some(format!("{topic}-{}: last stable offset {stable}, log end {end}; group {group} has a lag of {lag} there, of which {held} is held back", row.partition))
+        Some(fmt::from_fn(move |f| {
+            write!(f, "{}: last stable offset {stable}, log end {end}; group {group} has a lag of {lag} there, of which {held} is held back", partition_of(row))
+        }))
     });
     Finding::new(
         Code::OpenTransaction,
@@ -115,12 +119,13 @@ fn open_transaction(topic: &str, rows: &[(&str, PartitionReport<'_>)]) -> Findin
             named("group", &groups)
         ),
     )
-    .about(sole(&groups).copied(), Some(topic))
+    .about_groups(&groups)
+    .about_topics([topic])
     .seen_all(lines)
     .fix("A transaction in progress is normal: run this again, and see whether the last stable offset has moved")
     .fix_all(rows.first().map(|(_, row)| {
         let number = row.partition;
-        format!("If not, find the producer with kafka-transactions.sh describe-producers --topic {topic} --partition {number}, and restart it or abort its transaction").into()
+        format!("If not, find the producer with kafka-transactions.sh describe-producers --topic {topic} --partition {number}, and restart it or abort its transaction")
     }))
 }
 
@@ -139,7 +144,7 @@ fn compacted(report: &Report) -> Option<Finding> {
             named("topic", names())
         ),
     )
-    .about(None, sole(names()))
+    .about_topics(names())
     .seen_all(topics.iter().map(|(name, policy)| format!("{name} has cleanup.policy={policy}")))
     .usual_fix();
     (!topics.is_empty()).then_some(finding)

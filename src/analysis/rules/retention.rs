@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use super::incident::sole;
 use super::kafka_tools::Command;
+use super::wording::partition_of;
 use crate::analysis::time::{Age, Rates, duration};
 use crate::analysis::{GroupReport, PartitionReport, Report, Status};
 use crate::findings::{Code, Finding, Fix};
-use crate::model::{Ages, Topic, counted, human_duration, listed};
-
-pub(super) const WARN_PERCENT: u8 = 80;
+use crate::model::{Ages, Limits, Topic, counted, human_duration, listed};
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
     let mut findings = Vec::from_iter(unknown_ages(report));
@@ -18,7 +16,6 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     }
     for group in report.groups() {
         let limits = report.options.policy.of(group.name());
-        let percent = limits.retention_warn_percent.unwrap_or(WARN_PERCENT);
         let unread: Vec<_> = group
             .partitions()
             .filter(|row| {
@@ -30,7 +27,7 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
             else {
                 continue;
             };
-            let unread = Unread { report, group, topic, rows, percent };
+            let unread = Unread { report, group, topic, rows, limits };
             if topic.configs.deletes() != Some(false) {
                 findings
                     .extend(unread.near_retention_time().or_else(|| unread.near_moving_start()));
@@ -46,14 +43,14 @@ struct Unread<'a> {
     group: GroupReport<'a>,
     topic: &'a Topic,
     rows: &'a [PartitionReport<'a>],
-    percent: u8,
+    limits: &'a Limits,
 }
 
 impl Unread<'_> {
     /// Kafka deletes a segment when its newest record is past retention, so no record goes before its own time.
     fn near_retention_time(&self) -> Option<Finding> {
         let retention = self.topic.configs.retention()?;
-        let threshold = retention / 100 * self.percent.into();
+        let threshold = self.limits.retention_warning_after(retention);
         let ages = self.rows.iter().map(|row| (row.partition, Age::of(&self.report.snapshot, row)));
         let old: Vec<_> = ages
             .filter(|(_, age)| {
@@ -104,7 +101,8 @@ impl Unread<'_> {
             let follows_commit = marks.iter().any(|mark| mark.commit == Some(last.start));
             let (margin, size) = (row.committed?.abs_diff(last.start), row.log_size()?);
             let is_near = u128::from(margin) * 100
-                <= u128::from(size) * u128::from(100u8.saturating_sub(self.percent));
+                <= u128::from(size)
+                    * u128::from(100u8.saturating_sub(self.limits.retention_warn_percent()));
             let span = duration(last.at.saturating_sub(first.at));
             let deleted = Rates {
                 consume: last.start.saturating_sub(first.start) as f64 / span.as_secs_f64(),
@@ -114,9 +112,8 @@ impl Unread<'_> {
                 .time_to_clear(margin)
                 .filter(|_| is_near && !follows_commit && deleted.consume > deleted.produce)?;
             let line = format!(
-                "{}-{}: the log start went from {} to {} in {}, and is {} behind the commit",
-                row.topic,
-                row.partition,
+                "{}: the log start went from {} to {} in {}, and is {} behind the commit",
+                partition_of(row),
                 first.start,
                 last.start,
                 human_duration(span),
@@ -167,7 +164,8 @@ impl Unread<'_> {
                 "retention is close to records of {topic} that group {group} has not read: {when}"
             ),
         )
-        .about(Some(group), Some(topic))
+        .about_groups([group])
+        .about_topics([topic])
     }
 }
 
@@ -193,7 +191,7 @@ fn unknown_ages(report: &Report) -> Option<Finding> {
             listed(&groups)
         ),
     )
-    .about(sole(&groups).copied(), None)
+    .about_groups(&groups)
     .seen_all(
         unknown()
             .map(|(group, row, why)| format!("{}-{} in {group}: {why}", row.topic, row.partition)),

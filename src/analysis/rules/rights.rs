@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::case::Case;
 use super::grants::{EVERY_NAME, Grant, deny_wins, principal};
-use super::incident::sole;
+use super::wording::absent_brokers;
 use crate::analysis::coverage::{
     absent_broker_may_hide_groups, is_event_hubs, may_hide_groups, may_hide_topics,
 };
@@ -32,16 +32,13 @@ pub(super) fn group_denied(case: &Case<'_>) -> Finding {
     } else {
         grant.on_groups(groups.iter().copied())
     };
-    let unlisted = case.snapshot.query.groups.iter().any(|name| groups.contains(name.as_str()));
+    let may_be_a_slip =
+        case.snapshot.query.groups.iter().any(|name| groups.contains(name.as_str()));
     case.finding(summary)
-        .seen_all(
-            unlisted.then(|| "Kafka answers the same whether or not a group exists".to_owned()),
-        )
+        .seen_if(may_be_a_slip, "Kafka answers the same whether or not a group exists")
         .fix(grant.fix(case.report))
-        .fix_all(case.snapshot.topics.is_empty().then(|| TOPICS_NEXT.into()))
-        .fix_all(
-            case.cost.listing.then(|| "Or name the groups with -g, which needs no listing".into()),
-        )
+        .fix_if(case.snapshot.topics.is_empty(), TOPICS_NEXT)
+        .fix_if(case.cost.listing, "Or name the groups with -g, which needs no listing")
         .fix(deny_wins(case.report))
 }
 
@@ -62,14 +59,14 @@ pub(super) fn topic_denied(case: &Case<'_>) -> Finding {
     let describe = |topics| Grant::of(Operation::Describe).on_topics(topics).fix(case.report);
     let is_silent = !case.cost.groups.is_empty() && case.snapshot.query.topics.is_empty();
     let silent = "Kafka leaves the commits on such a topic out with no error, so other tools show a lag that is too low";
-    let finding = case.finding(summary).seen_all(is_silent.then(|| silent.to_owned()));
-    let unnamed = (!nameless.is_empty()).then(|| {
-        format!("for {} the broker does not say which topic it is", named("group", &nameless))
-    });
+    let unnamed =
+        format!("for {} the broker does not say which topic it is", named("group", &nameless));
     let may_be_a_slip = topics.iter().any(|&name| case.snapshot.query.topics.contains(name));
-    let finding = finding.seen_all(unnamed).seen_all(
-        may_be_a_slip.then(|| "Kafka answers the same whether or not a topic exists".to_owned()),
-    );
+    let finding = case
+        .finding(summary)
+        .seen_if(is_silent, silent)
+        .seen_if(!nameless.is_empty(), unnamed)
+        .seen_if(may_be_a_slip, "Kafka answers the same whether or not a topic exists");
     let finding = match (topics.is_empty(), nameless.is_empty()) {
         (true, _) => finding
             .fix(describe(vec![EVERY_NAME]))
@@ -155,16 +152,11 @@ fn groups_may_be_hidden(report: &Report) -> Option<Finding> {
         }),
     };
     let absent = snapshot.cluster.as_ref().filter(|_| absent_broker_may_hide_groups(snapshot));
-    let absent = absent.map(|cluster| {
-        format!(
-            "replicas lie on {}, which the cluster does not list",
-            named("broker", &cluster.absent_brokers)
-        )
-    });
+    let absent = absent.map(|cluster| absent_brokers(&cluster.absent_brokers));
     Some(
         finding
             .seen_all(absent)
-            .seen_all(snapshot.visibility.listing_doubt.map(|id| snapshot.failures[id].to_string()))
+            .seen_all(snapshot.visibility.listing_doubt.map(|id| &snapshot.failures[id]))
             .suspected()
             .fix("Name the groups with -g, or accept the risk with --ignore groups-may-be-hidden"),
     )
@@ -188,7 +180,7 @@ fn topics_may_be_hidden(report: &Report) -> Option<Finding> {
         false => "whether rights hide any topic could not be checked".into(),
     };
     let finding = Finding::new(Code::TopicsMayBeHidden, format!("the lag of {} may be too low: {reason}", named("group", &groups)))
-        .about(sole(&groups).copied(), None)
+        .about_groups(&groups)
         .with_severity(severity_of_doubt(report))
         .suspected()
         .seen(wildcard_evidence(report, failure))
@@ -247,15 +239,14 @@ fn consumer_rights(report: &Report) -> Option<Finding> {
         let is_implied = snapshot.groups.iter().any(|group| group.commits.is_err_and(is_denial))
             || snapshot.topics.iter().any(|topic| topic.partition_count.is_err_and(is_denial));
         let summary = format!("{who} cannot consume, as it lacks Read on {}", grant.scope());
-        let finding =
-            Finding::new(Code::ClientRightsMissing, summary)
-                .about(sole(&grant.groups).copied(), sole(&grant.topics).copied())
-                .seen_all(is_told.then(|| {
-                    "Read is not among the operations that the broker allows us there".into()
-                }))
-                .seen_all(is_implied.then(|| {
-                    "even Describe is denied. Read implies it, so this one grant gives both".into()
-                }));
+        let finding = Finding::new(Code::ClientRightsMissing, summary)
+            .about_groups(&grant.groups)
+            .about_topics(&grant.topics)
+            .seen_if(is_told, "Read is not among the operations that the broker allows us there")
+            .seen_if(
+                is_implied,
+                "even Describe is denied. Read implies it, so this one grant gives both",
+            );
         return Some(finding.fix(grant.fix(report)));
     }
     let summary =

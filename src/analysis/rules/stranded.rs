@@ -1,9 +1,10 @@
 //! Commits that are missing or out of range, and what the consumer will do about it.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 
-use super::incident::sole;
 use super::kafka_tools::Command;
+use super::wording::partition_of;
 use crate::analysis::{GroupReport, PartitionReport, Report, Status};
 use crate::findings::{Code, Finding, Fix};
 use crate::model::{GroupType, Topic, counted, listed, named};
@@ -28,7 +29,11 @@ pub(super) fn findings<'a>(
             Status::NoCommit => stranded.no_commit(),
             _ => return None,
         };
-        Some(finding.about(group.map(|group| group.name()), sole(stranded.by_topic().into_keys())))
+        Some(
+            finding
+                .about_groups(group.map(|group| group.name()))
+                .about_topics(stranded.topic_names()),
+        )
     });
     findings.collect()
 }
@@ -38,6 +43,7 @@ struct Stranded<'a> {
     report: &'a Report,
     /// `None` for offsets that the user gave.
     group: Option<GroupReport<'a>>,
+    /// By topic and number.
     rows: Vec<PartitionReport<'a>>,
 }
 
@@ -66,7 +72,7 @@ impl<'a> Stranded<'a> {
                 "stops with OffsetOutOfRangeException".into(),
             ]))
             .fix(self.reset(&format!("Resume at the oldest retained record{}", self.caution()), "earliest"))
-            .fix_all(expires.then(|| retain_more.into()))
+            .fix_if(expires, retain_more)
     }
 
     fn beyond_log_end(&self) -> Finding {
@@ -89,7 +95,8 @@ impl<'a> Stranded<'a> {
     }
 
     fn no_commit(&self) -> Finding {
-        let kept = counted(self.sum(|row| row.retained), "offset");
+        let retained = self.sum(|row| row.retained);
+        let kept = counted(retained, "offset");
         let name = self.group.map_or("", |group| group.name());
         let finding = Finding::new(
             Code::NoCommit,
@@ -99,18 +106,18 @@ impl<'a> Stranded<'a> {
             ),
         )
         .seen_all(self.numbers());
-        if self.group.is_some_and(|group| group.group_type() == Some(GroupType::Share)) {
+        if self.group_type() == Some(GroupType::Share) {
             return finding.fix("The group gets a start offset when a member first fetches there, as its share.auto.offset.reset says");
         }
         if self.is_unsubscribed() {
             return finding
                 .seen(format!(
                     "none of its members subscribes to {}",
-                    named("topic", self.by_topic().keys())
+                    named("topic", Vec::from_iter(self.topic_names()))
                 ))
                 .fix("Check the names given with -g and -t: the group does not read there");
         }
-        if self.sum(|row| row.retained) == 0 {
+        if retained == 0 {
             return finding.fix("Nothing is waiting there, and some clients commit only after a first record. Look again once one has arrived");
         }
         finding
@@ -139,33 +146,36 @@ impl<'a> Stranded<'a> {
         self.rows.iter().filter_map(part).map(u128::from).sum()
     }
 
+    fn group_type(&self) -> Option<GroupType> {
+        self.group?.group_type()
+    }
+
     fn partitions(&self) -> String {
-        listed(self.rows.iter().map(|row| format!("{}-{}", row.topic, row.partition)))
+        listed(self.rows.iter().map(partition_of))
     }
 
-    fn by_topic(&self) -> BTreeMap<&'a str, Vec<String>> {
-        let mut topics: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        self.rows
-            .iter()
-            .for_each(|row| topics.entry(row.topic).or_default().push(row.partition.to_string()));
-        topics
+    fn by_topic(&self) -> impl Iterator<Item = (&'a str, &[PartitionReport<'a>])> {
+        let runs = self.rows.chunk_by(|a, b| a.topic == b.topic);
+        runs.filter_map(|rows| Some((rows.first()?.topic, rows)))
     }
 
-    fn numbers(&self) -> impl Iterator<Item = String> {
-        let word = if self.group.is_some() { "committed offset" } else { "offset" };
-        self.rows.iter().filter_map(move |row| {
-            let commit =
-                row.committed.map_or("no commit".into(), |offset| format!("{word} {offset}"));
-            Some(format!(
-                "{}-{}: {commit}, log starts at {} and ends at {}",
-                row.topic, row.partition, row.log_start?, row.log_end?
-            ))
-        })
+    fn topic_names(&self) -> impl Iterator<Item = &'a str> {
+        self.by_topic().map(|(name, _)| name)
     }
 
     fn topics(&self) -> impl Iterator<Item = &'a Topic> {
-        let snapshot = &self.report.snapshot;
-        self.by_topic().into_keys().filter_map(|name| snapshot.topic_named(name))
+        self.topic_names().filter_map(|name| self.report.snapshot.topic_named(name))
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = impl Display> {
+        let word = if self.group.is_some() { "committed offset" } else { "offset" };
+        self.rows.iter().filter_map(move |row| {
+            let (name, start, end) = (partition_of(row), row.log_start?, row.log_end?);
+            Some(fmt::from_fn(move |f| {
+                let commit = row.committed.map_or("no commit".into(), |at| format!("{word} {at}"));
+                write!(f, "{name}: {commit}, log starts at {start} and ends at {end}")
+            }))
+        })
     }
 
     fn retention(&self) -> impl Iterator<Item = String> {
@@ -185,8 +195,7 @@ impl<'a> Stranded<'a> {
                 "error" => "none",
                 policy => policy,
             });
-        let is_streams =
-            self.group.is_some_and(|group| group.group_type() == Some(GroupType::Streams));
+        let is_streams = self.group_type() == Some(GroupType::Streams);
         let default = if is_streams { "earliest" } else { "latest" };
         let by_duration = theirs.and_then(|policy| policy.strip_prefix("by_duration:")).map(|age| {
             format!("with auto.offset.reset=by_duration:{} (your setting), the consumer goes to the first record that is no older than that", age.to_uppercase())
@@ -211,8 +220,10 @@ impl<'a> Stranded<'a> {
     }
 
     fn reset(&self, purpose: &str, target: &str) -> Fix {
-        let topics = self.by_topic().into_iter();
-        let topics = topics.map(|(topic, numbers)| format!("{topic}:{}", numbers.join(",")));
+        let topics = self.by_topic().map(|(topic, rows)| {
+            let numbers: Vec<_> = rows.iter().map(|row| row.partition.to_string()).collect();
+            format!("{topic}:{}", numbers.join(","))
+        });
         let command = Command::for_offsets(&self.report.snapshot, self.group, topics)
             .flag("--reset-offsets")
             .flag(&format!("--to-{target}"))

@@ -1,6 +1,5 @@
 //! TLS that is missing, unwanted or refused.
 
-use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::time::Duration;
 
@@ -17,7 +16,7 @@ const EXPIRY_WARNING: Duration = Duration::from_secs(30 * 86_400);
 
 pub(super) fn cpu_unsupported() -> Finding {
     Finding::new(Code::CpuUnsupported, "TLS cannot be used on this CPU")
-        .seen(TlsFault::CpuUnsupported.to_string())
+        .seen(TlsFault::CpuUnsupported)
         .usual_fix()
 }
 
@@ -115,9 +114,7 @@ pub(super) fn name_mismatch(case: &Case<'_>) -> Finding {
     let advertise = endpoint
         .broker
         .map(|_| "Put a name that the certificate has in advertised.listeners".into());
-    let hosts: BTreeSet<_> =
-        case.endpoints().iter().map(|endpoint| &endpoint.address.host).collect();
-    case.finding(format!("the certificate of {} is not for {}", case.who(), named("the name", hosts)))
+    case.finding(format!("the certificate of {} is not for {}", case.who(), named("the name", case.hosts())))
         .seen_all(leaf(case).map(describe))
         .fix_all(by_name.or(advertise))
         .fix(format!("Have the certificate issued with {host} among its subject alternative names"))

@@ -1,0 +1,29 @@
+//! Phrases that several rules use. Those about rows are written only if shown, as there may be a million.
+
+use std::fmt::{self, Display};
+
+use crate::analysis::{MemberReport, PartitionReport};
+use crate::model::{BrokerId, named};
+
+/// `orders-3`.
+pub(super) fn partition(topic: &str, number: i32) -> impl Display {
+    fmt::from_fn(move |f| write!(f, "{topic}-{number}"))
+}
+
+pub(super) fn partition_of<'a>(row: &PartitionReport<'a>) -> impl Display + use<'a> {
+    partition(row.topic, row.partition)
+}
+
+/// `till-1 at /10.0.0.1`.
+pub(super) fn member(member: MemberReport<'_>) -> String {
+    format!("{} at {}", member.client_id, member.host)
+}
+
+/// The form of a verb that agrees with so many subjects.
+pub(super) fn verb<'a>(subjects: usize, one: &'a str, several: &'a str) -> &'a str {
+    if subjects == 1 { one } else { several }
+}
+
+pub(super) fn absent_brokers(brokers: &[BrokerId]) -> String {
+    format!("replicas lie on {}, which the cluster does not list", named("broker", brokers))
+}
