@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::grants::{allow_read, principal};
+use super::grants::allow_read;
+use super::principal::principal;
 use super::wording::partition_of;
 use crate::analysis::{GroupReport, PartitionReport, Report};
 use crate::findings::{Code, Finding};

@@ -1,7 +1,8 @@
 //! Why `commits` shows less than it should, or nothing.
 
-use super::grants::{allow_read, principal};
+use super::grants::allow_read;
 use super::incident::{Cost, Incident};
+use super::principal::principal;
 use crate::analysis::Report;
 use crate::findings::{Code, Finding, Severity};
 use crate::model::{GroupType, OFFSETS_TOPIC, Position, Scan, counted};

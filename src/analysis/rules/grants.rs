@@ -3,14 +3,13 @@
 use serde_json::json;
 
 use super::kafka_tools::Command;
+use super::principal::{Principal, principal};
 use crate::analysis::release::is_before_2_1;
 use crate::analysis::{FixStyle, Report};
 use crate::findings::Fix;
 use crate::model::{Operation, listed, named};
 
 pub(super) const EVERY_NAME: &str = "*";
-
-const UNKNOWN_NAME: &str = "<principal>";
 
 const LOCK_OUT: &str = "Beware: under allow.everyone.if.no.acl.found=true, a resource's first ACL locks everyone else out of it";
 
@@ -154,57 +153,4 @@ pub(super) fn deny_wins(report: &Report) -> &'static str {
             "If that is allowed already, look for a deny ACL, or an allow that is limited to another host"
         }
     }
-}
-
-pub(crate) struct Principal {
-    pub name: String,
-    /// Why the broker may know us by another name.
-    caveat: Option<&'static str>,
-}
-
-impl Principal {
-    pub fn is_known(&self) -> bool {
-        !self.name.ends_with(UNKNOWN_NAME)
-    }
-}
-
-/// The name that the broker is likely to know us by.
-pub(crate) fn principal(report: &Report) -> Principal {
-    let client = &report.snapshot.client;
-    let shown = report
-        .snapshot
-        .connections
-        .iter()
-        .find_map(|record| record.tls.as_ref()?.client_certificate.as_ref());
-    let (name, caveat) = match (&report.options.principal, &client.user, shown) {
-        (Some(given), ..)
-            if given.contains(':') && !given.contains('=') || given.starts_with("User:") =>
-        {
-            return Principal { name: given.clone(), caveat: None };
-        }
-        (Some(given), ..) => (given.as_str(), None),
-        (None, Some(user), _) if client.mechanism.as_deref() == Some("GSSAPI") => (
-            user.as_str(),
-            Some(
-                "If sasl.kerberos.principal.to.local.rules gives us another name, pass that with --principal",
-            ),
-        ),
-        (None, Some(user), _) => (user.as_str(), None),
-        (None, None, _) if client.protocol.sasl => {
-            (UNKNOWN_NAME, Some("The login does not tell our name; pass it with --principal"))
-        }
-        (None, None, Some(certificate)) => (
-            certificate.subject.as_str(),
-            Some(
-                "If ssl.principal.mapping.rules gives us another name, pass that with --principal",
-            ),
-        ),
-        (None, None, None) => (
-            "ANONYMOUS",
-            Some(
-                "User:ANONYMOUS is everyone who connects without credentials, so a login is the safer fix",
-            ),
-        ),
-    };
-    Principal { name: format!("User:{name}"), caveat }
 }

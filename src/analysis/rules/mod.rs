@@ -1,23 +1,29 @@
 //! Rules that read a report and return findings. One cause gives one finding, which lists what it affects.
 
+mod ages;
 mod application;
 mod balance;
 mod batches;
 mod brokers;
+mod capacity;
 mod case;
 mod classify;
+mod cluster;
 mod commit_log;
+mod consumer_rights;
 mod consumers;
+mod denied;
 mod expiry;
 mod grants;
+mod hidden;
 mod incident;
 mod kafka_tools;
 mod login;
 mod missing;
 mod network;
 mod offsets;
+mod principal;
 mod retention;
-mod rights;
 mod settings;
 mod stranded;
 mod tls;
@@ -26,11 +32,11 @@ mod wording;
 use std::collections::BTreeMap;
 
 pub(super) use application::client_verdict;
-pub(super) use brokers::round_trips;
 use case::Case;
+pub(super) use cluster::round_trips;
 pub(crate) use commit_log::{empty_scan_findings, scan_findings};
-pub(super) use grants::principal;
 pub(super) use offsets::given_offsets;
+pub(super) use principal::principal;
 
 use super::Report;
 use crate::findings::{Code, Finding};
@@ -41,13 +47,15 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     let mut findings = settings::findings(snapshot);
     findings.extend(from_incidents(report, &incident::gather(report)));
     findings.extend(tls::expiring(snapshot));
-    findings.extend(brokers::findings(snapshot));
+    findings.extend(cluster::findings(snapshot));
     findings.extend(application::finding(report));
-    findings.extend(rights::findings(report));
+    findings.extend(hidden::findings(report));
+    findings.extend(consumer_rights::finding(report));
     findings.extend(missing::findings(report, &findings));
     findings.extend(offsets::findings(report));
     findings.extend(batches::findings(report));
     findings.extend(expiry::findings(report));
+    findings.extend(ages::unknown(report));
     findings.extend(retention::findings(report));
     findings.extend(consumers::findings(report));
     findings.extend(balance::findings(report));
@@ -103,8 +111,8 @@ fn explain(case: &Case<'_>) -> Finding {
         Code::AdvertisedWrongBroker => brokers::advertised_wrong_broker(case),
         Code::BrokerUnreachable => brokers::unreachable(case),
         Code::ApiVersionMismatch => brokers::version_mismatch(case),
-        Code::GroupDenied => rights::group_denied(case),
-        Code::TopicDenied => rights::topic_denied(case),
+        Code::GroupDenied => denied::groups(case),
+        Code::TopicDenied => denied::topics(case),
         Code::CoordinatorUnavailable => missing::coordinator(case),
         Code::PartitionOffline => missing::leader(case),
         Code::TopicNotFound => missing::topic(case),

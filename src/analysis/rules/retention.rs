@@ -1,4 +1,4 @@
-//! Unread records that retention is about to delete, and ages that could not be found.
+//! Unread records that retention is about to delete.
 
 use std::time::Duration;
 
@@ -7,10 +7,10 @@ use super::wording::partition_of;
 use crate::analysis::time::{Age, Rates, duration};
 use crate::analysis::{GroupReport, PartitionReport, Report, Status};
 use crate::findings::{Code, Finding, Fix};
-use crate::model::{Ages, Limits, Topic, counted, human_duration, listed};
+use crate::model::{Ages, Limits, Topic, counted, human_duration};
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(unknown_ages(report));
+    let mut findings = Vec::new();
     if report.snapshot.query.ages == Ages::No && report.history.is_none() {
         return findings;
     }
@@ -167,34 +167,4 @@ impl Unread<'_> {
         .about_groups([group])
         .about_topics([topic])
     }
-}
-
-fn unknown_ages(report: &Report) -> Option<Finding> {
-    // It is walked twice and not collected, since every row of a large cluster may be in it.
-    let unknown = || {
-        let groups = report.groups().filter(|_| report.snapshot.query.ages == Ages::All);
-        let rows = groups.flat_map(|group| group.partitions().map(move |row| (group.name(), row)));
-        rows.filter_map(|(group, row)| {
-            Some((group, row, Age::why_unknown(&report.snapshot, &row)?))
-        })
-    };
-    let mut groups = std::collections::BTreeSet::new();
-    let count = unknown().inspect(|&(group, ..)| _ = groups.insert(group)).count();
-    if count == 0 {
-        return None;
-    }
-    let finding = Finding::new(
-        Code::AgeUnknown,
-        format!(
-            "the age of the lag is not known exactly on {} of {}",
-            counted(count, "partition"),
-            listed(&groups)
-        ),
-    )
-    .about_groups(&groups)
-    .seen_all(
-        unknown()
-            .map(|(group, row, why)| format!("{}-{} in {group}: {why}", row.topic, row.partition)),
-    );
-    Some(finding.usual_fix())
 }

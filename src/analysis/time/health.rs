@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{MINUTE, Rates, SECOND, duration};
+use crate::analysis::PartitionReport;
 use crate::model::{GroupHistory, Limits, Mark, PartitionHistory};
 
 const STALL_WITH_MEMBERS: i64 = 5 * MINUTE;
@@ -224,6 +225,10 @@ impl<'a> Trend<'a> {
     pub fn rates_of(&self, partition: &PartitionHistory) -> Option<Rates> {
         let span = self.span_of(partition);
         Rates::between(*span.first()?, *span.last()?)
+    }
+
+    pub fn rates_on(&self, row: &PartitionReport<'_>) -> Option<Rates> {
+        self.rates_of(&self.partition(row.topic, row.partition)?)
     }
 
     /// `None` unless every partition has a rate, as a sum with some left out would be false.

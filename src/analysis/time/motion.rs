@@ -41,9 +41,9 @@ pub(crate) struct Flow {
 
 impl Flow {
     pub fn of(rows: &[PartitionReport<'_>], trend: Option<Trend<'_>>) -> Self {
-        let rates: Option<Rates> = trend.filter(|_| !rows.is_empty()).and_then(|trend| {
-            rows.iter().map(|row| trend.rates_of(&trend.partition(row.topic, row.partition)?)).sum()
-        });
+        let rates: Option<Rates> = trend
+            .filter(|_| !rows.is_empty())
+            .and_then(|trend| rows.iter().map(|row| trend.rates_on(row)).sum());
         let has_commit = rows.iter().any(|row| row.lag.is_some());
         Self {
             produce_rate: rates.map(|rates| rates.produce),
