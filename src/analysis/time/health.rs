@@ -87,7 +87,11 @@ impl<'a> Trend<'a> {
     }
 
     pub fn since(&self, moment: i64) -> Duration {
-        duration(self.past.seen_at.saturating_sub(moment))
+        duration(self.millis_since(moment))
+    }
+
+    fn millis_since(&self, moment: i64) -> i64 {
+        self.past.seen_at.saturating_sub(moment)
     }
 
     /// The history of a partition that the latest snapshot could read.
@@ -112,19 +116,14 @@ impl<'a> Trend<'a> {
         worst.max(is_rebalancing.then_some(Health::Rebalancing)).unwrap_or(Health::Unknown)
     }
 
-    /// `None` for a partition that says nothing of the group: one with no commit, or one that it gave up long ago.
+    /// `None` for a partition that says nothing of the group.
     pub fn health_of(&self, partition: &PartitionHistory) -> Option<Health> {
-        partition
-            .marks
-            .last()?
-            .commit
-            .filter(|_| partition.has_moved || !partition.is_abandoned)?;
         // A saved history may have been gathered with less lag allowed.
-        let is_allowed = partition.marks.last()?.lag()? <= self.allowed_lag;
+        let is_allowed = telling_mark(partition)?.lag()? <= self.allowed_lag;
         let Some(waiting_since) = partition.waiting_since.filter(|_| !is_allowed) else {
             return Some(Health::Ok);
         };
-        let waited = self.past.seen_at.saturating_sub(waiting_since);
+        let waited = self.millis_since(waiting_since);
         Some(if waited >= self.stall_after && waited > 0 {
             if self.past.members == Some(0) && !self.is_alive() {
                 Health::Stopped
@@ -142,9 +141,7 @@ impl<'a> Trend<'a> {
 
     /// Whether any of its commits has moved lately.
     pub fn is_alive(&self) -> bool {
-        self.past
-            .moved_at
-            .is_some_and(|moved| self.past.seen_at.saturating_sub(moved) < self.stall_after)
+        self.past.moved_at.is_some_and(|moved| self.millis_since(moved) < self.stall_after)
     }
 
     /// Whether a partition with no commit has had records waiting for the stall time.
@@ -152,13 +149,13 @@ impl<'a> Trend<'a> {
         partition.marks.last().is_some_and(|mark| mark.commit.is_none())
             && partition
                 .waiting_since
-                .is_some_and(|since| self.past.seen_at.saturating_sub(since) >= self.stall_after)
+                .is_some_and(|since| self.millis_since(since) >= self.stall_after)
     }
 
     pub fn is_stuck_rebalancing(&self) -> bool {
-        self.past.rebalancing_since.is_some_and(|since| {
-            self.past.seen_at.saturating_sub(since) >= STUCK_REBALANCE.min(self.stall_after)
-        })
+        self.past
+            .rebalancing_since
+            .is_some_and(|since| self.millis_since(since) >= STUCK_REBALANCE.min(self.stall_after))
     }
 
     pub fn rebalances_repeatedly(&self) -> bool {
@@ -167,9 +164,7 @@ impl<'a> Trend<'a> {
 
     /// A late commit may be a pause or the start of a stall.
     fn is_late(&self, partition: &PartitionHistory) -> bool {
-        let Some(waited) =
-            partition.waiting_since.map(|since| self.past.seen_at.saturating_sub(since))
-        else {
+        let Some(waited) = partition.waiting_since.map(|since| self.millis_since(since)) else {
             return false;
         };
         match self.commit_interval {
@@ -207,11 +202,14 @@ impl<'a> Trend<'a> {
         let is_noise = growth.saturating_abs() <= (produced / NOISE_SHARE).max(self.allowed_lag);
         // Each commit clears what was there at the one before, so the lag is only that of committing now and then.
         let is_sawtooth = partition.keeps_up && growth <= produced / 2;
-        match () {
-            () if is_noise || is_sawtooth => Health::Ok,
-            () if growth >= NOISE_OFFSETS && late().min() > early().max() => Health::FallingBehind,
-            () if late().max() < early().min() => Health::CatchingUp,
-            () => Health::Ok,
+        if is_noise || is_sawtooth {
+            Health::Ok
+        } else if growth >= NOISE_OFFSETS && late().min() > early().max() {
+            Health::FallingBehind
+        } else if late().max() < early().min() {
+            Health::CatchingUp
+        } else {
+            Health::Ok
         }
     }
 
@@ -260,10 +258,14 @@ pub(super) fn is_attended(past: &GroupHistory) -> bool {
 
 /// Whether, when it was last seen, its commit had stood for too long for a group with members.
 pub(super) fn is_overdue(partition: &PartitionHistory) -> bool {
-    let latest = partition.marks.last().filter(|mark| mark.commit.is_some());
-    let waited =
-        latest.zip(partition.waiting_since).map(|(mark, since)| mark.at.saturating_sub(since));
-    waited >= Some(STALL_WITH_MEMBERS) && (partition.has_moved || !partition.is_abandoned)
+    let latest = telling_mark(partition).zip(partition.waiting_since);
+    latest.is_some_and(|(mark, since)| mark.at.saturating_sub(since) >= STALL_WITH_MEMBERS)
+}
+
+/// The latest mark, unless the partition has no commit or the group gave it up long ago.
+fn telling_mark(partition: &PartitionHistory) -> Option<Mark> {
+    let is_in_use = partition.has_moved || !partition.is_abandoned;
+    partition.marks.last().copied().filter(|mark| is_in_use && mark.commit.is_some())
 }
 
 /// The marks at which the commit had just moved. The first mark, which can lie anywhere on a tooth, is counted
