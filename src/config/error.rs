@@ -1,7 +1,9 @@
 //! Why settings cannot be used.
 
 use std::fmt::Display;
+use std::path::Path;
 
+use super::file;
 use crate::model::{Problem, SettingsFault, SettingsFaultKind};
 
 /// Settings that cannot be used. The message names the file, line or key, and never holds a secret.
@@ -41,5 +43,23 @@ impl SettingsError {
             kind: SettingsFaultKind::TlsIncompatible,
             problem: Problem::new(place, cause, fix),
         })
+    }
+}
+
+/// A line that a parser cannot read.
+#[derive(Debug)]
+pub(super) struct SyntaxError {
+    pub line: usize,
+    pub cause: String,
+    pub fix: &'static str,
+}
+
+impl SyntaxError {
+    pub fn new(line: usize, cause: impl Into<String>, fix: &'static str) -> Self {
+        Self { line, cause: cause.into(), fix }
+    }
+
+    pub fn in_file(self, path: &Path) -> SettingsError {
+        SettingsError::invalid(file::line_of(path, self.line), self.cause, self.fix)
     }
 }

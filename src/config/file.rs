@@ -9,7 +9,7 @@ use super::Secret;
 const LIMIT_MIB: u64 = 4;
 
 /// The error is the cause, worded to follow the file's name.
-pub(crate) fn read_limited(path: &Path) -> Result<Secret<Vec<u8>>, String> {
+pub(super) fn read_limited(path: &Path) -> Result<Secret<Vec<u8>>, String> {
     let limit = LIMIT_MIB << 20;
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
@@ -28,7 +28,7 @@ pub(crate) fn read_text(path: &Path) -> Result<Secret, String> {
 }
 
 /// Text as editors save it: UTF-8, UTF-16 or else Latin-1, with or without a byte-order mark.
-pub(crate) fn decode(bytes: &[u8]) -> Secret {
+pub(super) fn decode(bytes: &[u8]) -> Secret {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let units = bytes.as_chunks().0.iter().copied().map(unit);
         char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
@@ -41,4 +41,14 @@ pub(crate) fn decode(bytes: &[u8]) -> Secret {
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest)
             .map_or_else(|_| rest.iter().copied().map(char::from).collect(), str::to_owned),
     })
+}
+
+/// Unlike `str::lines`, it also ends a line at a lone carriage return.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
+/// A line of a file, as the place of a problem.
+pub(super) fn line_of(path: &Path, line: usize) -> String {
+    format!("{}, line {line}", path.display())
 }

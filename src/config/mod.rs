@@ -16,7 +16,7 @@ mod tls;
 mod x509;
 
 pub use error::SettingsError;
-pub(crate) use file::read_limited;
+
 pub(crate) use file::read_text;
 pub(crate) use sasl::{
     AwsKeys, AwsSettings, ClientCredentials, KeySource, Login, NO_KEYS_FIX, OAuthSettings,

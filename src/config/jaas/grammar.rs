@@ -6,19 +6,13 @@ use std::collections::BTreeMap;
 
 use super::tokens::{Dialect, Token, Tokens};
 use crate::config::Secret;
+use crate::config::error::SyntaxError;
 
 /// `Class flag key=value ...;`
 pub(super) struct Module {
     pub line: usize,
     pub class: String,
     pub options: BTreeMap<String, Secret>,
-}
-
-#[derive(Debug)]
-pub(super) struct SyntaxError {
-    pub line: usize,
-    pub cause: &'static str,
-    pub fix: &'static str,
 }
 
 const MOST_MODULES: usize = 10_000;
@@ -46,8 +40,8 @@ pub(super) fn file(text: &str) -> Result<BTreeMap<String, Vec<Module>>, SyntaxEr
     let mut parser = Parser(Tokens::new(text, Dialect::File));
     // A module takes fifty times the memory of its text.
     if text.matches(';').count() > MOST_MODULES {
-        let cause = "the file passes the limit of 10000 login modules";
-        return Err(parser.error(cause, "Keep only the KafkaClient section"));
+        let cause = format!("the file passes the limit of {MOST_MODULES} login modules");
+        return Err(parser.error(&cause, "Keep only the KafkaClient section"));
     }
     let mut sections = BTreeMap::new();
     loop {
@@ -134,12 +128,7 @@ impl Parser<'_> {
         }
     }
 
-    fn expect(
-        &mut self,
-        symbol: char,
-        cause: &'static str,
-        fix: &'static str,
-    ) -> Result<(), SyntaxError> {
+    fn expect(&mut self, symbol: char, cause: &str, fix: &'static str) -> Result<(), SyntaxError> {
         if self.0.next() == Token::Symbol(symbol) { Ok(()) } else { Err(self.error(cause, fix)) }
     }
 
@@ -147,10 +136,10 @@ impl Parser<'_> {
         self.error("`#` does not start a comment in JAAS", "Use // or /* */")
     }
 
-    fn error(&self, cause: &'static str, fix: &'static str) -> SyntaxError {
+    fn error(&self, cause: &str, fix: &'static str) -> SyntaxError {
         match self.0.unclosed_quote {
-            Some(line) => SyntaxError { line, cause: "a quote is not closed", fix: QUOTE_VALUES },
-            None => SyntaxError { line: self.0.line, cause, fix },
+            Some(line) => SyntaxError::new(line, "a quote is not closed", QUOTE_VALUES),
+            None => SyntaxError::new(self.0.line, cause, fix),
         }
     }
 }

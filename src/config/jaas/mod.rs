@@ -31,12 +31,11 @@ pub(super) fn read_file(
     system_property: impl Fn(&str) -> Option<String>,
 ) -> Result<Vec<Entry>, SettingsError> {
     let name = path.display();
-    let at = |line| format!("{name}, line {line}");
-    let bytes = file::read_limited(path)
+    let at = |line| file::line_of(path, line);
+    let text = file::read_text(path)
         .map_err(|cause| SettingsError::invalid(&name, cause, format!("Correct {named_by}")))?;
-    let text = file::decode(bytes.expose());
-    let mut sections = grammar::file(text.expose())
-        .map_err(|error| SettingsError::invalid(at(error.line), error.cause, error.fix))?;
+
+    let mut sections = grammar::file(text.expose()).map_err(|error| error.in_file(path))?;
     let Some(modules) = sections.remove(SECTION).filter(|modules| !modules.is_empty()) else {
         return Err(SettingsError::invalid(
             &name,

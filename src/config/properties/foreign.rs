@@ -1,5 +1,6 @@
 //! Files that get passed as properties by mistake. Java's syntax would accept any of them.
 
+use crate::config::file;
 use crate::config::keystore::Format;
 
 const USE_PROPERTIES: &str = "Give a file of key=value lines, such as security.protocol=SSL";
@@ -7,7 +8,7 @@ const USE_STORE: &str = "Name it in ssl.truststore.location or ssl.keystore.loca
 
 /// What the file is instead, and what to do about it.
 pub(super) fn recognise(bytes: &[u8], text: &str) -> Option<(&'static str, &'static str)> {
-    let lines = text.lines().filter(|line| {
+    let lines = file::lines(text).filter(|line| {
         let line = line.trim();
         !line.is_empty() && !["#", "!", "//", "/*", "*"].iter().any(|mark| line.starts_with(mark))
     });

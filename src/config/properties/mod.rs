@@ -63,14 +63,13 @@ impl Property {
 impl Properties {
     /// Adds the content of the file at `path`.
     pub fn load(&mut self, path: &Path, bytes: &[u8]) -> Result<(), SettingsError> {
-        let name = path.display();
         let text = file::decode(bytes);
         if let Some((kind, fix)) = foreign::recognise(bytes, text.expose()) {
             let cause = format!("it is {kind}, not a properties file");
-            return Err(SettingsError::invalid(name, cause, fix));
+            return Err(SettingsError::invalid(path.display(), cause, fix));
         }
-        for entry in parse(path, text.expose())? {
-            let source = format!("{name}, line {}", entry.line);
+        for entry in syntax::parse(text.expose()).map_err(|error| error.in_file(path))? {
+            let source = file::line_of(path, entry.line);
             if let Some(line) = entry.swallowed {
                 let problem = Problem::new(
                     &source,
@@ -128,10 +127,4 @@ impl Properties {
         all.sort_unstable_by_key(|(_, property)| property.order);
         all.into_iter()
     }
-}
-
-fn parse(path: &Path, text: &str) -> Result<Vec<syntax::Entry>, SettingsError> {
-    syntax::parse(text).map_err(|syntax::SyntaxError { line, cause, fix }| {
-        SettingsError::invalid(format!("{}, line {line}", path.display()), cause, fix)
-    })
 }

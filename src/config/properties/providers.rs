@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use regex::Regex;
 
-use super::{Properties, Property, keys};
+use super::{Properties, Property, keys, syntax};
 use crate::config::{Secret, SettingsError, file};
 use crate::model::{Problem, SettingsFault, SettingsFaultKind};
 
@@ -147,9 +147,7 @@ impl Properties {
             if parameter("allowed.paths").is_some_and(|allowed| !is_within(path, &allowed)) {
                 return Err(format!("{} is outside the provider's allowed.paths", path.display()));
             }
-            let bytes = file::read_limited(path);
-            let bytes = bytes.map_err(|cause| format!("{}: {cause}", path.display()))?;
-            Ok(file::decode(bytes.expose()))
+            file::read_text(path).map_err(|cause| format!("{}: {cause}", path.display()))
         };
         match provider {
             Provider::Environment if path.is_empty() => {
@@ -167,8 +165,8 @@ impl Properties {
             Provider::Directory => read(&Path::new(path).join(key)),
             Provider::File => {
                 let text = read(Path::new(path))?;
-                let entries = super::syntax::parse_java(text.expose())
-                    .map_err(|bad| format!("{path}, line {}: {}", bad.line, bad.cause))?;
+                let entries = syntax::parse_java(text.expose())
+                    .map_err(|error| error.in_file(Path::new(path)).0.problem.to_string())?;
                 let entry = entries.into_iter().rfind(|entry| entry.key == key);
                 entry.map(|entry| entry.value).ok_or_else(|| format!("{path} has no key {key}"))
             }

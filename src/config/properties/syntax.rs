@@ -1,7 +1,8 @@
 //! The syntax of a properties file: Java's, or kcat's where the keys are librdkafka's.
 
 use super::keys::{self, Dialect};
-use crate::config::Secret;
+use crate::config::error::SyntaxError;
+use crate::config::{Secret, file};
 
 /// A setting takes a hundred times the memory of the shortest line.
 const MOST_SETTINGS: usize = 10_000;
@@ -14,13 +15,6 @@ pub(super) struct Entry {
     pub value: Secret,
     /// The first continuation line that reads as a setting of its own.
     pub swallowed: Option<usize>,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct SyntaxError {
-    pub line: usize,
-    pub cause: String,
-    pub fix: &'static str,
 }
 
 /// A client's file, in whichever dialect its keys show.
@@ -42,7 +36,7 @@ fn entries(text: &str, takes_escapes: impl Fn(&str) -> bool) -> Result<Vec<Entry
         }
         if entries.len() == MOST_SETTINGS {
             let cause = format!("the file passes the limit of {MOST_SETTINGS} settings");
-            return Err(SyntaxError { line, cause, fix: "Keep only those of the Kafka client" });
+            return Err(SyntaxError::new(line, cause, "Keep only those of the Kafka client"));
         }
         let (key, value) = split(first);
         if !takes_escapes(key) {
@@ -62,12 +56,8 @@ fn entries(text: &str, takes_escapes: impl Fn(&str) -> bool) -> Result<Vec<Entry
         let logical = Secret::new(logical);
         let (key, value) = split(logical.expose());
         let unescaped = |text| {
-            let cause = || "a \\u escape needs four hexadecimal digits".into();
-            unescape(text).ok_or_else(|| SyntaxError {
-                line,
-                cause: cause(),
-                fix: "Write a backslash as \\\\",
-            })
+            let cause = r"a \u escape needs four hexadecimal digits";
+            unescape(text).ok_or_else(|| SyntaxError::new(line, cause, r"Write a backslash as \\"))
         };
         let (key, value) = (unescaped(key)?, Secret::new(unescaped(value)?));
         entries.push(Entry { line, key, value, swallowed });
@@ -77,8 +67,7 @@ fn entries(text: &str, takes_escapes: impl Fn(&str) -> bool) -> Result<Vec<Entry
 
 /// Each line without its indent. Joining two files leaves a byte-order mark at the start of a line.
 fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.lines().flat_map(|line| line.split('\r'));
-    lines.map(|line| line.trim_start_matches('\u{feff}').trim_start_matches(BLANKS))
+    file::lines(text).map(|line| line.trim_start_matches('\u{feff}').trim_start_matches(BLANKS))
 }
 
 /// The key ends at the first `=`, `:` or blank that is not escaped.

@@ -34,6 +34,7 @@ fn a_file_of_another_kind_is_called_what_it_is() {
         (b"a=1\nb\0=\x002\0", "mixed encodings"),
         (b"// ours\nKafkaClient {\n PlainLoginModule required password=hunter2; };", "JAAS"),
         (b"KafkaClient\n{ PlainLoginModule required; };", "JAAS"),
+        (b"// ours\rKafkaClient {\r PlainLoginModule required; };", "JAAS"),
         (b"spring:\n  kafka:\n    security.protocol: SSL", "YAML"),
         (b"{\"security.protocol\": \"SSL\"}", "JSON"),
         (b"<?xml version=\"1.0\"?>", "XML"),

@@ -129,7 +129,7 @@ fn a_containers_keys_are_kept_until_they_expire() {
         let aws = Aws::start(move |_| agents_keys(expiration));
         let run = aws
             .in_container()
-            .file("pod", "pod-token\n")
+            .file("pod", "\u{feff}pod-token\r\n")
             .env("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "pod");
         let requests = aws.logs_in(run, "ASIAROLE", json!("t&1"));
         assert_holds(&requests[0], &["GET /v2/", "Authorization: pod-token\r"]);

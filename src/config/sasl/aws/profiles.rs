@@ -27,14 +27,11 @@ impl Profiles {
             let in_home = || environment.get("HOME").map(|home| Path::new(home).join(name));
             let path = environment.get(variable).map(PathBuf::from).or_else(in_home);
             let Some(path) = path.filter(|path| path.exists()) else { continue };
-            let bytes = file::read_limited(&path).map_err(|cause| {
-                Problem::new(
-                    path.display(),
-                    cause,
-                    format!("Make it readable, or name another with {variable}"),
-                )
+            let text = file::read_text(&path).map_err(|cause| {
+                let fix = format!("Make it readable, or name another with {variable}");
+                Problem::new(path.display(), cause, fix)
             })?;
-            profiles.add(kind, file::decode(bytes.expose()).expose());
+            profiles.add(kind, text.expose());
         }
         Ok(profiles)
     }
@@ -47,7 +44,7 @@ impl Profiles {
     fn add(&mut self, kind: Kind, text: &str) {
         let mut profile = None;
         let mut key_indent = None;
-        for line in text.lines() {
+        for line in file::lines(text) {
             let indent = line.len() - line.trim_start().len();
             let line = without_comment(line).trim();
             // Lines indented below a key belong to it, as the settings of one service do.
@@ -95,7 +92,7 @@ mod tests {
         let mut profiles = Profiles::default();
         let config = "[default]\nregion = a # home\ns3 =\n  region = nested\n[profile ops] ; c\n  Region=b\n  key=config\n[sso-session ops]\nregion=c\n[bare]\nregion=d";
         profiles.add(Kind::Config, config);
-        profiles.add(Kind::Credentials, "[ops]\r\nkey = a#b=\r\n;key = old\r\n");
+        profiles.add(Kind::Credentials, "[ops]\rkey = a#b=\r\n;key = old\r\n");
         let values = [("default", "region"), ("ops", "region"), ("ops", "key"), ("bare", "region")];
         let values = values.map(|(profile, key)| profiles.get(profile, key));
         assert_eq!(values, [Some("a"), Some("b"), Some("a#b="), None]);

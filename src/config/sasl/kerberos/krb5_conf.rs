@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::super::Environment;
-use crate::config::file;
+use crate::config::{Secret, file};
 use crate::model::Problem;
 
 const DEFAULT_PATH: &str = "/etc/krb5.conf";
@@ -78,14 +78,33 @@ impl Krb5Conf {
     }
 
     pub fn include(&mut self, path: &Path) -> Result<(), Problem> {
+        let text = self.read_within_limits(path)?;
+        let mut scope = Vec::new();
+        let lines = file::lines(text.expose()).map(str::trim);
+        let following = lines.clone().skip(1).chain([""]);
+        for (number, (line, next)) in (1..).zip(lines.zip(following)) {
+            match line.split_once([' ', '\t']) {
+                Some(("include", file)) => self.include(Path::new(file.trim()))?,
+                Some(("includedir", folder)) => {
+                    for file in included_files(Path::new(folder.trim()))? {
+                        self.include(&file)?;
+                    }
+                }
+                _ => self.read_line(line, next, &mut scope).map_err(|cause| {
+                    let fix = "Write `key = value`, `name = {`, `}` or `[section]`";
+                    Problem::new(file::line_of(path, number), cause, fix)
+                })?,
+            }
+        }
+        Ok(())
+    }
+
+    fn read_within_limits(&mut self, path: &Path) -> Result<Secret, Problem> {
         self.files_read += 1;
         if self.files_read > MOST_FILES {
             let cause = format!("the includes lead to more than {MOST_FILES} files");
-            return Err(Problem::new(
-                &self.place,
-                cause,
-                "Remove the include that leads back to an earlier file",
-            ));
+            let fix = "Remove the include that leads back to an earlier file";
+            return Err(Problem::new(&self.place, cause, fix));
         }
         let bytes = file::read_limited(path).map_err(|cause| unreadable(path, cause))?;
         self.bytes_read += bytes.expose().len();
@@ -93,25 +112,7 @@ impl Krb5Conf {
             let cause = format!("with it the files pass the limit of {MOST_MIB} MiB");
             return Err(unreadable(path, cause));
         }
-        let text = file::decode(bytes.expose());
-        let mut scope = Vec::new();
-        let lines = text.expose().lines().flat_map(|line| line.split('\r')).map(str::trim);
-        let following = lines.clone().skip(1).chain([""]);
-        (1..).zip(lines.zip(following)).try_for_each(|(number, (line, next))| {
-            match line.split_once([' ', '\t']) {
-                Some(("include", file)) => self.include(Path::new(file.trim())),
-                Some(("includedir", folder)) => included_files(Path::new(folder.trim()))?
-                    .iter()
-                    .try_for_each(|file| self.include(file)),
-                _ => self.read_line(line, next, &mut scope).map_err(|cause| {
-                    Problem::new(
-                        format!("{}, line {number}", path.display()),
-                        cause,
-                        "Write `key = value`, `name = {`, `}` or `[section]`",
-                    )
-                }),
-            }
-        })
+        Ok(file::decode(bytes.expose()))
     }
 
     /// A `*` after a name or a brace marks it final, which changes nothing where the first value wins.

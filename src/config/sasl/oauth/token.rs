@@ -26,9 +26,8 @@ impl Token {
             let fix = "Put the access token in that file, alone, with no quotes and no `Bearer`";
             Problem::new(path.display(), cause, fix)
         };
-        let bytes = file::read_limited(path).map_err(problem)?;
-        let token = Self::new(file::decode(bytes.expose()).expose());
-        token.ok_or_else(|| problem("it does not hold a token".into()))
+        let text = file::read_text(path).map_err(problem)?;
+        Self::new(text.expose()).ok_or_else(|| problem("it does not hold a token".into()))
     }
 
     /// The bytes in base64url, which is always a valid token.

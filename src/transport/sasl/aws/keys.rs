@@ -9,9 +9,7 @@ use tokio::time::Instant;
 use super::super::endpoint::{quoted, unreachable};
 use super::super::renewing::Expiring;
 use super::sigv4::{Parameters, Signer, query};
-use crate::config::{
-    AwsKeys, AwsSettings, KeySource, NO_KEYS_FIX, Role, Secret, Url, read_limited,
-};
+use crate::config::{AwsKeys, AwsSettings, KeySource, NO_KEYS_FIX, Role, Secret, Url, read_text};
 use crate::model::{Cause, Problem};
 use crate::transport::http::{Method, Reply, Request, StatusCode};
 
@@ -134,8 +132,8 @@ fn get<'a>(url: &'a Url, header: &str, value: Option<&Secret>) -> Request<'a> {
 fn read_token(path: &Path) -> Result<Secret, Problem> {
     let fix =
         "Check that the service account's token is mounted there, and that this user may read it";
-    let bytes = read_limited(path).map_err(|cause| Problem::new(path.display(), cause, fix))?;
-    Ok(Secret::new(String::from_utf8_lossy(bytes.expose()).trim().into()))
+    let text = read_text(path).map_err(|cause| Problem::new(path.display(), cause, fix))?;
+    Ok(Secret::new(text.expose().trim().into()))
 }
 
 fn sts_parameters(action: &str, role: &Role) -> Parameters {
