@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use super::file;
-use crate::model::{Problem, SettingsFault, SettingsFaultKind};
+use crate::model::{SettingsFault, SettingsFaultKind};
 
 /// Settings that cannot be used. The message names the file, line or key, and never holds a secret.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -17,10 +17,7 @@ impl SettingsError {
         cause: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        Self(SettingsFault {
-            kind: SettingsFaultKind::Invalid,
-            problem: Problem::new(place, cause, fix),
-        })
+        Self(SettingsFault::new(SettingsFaultKind::Invalid, place, cause, fix))
     }
 
     pub(crate) fn key_store(
@@ -28,10 +25,7 @@ impl SettingsError {
         cause: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        Self(SettingsFault {
-            kind: SettingsFaultKind::KeyStoreUnreadable,
-            problem: Problem::new(place, cause, fix),
-        })
+        Self(SettingsFault::new(SettingsFaultKind::KeyStoreUnreadable, place, cause, fix))
     }
 
     pub(crate) fn tls_incompatible(
@@ -39,10 +33,7 @@ impl SettingsError {
         cause: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        Self(SettingsFault {
-            kind: SettingsFaultKind::TlsIncompatible,
-            problem: Problem::new(place, cause, fix),
-        })
+        Self(SettingsFault::new(SettingsFaultKind::TlsIncompatible, place, cause, fix))
     }
 }
 

@@ -299,17 +299,15 @@ fn bootstrap(properties: &Properties) -> Result<Vec<Address>, SettingsError> {
         // Another setting has run into this one, and it may be a secret.
         let cause =
             if list.value().contains('=') { "an address cannot hold `=`".into() } else { cause };
-        SettingsError::invalid(&list.place, cause, "Write host:port, with commas between brokers")
+        list.invalid(cause, "Write host:port, with commas between brokers")
     })
 }
 
 fn client_id(properties: &Properties) -> Result<String, SettingsError> {
     match properties.get("client.id") {
-        Some(id) if i16::try_from(id.value().len()).is_err() => Err(SettingsError::invalid(
-            &id.place,
-            "it is longer than Kafka's 32,767 bytes",
-            "Shorten it",
-        )),
+        Some(id) if i16::try_from(id.value().len()).is_err() => {
+            Err(id.invalid("it is longer than Kafka's 32,767 bytes", "Shorten it"))
+        }
         id => Ok(id.map_or("lagprobe", |id| id.value()).to_owned()),
     }
 }

@@ -32,6 +32,17 @@ pub(crate) struct SettingsFault {
     pub problem: Problem,
 }
 
+impl SettingsFault {
+    pub fn new(
+        kind: SettingsFaultKind,
+        place: impl fmt::Display,
+        cause: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self { kind, problem: Problem::new(place, cause, fix) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum SettingsFaultKind {

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::{Secret, SettingsError, file};
-use crate::model::{Problem, SettingsFault, SettingsFaultKind};
+use crate::model::{SettingsFault, SettingsFaultKind};
 
 /// Sources are added weakest first.
 #[derive(Default)]
@@ -39,6 +39,10 @@ impl Property {
         if self.from_file { 0 } else { self.order }
     }
 
+    pub fn invalid(&self, cause: impl Into<String>, fix: impl Into<String>) -> SettingsError {
+        SettingsError::invalid(&self.place, cause, fix)
+    }
+
     /// The choice that the value names, in any letter case.
     pub fn choose<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T, SettingsError> {
         let find = |text: &str| choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
@@ -56,7 +60,7 @@ impl Property {
         } else {
             "that is not one of its values".into()
         };
-        Err(SettingsError::invalid(&self.place, cause, format!("Use one of {}", names.join(", "))))
+        Err(self.invalid(cause, format!("Use one of {}", names.join(", "))))
     }
 }
 
@@ -71,12 +75,13 @@ impl Properties {
         for entry in syntax::parse(text.expose()).map_err(|error| error.in_file(path))? {
             let source = file::line_of(path, entry.line);
             if let Some(line) = entry.swallowed {
-                let problem = Problem::new(
+                let fault = SettingsFault::new(
+                    SettingsFaultKind::Invalid,
                     &source,
                     format!("a backslash at the end of a line joins line {line} to this setting"),
                     "Remove the backslash, or double it if it belongs to the value",
                 );
-                let fault = SettingsFault { kind: SettingsFaultKind::Invalid, problem };
+
                 if keys::concerns_us(&entry.key) {
                     return Err(SettingsError(fault));
                 }

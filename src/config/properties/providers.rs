@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{Properties, Property, keys, syntax};
 use crate::config::{Secret, SettingsError, file};
-use crate::model::{Problem, SettingsFault, SettingsFaultKind};
+use crate::model::{SettingsFault, SettingsFaultKind};
 
 /// In all values together. Each may read a file, so this bounds both time and memory.
 const MOST_REFERENCES: usize = 64;
@@ -52,7 +52,7 @@ impl Properties {
             references += property.value().matches("${").count();
             if references > MOST_REFERENCES {
                 let cause = format!("the settings pass the limit of {MOST_REFERENCES} references");
-                return Err(SettingsError::invalid(&property.place, cause, "Use fewer"));
+                return Err(property.invalid(cause, "Use fewer"));
             }
             expanded.push((key.to_owned(), self.expanded(property, environment, &mut warnings)?));
         }
@@ -107,11 +107,11 @@ impl Properties {
                     let cause =
                         format!("its provider `{name}` is Java code, which cannot run here");
                     let fix = "Use Kafka's env, file or directory provider, or give the value";
-                    SettingsError::invalid(&property.place, cause, fix)
+                    property.invalid(cause, fix)
                 })?;
             return self.look_up(provider, reference, environment).map(Some).map_err(|cause| {
                 let fix = "Provide the value there, or correct the reference";
-                SettingsError::invalid(&property.place, cause, fix)
+                property.invalid(cause, fix)
             });
         }
         // Kafka Connect declares providers in another file, so the usual names work without that.
@@ -131,8 +131,7 @@ impl Properties {
              config.providers.{name}.class=org.apache.kafka.common.config.provider.{class}"
         );
         let cause = format!("its reference to the undeclared provider `{name}` {cause}");
-        let problem = Problem::new(&property.place, cause, fix);
-        warnings.push(SettingsFault { kind: SettingsFaultKind::Invalid, problem });
+        warnings.push(SettingsFault::new(SettingsFaultKind::Invalid, &property.place, cause, fix));
         Ok(found)
     }
 

@@ -38,7 +38,7 @@ impl Mechanism {
                     [] => ("it is not a mechanism that lagprobe knows".into(), names.join(", ")),
                     near => (format!("`{name}` is not a mechanism"), near.join(" or ")),
                 };
-                SettingsError::invalid(&property.place, cause, format!("Use {choices}"))
+                property.invalid(cause, format!("Use {choices}"))
             },
         )
     }

@@ -10,7 +10,7 @@ use super::material::Material;
 use crate::config::keystore::{Der, PrivateKey};
 use crate::config::properties::Properties;
 use crate::config::{Certificate, SettingsError};
-use crate::model::{CertificateFacts, Problem, SettingsFault, SettingsFaultKind};
+use crate::model::{CertificateFacts, SettingsFault};
 
 const STORE: &str = "ssl.keystore.location";
 const STORE_PASSWORD: &str = "ssl.keystore.password";
@@ -64,7 +64,7 @@ pub(super) fn read(
                 "Set both ssl.key.location and ssl.certificate.location"
             };
             let cause = "a key and its certificate go together, and only one is given";
-            return Err(SettingsError::invalid(&half.place, cause, fix));
+            return Err(half.invalid(cause, fix));
         }
     };
     let open = |(name, property)| Material::open(properties, name, property, STORE_PASSWORD);
@@ -77,8 +77,7 @@ pub(super) fn read(
         }
         // Many a working file names its trust store twice.
         let cause = format!("{cause}, so no client certificate is shown");
-        let problem = Problem::new(keys.place(), cause, format!("{fix}, or remove this setting"));
-        warnings.push(SettingsFault { kind: SettingsFaultKind::KeyStoreUnreadable, problem });
+        warnings.push(keys.error(cause, format!("{fix}, or remove this setting")).0);
     }
     let always_shown = !key.0.starts_with("ssl.keystore");
     let mut identities = Vec::new();

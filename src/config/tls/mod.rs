@@ -13,7 +13,7 @@ pub(crate) use provider::crypto_provider;
 use super::SettingsError;
 use super::keystore::Der;
 use super::properties::{Properties, Property};
-use crate::model::{CertificateFacts, Problem, SettingsFault, SettingsFaultKind};
+use crate::model::{CertificateFacts, SettingsFault, SettingsFaultKind};
 
 const TRUST_KEYS: &[&str] =
     &["ssl.truststore.location", "ssl.truststore.certificates", "ssl.ca.location", "ssl.ca.pem"];
@@ -78,10 +78,6 @@ impl TlsSettings {
     }
 }
 
-fn warning(kind: SettingsFaultKind, property: &Property, cause: &str, fix: &str) -> SettingsFault {
-    SettingsFault { kind, problem: Problem::new(&property.place, cause, fix) }
-}
-
 fn trust(
     properties: &Properties,
     warnings: &mut Vec<SettingsFault>,
@@ -91,9 +87,9 @@ fn trust(
     if let Some(verify) = properties.get("enable.ssl.certificate.verification")
         && !verify.choose(BOOLEANS)?
     {
-        warnings.push(warning(
+        warnings.push(SettingsFault::new(
             SettingsFaultKind::VerificationOff,
-            verify,
+            &verify.place,
             "certificates are not verified, so anyone on the network can pose as a broker",
             "Remove this setting, and name the brokers' authority in ssl.ca.location",
         ));
@@ -127,13 +123,10 @@ fn checks_host_name(properties: &Properties) -> Result<bool, SettingsError> {
     match properties.even_if_empty("ssl.endpoint.identification.algorithm") {
         None => Ok(true),
         Some(algorithm) if algorithm.value().is_empty() => Ok(false),
-        Some(algorithm) if matches!(algorithm.value(), "\"\"" | "''") => {
-            Err(SettingsError::invalid(
-                &algorithm.place,
-                "the quotes count as its value",
-                "To turn the host name check off, write nothing after the `=`",
-            ))
-        }
+        Some(algorithm) if matches!(algorithm.value(), "\"\"" | "''") => Err(algorithm.invalid(
+            "the quotes count as its value",
+            "To turn the host name check off, write nothing after the `=`",
+        )),
         Some(algorithm) => algorithm.choose(&[("https", true), ("none", false)]),
     }
 }
@@ -169,6 +162,8 @@ fn unsupported(properties: &Properties) -> Vec<SettingsFault> {
         ("ssl.engine.location", UnknownKey, "it is ignored, being an OpenSSL engine", USE_FILES),
     ]
     .into_iter()
-    .filter_map(|(key, kind, cause, fix)| Some(warning(kind, properties.get(key)?, cause, fix)))
+    .filter_map(|(key, kind, cause, fix)| {
+        Some(SettingsFault::new(kind, &properties.get(key)?.place, cause, fix))
+    })
     .collect()
 }
