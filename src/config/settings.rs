@@ -269,7 +269,7 @@ impl SettingsBuilder {
         if self.is_storms {
             load_file(&mut properties)?;
         }
-        properties.expand(&|name| std::env::var(name).ok())?;
+        properties.expand()?;
         Ok(properties)
     }
 

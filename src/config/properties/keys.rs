@@ -102,6 +102,18 @@ const LIBRDKAFKA: &[&str] = &[
 /// Read too, but a slip in one of these cannot break a connection.
 const DESCRIPTIVE: &[&str] = &["auto.offset.reset", "client.id", "group.id"];
 
+/// The keys of each list are one setting, and the last one set wins.
+pub(in crate::config) const TRUST: &[&str] =
+    &["ssl.truststore.location", "ssl.truststore.certificates", "ssl.ca.location", "ssl.ca.pem"];
+pub(in crate::config) const CLIENT_KEY: &[&str] =
+    &["ssl.keystore.location", "ssl.keystore.key", "ssl.key.location", "ssl.key.pem"];
+pub(in crate::config) const CLIENT_CHAIN: &[&str] = &[
+    "ssl.keystore.location",
+    "ssl.keystore.certificate.chain",
+    "ssl.certificate.location",
+    "ssl.certificate.pem",
+];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
     Java,

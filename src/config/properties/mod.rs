@@ -1,7 +1,7 @@
 //! Properties from every source, each remembering where it came from.
 
 mod foreign;
-mod keys;
+pub(super) mod keys;
 mod providers;
 mod review;
 mod syntax;

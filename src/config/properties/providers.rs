@@ -11,9 +11,6 @@ use crate::model::{SettingsFault, SettingsFaultKind};
 /// In all values together. Each may read a file, so this bounds both time and memory.
 const MOST_REFERENCES: usize = 64;
 
-/// Looks up an environment variable.
-type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
-
 #[derive(Clone, Copy)]
 enum Provider {
     Environment,
@@ -44,7 +41,7 @@ impl<'a> Reference<'a> {
 
 impl Properties {
     /// Replaces the references in the values that we read. What they bring in is not searched again.
-    pub fn expand(&mut self, environment: Environment<'_>) -> Result<(), SettingsError> {
+    pub fn expand(&mut self) -> Result<(), SettingsError> {
         let mut warnings = Vec::new();
         let mut expanded = Vec::new();
         let mut references = 0;
@@ -54,7 +51,7 @@ impl Properties {
                 let cause = format!("the settings pass the limit of {MOST_REFERENCES} references");
                 return Err(property.invalid(cause, "Use fewer"));
             }
-            expanded.push((key.to_owned(), self.expanded(property, environment, &mut warnings)?));
+            expanded.push((key.to_owned(), self.expanded(property, &mut warnings)?));
         }
         for (key, value) in expanded {
             self.by_key.entry(key).and_modify(|property| property.value = value);
@@ -67,7 +64,6 @@ impl Properties {
     fn expanded(
         &self,
         property: &Property,
-        environment: Environment<'_>,
         warnings: &mut Vec<SettingsFault>,
     ) -> Result<Secret, SettingsError> {
         let mut rest = property.value();
@@ -77,7 +73,7 @@ impl Properties {
         {
             value.push_str(before);
             let found = Reference::parse(inside)
-                .map(|reference| self.resolve(&reference, property, environment, warnings));
+                .map(|reference| self.resolve(&reference, property, warnings));
             match found.transpose()?.flatten() {
                 Some(found) => value.push_str(found.expose()),
                 None => value.extend(["${", inside, "}"]),
@@ -92,27 +88,15 @@ impl Properties {
         &self,
         reference: &Reference<'_>,
         property: &Property,
-        environment: Environment<'_>,
         warnings: &mut Vec<SettingsFault>,
     ) -> Result<Option<Secret>, SettingsError> {
         let name = reference.provider;
-        let listed = self.text("config.providers").unwrap_or_default();
-        let class = self.get(&format!("config.providers.{name}.class"));
-        if let Some(class) = class.filter(|_| listed.split(',').any(|item| item.trim() == name)) {
-            let short = class.value().rsplit('.').next();
-            let (_, provider, _) = PROVIDERS
-                .into_iter()
-                .find(|&(.., class)| short == Some(class))
-                .ok_or_else(|| {
-                    let cause =
-                        format!("its provider `{name}` is Java code, which cannot run here");
-                    let fix = "Use Kafka's env, file or directory provider, or give the value";
-                    property.invalid(cause, fix)
-                })?;
-            return self.look_up(provider, reference, environment).map(Some).map_err(|cause| {
-                let fix = "Provide the value there, or correct the reference";
-                property.invalid(cause, fix)
-            });
+        if let Some(provider) = self.declared_provider(name, property)? {
+            let fix = "Provide the value there, or correct the reference";
+            return self
+                .look_up(provider, reference)
+                .map(Some)
+                .map_err(|cause| property.invalid(cause, fix));
         }
         // Kafka Connect declares providers in another file, so the usual names work without that.
         let Some((_, provider, class)) = PROVIDERS.into_iter().find(|&(usual, ..)| usual == name)
@@ -120,7 +104,7 @@ impl Properties {
             return Ok(None);
         };
         // The text may be a password after all, so the message quotes none of it.
-        let found = self.look_up(provider, reference, environment).ok();
+        let found = self.look_up(provider, reference).ok();
         let cause = match found {
             Some(_) if !property.from_file => return Ok(found),
             Some(_) => "is resolved here, but Kafka's own client would leave it as it is",
@@ -135,11 +119,31 @@ impl Properties {
         Ok(found)
     }
 
+    /// `property` is the one that refers to it.
+    fn declared_provider(
+        &self,
+        name: &str,
+        property: &Property,
+    ) -> Result<Option<Provider>, SettingsError> {
+        let listed = self.text("config.providers").unwrap_or_default();
+        let is_listed = listed.split(',').any(|item| item.trim() == name);
+        let class = self.get(&format!("config.providers.{name}.class")).filter(|_| is_listed);
+        let Some(class) = class.and_then(|class| class.value().rsplit('.').next()) else {
+            return Ok(None);
+        };
+        match PROVIDERS.into_iter().find(|&(.., known)| known == class) {
+            Some((_, provider, _)) => Ok(Some(provider)),
+            None => Err(property.invalid(
+                format!("its provider `{name}` is Java code, which cannot run here"),
+                "Use Kafka's env, file or directory provider, or give the value",
+            )),
+        }
+    }
+
     fn look_up(
         &self,
         provider: Provider,
         &Reference { provider: name, path, key }: &Reference<'_>,
-        environment: Environment<'_>,
     ) -> Result<Secret, String> {
         let parameter = |which| self.text(&format!("config.providers.{name}.param.{which}"));
         let read = |path: &Path| {
@@ -155,7 +159,7 @@ impl Properties {
                 {
                     return Err(format!("{key} does not match the provider's allowlist.pattern"));
                 }
-                let value = environment(key).map(Secret::new);
+                let value = std::env::var(key).ok().map(Secret::new);
                 value.ok_or_else(|| format!("the environment variable {key} is not set"))
             }
             // What follows the colon may be meant as a default value.

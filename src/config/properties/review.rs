@@ -25,17 +25,6 @@ const LOGIN_KEYS: &[&str] = &[
     "sasl.oauthbearer.token.endpoint.url",
 ];
 
-const TLS_KEYS: &[&str] = &[
-    "ssl.truststore.location",
-    "ssl.truststore.certificates",
-    "ssl.ca.location",
-    "ssl.ca.pem",
-    "ssl.keystore.location",
-    "ssl.keystore.key",
-    "ssl.key.location",
-    "ssl.key.pem",
-];
-
 impl Properties {
     pub fn warnings(&self, protocol: SecurityProtocol) -> Vec<SettingsFault> {
         let ignored = self
@@ -85,11 +74,12 @@ impl Properties {
         let chosen = self.get("security.protocol");
         let overridden =
             |property: &Property| property.from_file && chosen.is_some_and(|p| !p.from_file);
-        let idle = |keys, used: bool| {
+        let idle = |keys: &[&str], used: bool| {
             let (_, property) = self.latest(keys)?;
             (!used && !overridden(property)).then_some(property)
         };
-        let (login, store) = (idle(LOGIN_KEYS, protocol.sasl), idle(TLS_KEYS, protocol.tls));
+        let login = idle(LOGIN_KEYS, protocol.sasl);
+        let store = idle(&[keys::TRUST, keys::CLIENT_KEY].concat(), protocol.tls);
         let fitting = SecurityProtocol {
             sasl: protocol.sasl || login.is_some(),
             tls: protocol.tls || store.is_some(),

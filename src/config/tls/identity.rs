@@ -9,14 +9,12 @@ use super::crypto_provider;
 use super::material::Material;
 use crate::config::keystore::{Der, PrivateKey};
 use crate::config::properties::Properties;
+use crate::config::properties::keys::{CLIENT_CHAIN, CLIENT_KEY};
 use crate::config::{Certificate, SettingsError};
 use crate::model::{CertificateFacts, SettingsFault};
 
 const STORE: &str = "ssl.keystore.location";
 const STORE_PASSWORD: &str = "ssl.keystore.password";
-const KEY_KEYS: &[&str] = &[STORE, "ssl.keystore.key", "ssl.key.location", "ssl.key.pem"];
-const CHAIN_KEYS: &[&str] =
-    &[STORE, "ssl.keystore.certificate.chain", "ssl.certificate.location", "ssl.certificate.pem"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Identity {
@@ -54,7 +52,7 @@ pub(super) fn read(
     properties: &Properties,
     warnings: &mut Vec<SettingsFault>,
 ) -> Result<Vec<Identity>, SettingsError> {
-    let (key, chain) = match (properties.latest(KEY_KEYS), properties.latest(CHAIN_KEYS)) {
+    let (key, chain) = match (properties.latest(CLIENT_KEY), properties.latest(CLIENT_CHAIN)) {
         (None, None) => return Ok(Vec::new()),
         (Some(key), Some(chain)) => (key, chain),
         (Some((name, half)), None) | (None, Some((name, half))) => {

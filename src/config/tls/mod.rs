@@ -12,11 +12,8 @@ pub(crate) use provider::crypto_provider;
 
 use super::SettingsError;
 use super::keystore::Der;
-use super::properties::{Properties, Property};
+use super::properties::{Properties, Property, keys};
 use crate::model::{CertificateFacts, SettingsFault, SettingsFaultKind};
-
-const TRUST_KEYS: &[&str] =
-    &["ssl.truststore.location", "ssl.truststore.certificates", "ssl.ca.location", "ssl.ca.pem"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct TlsSettings {
@@ -95,7 +92,7 @@ fn trust(
         ));
         return Ok(Trust::Anyone);
     }
-    let (key, property) = match properties.latest(TRUST_KEYS) {
+    let (key, property) = match properties.latest(keys::TRUST) {
         Some(("ssl.ca.location", path)) if path.value() == "probe" => return Ok(Trust::System),
         Some(("ssl.ca.location", path)) if Path::new(path.value()).is_dir() => {
             return trust_directory(path);

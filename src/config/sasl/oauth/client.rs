@@ -7,19 +7,9 @@ use super::super::url::{Url, url_encoded};
 use crate::config::properties::Properties;
 use crate::config::{Secret, SettingsError, TlsSettings};
 
-const CLIENT_ID: [&str; 4] = [
-    "sasl.oauthbearer.client.credentials.client.id",
-    "sasl.oauthbearer.client.id",
-    "clientId",
-    "oauth.client.id",
-];
-const CLIENT_SECRET: [&str; 5] = [
-    "sasl.oauthbearer.client.credentials.client.secret",
-    "sasl.oauthbearer.client.secret",
-    "clientSecret",
-    "oauth.client.secret",
-    "sasl.password",
-];
+const CLIENT_ID: &[&str] = &["sasl.oauthbearer.client.id", "clientId", "oauth.client.id"];
+const CLIENT_SECRET: &[&str] =
+    &["sasl.oauthbearer.client.secret", "clientSecret", "oauth.client.secret", "sasl.password"];
 
 /// The request to make of a token endpoint.
 #[derive(Clone, Debug)]
@@ -50,12 +40,12 @@ impl ClientCredentials {
         };
         let id = required(
             "id",
-            &CLIENT_ID,
+            CLIENT_ID,
             r#"Add clientId="..." to the login module, or set sasl.oauthbearer.client.id"#,
         )?;
         let secret = required(
             "secret",
-            &CLIENT_SECRET,
+            CLIENT_SECRET,
             r#"Add clientSecret="..." to the login module, or set LAGPROBE_SASL_PASSWORD"#,
         )?;
 
