@@ -100,7 +100,7 @@ const LIBRDKAFKA: &[&str] = &[
 ];
 
 /// Read too, but a slip in one of these cannot break a connection.
-const DESCRIPTIVE: &[&str] = &["auto.offset.reset", "client.id", "group.id"];
+const DESCRIPTIVE: &[&str] = &["auto.offset.reset", "client.id", "group.id", "isolation.level"];
 
 /// The keys of each list are one setting, and the last one set wins.
 pub(in crate::config) const TRUST: &[&str] =

@@ -110,7 +110,12 @@ impl Properties {
     }
 
     pub fn even_if_empty(&self, key: &str) -> Option<&Property> {
-        self.by_key.get(keys::canonical(key))
+        let key = keys::canonical(key);
+        debug_assert!(
+            keys::concerns_us(key) || key.starts_with("config.providers"),
+            "{key} is read but not listed, so references in it are not expanded"
+        );
+        self.by_key.get(key)
     }
 
     pub fn text(&self, key: &str) -> Option<String> {

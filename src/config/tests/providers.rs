@@ -10,7 +10,8 @@ config.providers.vault.class=com.example.VaultProvider
 /// Cargo sets `CARGO_PKG_NAME` for tests.
 fn with_secrets(text: &str) -> Result<Settings, SettingsError> {
     let directory = tempfile::tempdir().unwrap();
-    std::fs::write(directory.path().join("all"), "a=0\na=1\\\\\nb=${e:HOME}").unwrap();
+    std::fs::write(directory.path().join("all"), "a=0\na=1\\\\\nb=${e:HOME}\nlevel=read_committed")
+        .unwrap();
     std::fs::write(directory.path().join("one"), "2\n").unwrap();
     build(text.replace("DIR", directory.path().to_str().unwrap()))
 }
@@ -53,4 +54,10 @@ fn an_undeclared_provider_of_a_usual_name_works_with_a_warning() {
         assert_warns_once(&settings, "undeclared provider");
         assert_eq!(settings.group_id.unwrap(), expected);
     }
+}
+
+#[test]
+fn the_isolation_level_may_be_a_reference_too() {
+    let text = format!("{DECLARED}isolation.level=${{f:DIR/all:level}}");
+    assert!(with_secrets(&text).unwrap().reads_committed);
 }
