@@ -13,6 +13,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod url;
 mod x509;
 
 pub use error::SettingsError;
@@ -20,11 +21,12 @@ pub use error::SettingsError;
 pub(crate) use file::read_text;
 pub(crate) use sasl::{
     AwsKeys, AwsSettings, ClientCredentials, KeySource, Login, NO_KEYS_FIX, OAuthSettings,
-    Password, Role, SaslSettings, ScramHash, ScramSettings, Token, TokenSource, Url, url_encoded,
+    Password, Role, SaslSettings, ScramHash, ScramSettings, Token, TokenSource,
 };
 #[cfg(feature = "kerberos")]
 pub(crate) use sasl::{KerberosKey, KerberosSettings, Keytab, Krb5Conf, Principal, Proof, Ticket};
 pub(crate) use secret::Secret;
 pub use settings::{Settings, SettingsBuilder};
 pub(crate) use tls::{Identity, TlsSettings, TlsVersions, Trust, crypto_provider};
+pub(crate) use url::{Url, url_encoded};
 pub(crate) use x509::{Certificate, distinguished_name};

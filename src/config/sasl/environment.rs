@@ -1,9 +1,6 @@
 //! The environment variables that logins read, and the Java system properties among them.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
-
-use percent_encoding::percent_decode_str;
 
 use crate::config::Secret;
 
@@ -64,14 +61,6 @@ impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Environment {
     }
 }
 
-/// The path in `file:/a`, `file:///a` or `FILE:/a`.
-pub(super) fn file_url_path(url: &str) -> Option<PathBuf> {
-    let (_, rest) =
-        url.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;
-    let path = rest.strip_prefix("//localhost").or_else(|| rest.strip_prefix("//")).unwrap_or(rest);
-    Some(percent_decode_str(path).decode_utf8_lossy().into_owned().into())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -88,13 +77,5 @@ mod tests {
             values.each_ref().map(Option::as_deref),
             [Some("2=3"), Some("6"), None, Some("/home/me")]
         );
-    }
-
-    #[test]
-    fn reads_each_form_of_file_url() {
-        for url in ["file:/a b", "file:///a%20b", "FILE:/a b", "file://localhost/a b"] {
-            assert_eq!(file_url_path(url), Some("/a b".into()), "{url}");
-        }
-        assert_eq!(file_url_path("https://host/a"), None);
     }
 }

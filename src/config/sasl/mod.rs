@@ -10,7 +10,6 @@ mod options;
 mod password;
 #[cfg(test)]
 mod tests;
-mod url;
 
 use std::time::Duration;
 
@@ -25,7 +24,6 @@ pub(crate) use oauth::{ClientCredentials, OAuthSettings, Token, TokenSource};
 pub(super) use options::LoginSources;
 use options::Options;
 pub(crate) use password::{Password, ScramHash, ScramSettings};
-pub(crate) use url::{Url, url_encoded};
 
 use super::SettingsError;
 use super::properties::Properties;

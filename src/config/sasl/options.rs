@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::environment::{Environment, file_url_path};
+use super::Environment;
 use super::mechanism::Mechanism;
 use crate::config::jaas::{self, Entry};
 use crate::config::properties::Properties;
+use crate::config::url::file_url_path;
 use crate::config::{Secret, SettingsError};
 
 /// Keys that show the properties to be librdkafka's, and complete without JAAS.

@@ -2,10 +2,10 @@
 
 use std::net::IpAddr;
 
-use super::super::{Environment, Url};
+use super::super::Environment;
 use super::profiles::Profiles;
 use super::{AwsKeys, KeySource, Role};
-use crate::config::Secret;
+use crate::config::{Secret, Url};
 use crate::model::Problem;
 
 const ECS_AGENT: &str = "169.254.170.2";

@@ -12,11 +12,11 @@ use chain::Chain;
 pub(crate) use chain::NO_KEYS_FIX;
 use profiles::Profiles;
 
+use super::Environment;
 use super::mechanism::Mechanism;
 use super::options::Options;
-use super::{Environment, Url};
 use crate::config::properties::Properties;
-use crate::config::{Secret, SettingsError, TlsSettings};
+use crate::config::{Secret, SettingsError, TlsSettings, Url};
 use crate::model::Problem;
 
 /// The files that it names are read for each renewal, since tools replace the keys in them.

@@ -3,9 +3,8 @@
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 
 use super::super::options::{Options, Setting};
-use super::super::url::{Url, url_encoded};
 use crate::config::properties::Properties;
-use crate::config::{Secret, SettingsError, TlsSettings};
+use crate::config::{Secret, SettingsError, TlsSettings, Url, url_encoded};
 
 const CLIENT_ID: &[&str] = &["sasl.oauthbearer.client.id", "clientId", "oauth.client.id"];
 const CLIENT_SECRET: &[&str] =

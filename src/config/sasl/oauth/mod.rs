@@ -13,9 +13,9 @@ pub(crate) use client::ClientCredentials;
 pub(crate) use token::Token;
 use unsigned::UnsignedClaims;
 
-use super::environment::file_url_path;
 use super::options::{Options, Setting};
 use crate::config::SettingsError;
+use crate::config::url::file_url_path;
 
 const ENDPOINT: &str = "sasl.oauthbearer.token.endpoint.url";
 const LIBRDKAFKA_CONFIG: &str = "sasl.oauthbearer.config";

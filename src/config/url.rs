@@ -1,9 +1,10 @@
-//! The address of a service that hands out tokens or keys.
+//! The URLs of web services and of files.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use hyper::Uri;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::model::Address;
 
@@ -70,6 +71,14 @@ pub(crate) fn url_encoded(text: &str) -> String {
     utf8_percent_encode(text, ESCAPED).to_string()
 }
 
+/// The path in `file:/a`, `file:///a` or `FILE:/a`.
+pub(super) fn file_url_path(url: &str) -> Option<PathBuf> {
+    let (_, rest) =
+        url.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;
+    let path = rest.strip_prefix("//localhost").or_else(|| rest.strip_prefix("//")).unwrap_or(rest);
+    Some(percent_decode_str(path).decode_utf8_lossy().into_owned().into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -93,5 +102,13 @@ mod tests {
         {
             assert!(Url::parse(text).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn reads_each_form_of_file_url() {
+        for url in ["file:/a b", "file:///a%20b", "FILE:/a b", "file://localhost/a b"] {
+            assert_eq!(file_url_path(url), Some("/a b".into()), "{url}");
+        }
+        assert_eq!(file_url_path("https://host/a"), None);
     }
 }
