@@ -1,6 +1,7 @@
 //! From a Kafka client's properties to validated settings.
 
 mod error;
+mod fields;
 mod file;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;

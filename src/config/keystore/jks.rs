@@ -7,6 +7,8 @@ use sha1::{Digest, Sha1};
 use super::key::Locked;
 use super::{Der, Fault, KeyEntry, Store, kdf};
 use crate::config::Secret;
+use crate::config::fields::Fields;
+use crate::config::fields::Width::{Long, Short};
 
 const MAGICS: [[u8; 4]; 2] = [[0xfe, 0xed, 0xfe, 0xed], [0xce; 4]];
 const DIGEST_LENGTH: usize = 20;
@@ -17,31 +19,52 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
 
 /// With no password the checksum is not checked, as in Java.
 pub(super) fn read(bytes: &[u8], password: Option<&str>) -> Result<Store, Fault> {
-    let mut input = Input(bytes);
-    let (_magic, _version) = (input.int()?, input.int()?);
+    let mut fields = Fields(bytes);
+    let _magic_and_version = fields.take(8).ok_or(Fault::Damaged)?;
     let mut store = Store::default();
-    for _ in 0..input.int()? {
-        let (kind, _alias, _date) = (input.int()?, input.text()?, input.take(8)?);
-        match kind {
-            1 => {
-                let key = Locked::Encrypted(input.blob()?);
-                let chain: Vec<Der> =
-                    (0..input.int()?).map(|_| input.certificate()).collect::<Result<_, _>>()?;
-                store.trusted.extend(chain.first().cloned());
-                store.keys.push(KeyEntry { key, chain });
+    for _ in 0..fields.number(Long).ok_or(Fault::Damaged)? {
+        match entry(&mut fields).ok_or(Fault::Damaged)? {
+            Entry::Key(entry) => {
+                store.trusted.extend(entry.chain.first().cloned());
+                store.keys.push(entry);
             }
-            2 => store.trusted.push(input.certificate()?),
-            3 => return Err(Fault::Unsupported("a secret-key entry".into())),
-            _ => return Err(Fault::Damaged),
+            Entry::Trusted(certificate) => store.trusted.push(certificate),
+            Entry::SecretKey => return Err(Fault::Unsupported("a secret-key entry".into())),
         }
     }
-    let (content, _) = bytes.split_at(bytes.len() - input.0.len());
-    let checksum = input.take(DIGEST_LENGTH)?;
+    let (content, _) = bytes.split_at(bytes.len() - fields.0.len());
+    let checksum = fields.take(DIGEST_LENGTH).ok_or(Fault::Damaged)?;
     let opens = |password| {
         let digest = keyed(password).chain_update("Mighty Aphrodite").chain_update(content);
         digest.finalize().as_slice() == checksum
     };
     if password.is_none_or(opens) { Ok(store) } else { Err(Fault::StorePassword) }
+}
+
+enum Entry {
+    Key(KeyEntry),
+    Trusted(Der),
+    /// A serialized Java object, whose end cannot be found without reading it.
+    SecretKey,
+}
+
+fn entry(fields: &mut Fields) -> Option<Entry> {
+    let (kind, _alias, _date) = (fields.number(Long)?, fields.bytes(Short)?, fields.take(8)?);
+    match kind {
+        1 => {
+            let key = Locked::Encrypted(fields.bytes(Long)?.to_vec());
+            let chain = (0..fields.number(Long)?).map(|_| certificate(fields));
+            Some(Entry::Key(KeyEntry { key, chain: chain.collect::<Option<_>>()? }))
+        }
+        2 => certificate(fields).map(Entry::Trusted),
+        3 => Some(Entry::SecretKey),
+        _ => None,
+    }
+}
+
+fn certificate(fields: &mut Fields) -> Option<Der> {
+    let _type = fields.bytes(Short)?;
+    fields.bytes(Long).map(<[u8]>::to_vec)
 }
 
 /// A JKS key is a salt, the key XORed with a chain of digests, and a digest of the key.
@@ -57,34 +80,4 @@ pub(super) fn unprotect(protected: &[u8], password: &str) -> Option<Secret<Vec<u
 
 fn keyed(password: &str) -> Sha1 {
     Sha1::new_with_prefix(kdf::utf16(password).expose())
-}
-
-/// The forms of Java's `DataInput`.
-struct Input<'a>(&'a [u8]);
-
-impl<'a> Input<'a> {
-    fn take(&mut self, length: usize) -> Result<&'a [u8], Fault> {
-        self.0.split_off(..length).ok_or(Fault::Damaged)
-    }
-
-    fn number(&mut self, width: usize) -> Result<usize, Fault> {
-        Ok(self.take(width)?.iter().fold(0, |number, &byte| number << 8 | usize::from(byte)))
-    }
-
-    fn int(&mut self) -> Result<usize, Fault> {
-        self.number(4)
-    }
-
-    fn text(&mut self) -> Result<&'a [u8], Fault> {
-        self.number(2).and_then(|length| self.take(length))
-    }
-
-    fn blob(&mut self) -> Result<Vec<u8>, Fault> {
-        self.int().and_then(|length| self.take(length)).map(<[u8]>::to_vec)
-    }
-
-    fn certificate(&mut self) -> Result<Der, Fault> {
-        let _type = self.text()?;
-        self.blob()
-    }
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::binary::Fields;
-use super::binary::Width::{Long, Short};
 use super::{KerberosKey, Principal};
+use crate::config::fields::Fields;
+use crate::config::fields::Width::{Long, Short};
 use crate::config::file;
 use crate::model::Problem;
 
@@ -67,7 +67,7 @@ fn parse(bytes: &[u8]) -> Option<(Principal, Vec<Ticket>)> {
 
 fn principal(fields: &mut Fields) -> Option<Principal> {
     let _name_type = fields.number(Long)?;
-    fields.principal(Long)
+    Principal::read(fields, Long)
 }
 
 fn ticket(fields: &mut Fields, is_version_3: bool) -> Option<Ticket> {
@@ -75,8 +75,7 @@ fn ticket(fields: &mut Fields, is_version_3: bool) -> Option<Ticket> {
     if is_version_3 {
         let _encryption_type_repeated = fields.number(Short)?;
     }
-    let encryption_type = fields.number(Short)?;
-    let session_key = fields.key(encryption_type, Long)?;
+    let session_key = KerberosKey::read(fields, Long)?;
     let _login_and_start_times = fields.take(8)?;
     let expires_at = Timestamp::from_second(fields.number(Long)?.into()).ok()?;
     let _renewal_time_and_flags = fields.take(9)?;

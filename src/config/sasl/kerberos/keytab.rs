@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use super::binary::Fields;
-use super::binary::Width::{Long, Short};
 use super::{KerberosKey, Principal};
+use crate::config::fields::Fields;
+use crate::config::fields::Width::{Long, Short};
 use crate::config::file;
 use crate::model::{Problem, listed};
 
@@ -68,11 +68,10 @@ fn parse(bytes: &[u8]) -> Option<Vec<Entry>> {
 }
 
 fn entry(mut fields: Fields) -> Option<Entry> {
-    let principal = fields.principal(Short)?;
+    let principal = Principal::read(&mut fields, Short)?;
     let _name_type_and_time = fields.take(8)?;
     let low_byte_of_version = *fields.take(1)?.first()?;
-    let encryption_type = fields.number(Short)?;
-    let key = fields.key(encryption_type, Short)?;
+    let key = KerberosKey::read(&mut fields, Short)?;
     let version = fields.number(Long).filter(|&version| version != 0);
     Some(Entry { principal, version: version.unwrap_or(low_byte_of_version.into()), key })
 }

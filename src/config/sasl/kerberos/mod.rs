@@ -1,6 +1,5 @@
 //! Kerberos: the service to ask for, and the keytab or ticket cache that proves who we are.
 
-mod binary;
 mod cache;
 mod keytab;
 mod krb5_conf;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::config::Secret;
+use crate::config::fields::{Fields, Width};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Principal {
@@ -16,6 +17,14 @@ impl Principal {
         let (name, realm) = text.rsplit_once('@').or_else(|| Some((text, default_realm?)))?;
         let components = name.split('/').map(|part| part.replace(r"\@", "@")).collect();
         Some(Self { components, realm: realm.into() })
+    }
+
+    /// From a keytab or ticket cache, which differ in the `width` of their counts.
+    pub(super) fn read(fields: &mut Fields, width: Width) -> Option<Self> {
+        let count = fields.number(width)?;
+        let mut text = || Some(String::from_utf8_lossy(fields.bytes(width)?).into_owned());
+        let realm = text()?;
+        Some(Self { realm, components: (0..count).map(|_| text()).collect::<Option<_>>()? })
     }
 
     /// The service of `issuer` that gives out tickets for `realm`.
@@ -42,4 +51,11 @@ impl fmt::Display for Principal {
 pub(crate) struct KerberosKey {
     pub encryption_type: i64,
     pub bytes: Secret<Vec<u8>>,
+}
+
+impl KerberosKey {
+    pub(super) fn read(fields: &mut Fields, width: Width) -> Option<Self> {
+        let encryption_type = fields.number(Width::Short)?.into();
+        Some(Self { encryption_type, bytes: Secret::new(fields.bytes(width)?.to_vec()) })
+    }
 }
