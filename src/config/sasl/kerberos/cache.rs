@@ -1,10 +1,10 @@
 //! The file ticket cache that `kinit` writes, in its versions 3 and 4.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{KerberosKey, Principal};
+use super::{Environment, KerberosKey, Krb5Conf, Principal};
 use crate::config::fields::Fields;
 use crate::config::fields::Width::{Long, Short};
 use crate::config::file;
@@ -18,6 +18,33 @@ pub(crate) struct Ticket {
     pub session_key: KerberosKey,
     pub expires_at: Timestamp,
     pub der: Vec<u8>,
+}
+
+/// The cache of this `name`, or else the default one.
+pub(super) fn locate(
+    name: Option<&str>,
+    environment: &Environment,
+    conf: &Krb5Conf,
+) -> Result<PathBuf, Problem> {
+    #[cfg(unix)]
+    let uid = rustix::process::getuid().as_raw().to_string();
+    #[cfg(not(unix))]
+    let uid = String::new();
+    let usual = format!("/tmp/krb5cc_{uid}");
+    // Java knows only the usual file, so that comes before whatever krb5.conf prefers.
+    let configured =
+        || conf.library_default("default_ccache_name").filter(|_| !Path::new(&usual).exists());
+    let name = name.or_else(|| environment.get("KRB5CCNAME")).or_else(configured).unwrap_or(&usual);
+    let name = name.replace("%{uid}", &uid).replace("%{euid}", &uid).replace("%{TEMP}", "/tmp");
+    match name.split_once(':').filter(|(kind, _)| !kind.contains('/')) {
+        None => Ok(name.into()),
+        Some(("FILE" | "file", path)) => Ok(path.into()),
+        Some((kind, _)) => Err(Problem::new(
+            format!("the ticket cache {name}"),
+            format!("lagprobe reads only FILE caches, and this is a {kind} cache"),
+            format!("Run kinit -c FILE:{usual} and set KRB5CCNAME=FILE:{usual}"),
+        )),
+    }
 }
 
 /// The ticket-granting ticket of the cache's owner, who must be `wanted` if that is given.

@@ -1,9 +1,10 @@
 //! Keytab files, in the format that MIT Kerberos, Heimdal and `ktpass` all write.
 
 use std::cmp::Reverse;
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use super::{KerberosKey, Principal};
+use super::{Environment, KerberosKey, Krb5Conf, Principal};
 use crate::config::fields::Fields;
 use crate::config::fields::Width::{Long, Short};
 use crate::config::file;
@@ -22,6 +23,19 @@ struct Entry {
     key: KerberosKey,
 }
 
+/// The keytab of this `name`, or else the default one.
+pub(super) fn locate(name: Option<&str>, environment: &Environment, conf: &Krb5Conf) -> PathBuf {
+    let name = name
+        .or_else(|| environment.get("KRB5_CLIENT_KTNAME"))
+        .or_else(|| conf.library_default("default_keytab_name"));
+    if let Some(name) = name {
+        let path = ["FILE:", "WRFILE:", "file:"].iter().find_map(|kind| name.strip_prefix(kind));
+        return path.unwrap_or(name).into();
+    }
+    let in_home = environment.get("HOME").map(|home| Path::new(home).join("krb5.keytab"));
+    in_home.filter(|path| path.exists()).unwrap_or("/etc/krb5.keytab".into())
+}
+
 impl Keytab {
     /// With no `wanted` principal, it takes the file's first, as `kinit -k` may.
     pub(super) fn read(path: &Path, wanted: Option<&Principal>) -> Result<Self, Problem> {
@@ -29,28 +43,24 @@ impl Keytab {
         let bytes = file::read_limited(path).map_err(|cause| {
             Problem::new(&place, cause, "Correct the keytab's path, or let this user read it")
         })?;
-        let mut entries = parse(bytes.expose()).unwrap_or_default();
+        let entries = parse(bytes.expose()).unwrap_or_default();
         let Some(first) = entries.first() else {
             let fix =
                 "Export it again, and copy it as binary data; `klist -k` must be able to list it";
             return Err(Problem::new(place, "it is not a keytab, or is empty or cut short", fix));
         };
         let principal = wanted.unwrap_or(&first.principal).clone();
-        if !entries.iter().any(|entry| entry.principal == principal) {
-            let mut held: Vec<_> =
-                entries.iter().map(|entry| entry.principal.to_string()).collect();
-            held.sort();
-            held.dedup();
+        let (mut own, others): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|entry| entry.principal == principal);
+        if own.is_empty() {
+            let held: BTreeSet<_> =
+                others.iter().map(|entry| entry.principal.to_string()).collect();
             let cause = format!("it has no key for {principal}, only for {}", listed(held));
-            return Err(Problem::new(
-                place,
-                cause,
-                "Name one of those as the principal; letter case counts",
-            ));
+            let fix = "Name one of those as the principal; letter case counts";
+            return Err(Problem::new(place, cause, fix));
         }
-        entries.retain(|entry| entry.principal == principal);
-        entries.sort_by_key(|entry| Reverse(entry.version));
-        Ok(Self { place, principal, keys: entries.into_iter().map(|entry| entry.key).collect() })
+        own.sort_by_key(|entry| Reverse(entry.version));
+        Ok(Self { place, principal, keys: own.into_iter().map(|entry| entry.key).collect() })
     }
 }
 

@@ -7,8 +7,6 @@ mod principal;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
-
 pub(crate) use cache::Ticket;
 pub(crate) use keytab::Keytab;
 pub(crate) use krb5_conf::Krb5Conf;
@@ -93,10 +91,12 @@ impl KerberosSettings {
     pub fn proof(&self, conf: &Krb5Conf) -> Result<Proof, Problem> {
         let principal = self.principal(conf)?;
         let from_cache = |name| {
-            cache::read(&self.cache_path(name, conf)?, principal.as_ref()).map(Proof::Ticket)
+            let path = cache::locate(name, &self.environment, conf)?;
+            cache::read(&path, principal.as_ref()).map(Proof::Ticket)
         };
         let from_keytab = |name| {
-            Keytab::read(&self.keytab_path(name, conf), principal.as_ref()).map(Proof::Keytab)
+            let path = keytab::locate(name, &self.environment, conf);
+            Keytab::read(&path, principal.as_ref()).map(Proof::Keytab)
         };
         let proof = match &self.sources {
             Sources::Cache(cache) => from_cache(cache.as_deref()),
@@ -123,49 +123,6 @@ impl KerberosSettings {
         };
         self.principal.as_ref().map(parse).transpose()
     }
-
-    fn keytab_path(&self, name: Option<&str>, conf: &Krb5Conf) -> PathBuf {
-        let name = name
-            .or_else(|| self.environment.get("KRB5_CLIENT_KTNAME"))
-            .or_else(|| conf.library_default("default_keytab_name"));
-        let in_home =
-            || self.environment.get("HOME").map(|home| Path::new(home).join("krb5.keytab"));
-        let given = name.map(|name| {
-            ["FILE:", "WRFILE:", "file:"]
-                .iter()
-                .find_map(|kind| name.strip_prefix(kind))
-                .unwrap_or(name)
-                .into()
-        });
-        given
-            .or_else(|| in_home().filter(|path| path.exists()))
-            .unwrap_or("/etc/krb5.keytab".into())
-    }
-
-    fn cache_path(&self, name: Option<&str>, conf: &Krb5Conf) -> Result<PathBuf, Problem> {
-        #[cfg(unix)]
-        let uid = rustix::process::getuid().as_raw().to_string();
-        #[cfg(not(unix))]
-        let uid = String::new();
-        let usual = format!("/tmp/krb5cc_{uid}");
-        // Java knows only the usual file, so that comes before whatever krb5.conf prefers.
-        let configured =
-            || conf.library_default("default_ccache_name").filter(|_| !Path::new(&usual).exists());
-        let name = name
-            .or_else(|| self.environment.get("KRB5CCNAME"))
-            .or_else(configured)
-            .unwrap_or(&usual);
-        let name = name.replace("%{uid}", &uid).replace("%{euid}", &uid).replace("%{TEMP}", "/tmp");
-        match name.split_once(':').filter(|(kind, _)| !kind.contains('/')) {
-            None => Ok(name.into()),
-            Some(("FILE" | "file", path)) => Ok(path.into()),
-            Some((kind, _)) => Err(Problem::new(
-                format!("the ticket cache {name}"),
-                format!("lagprobe reads only FILE caches, and this is a {kind} cache"),
-                format!("Run kinit -c FILE:{usual} and set KRB5CCNAME=FILE:{usual}"),
-            )),
-        }
-    }
 }
 
 impl Sources {
@@ -174,10 +131,8 @@ impl Sources {
             return Ok(Self::Keytab(Some(keytab)));
         }
         let (cache, keytab) = (options.text(&["ticketCache"]), options.text(&["keyTab"]));
-        match (
-            options.jaas.is_none() || options.is_true("useTicketCache"),
-            options.is_true("useKeyTab"),
-        ) {
+        let uses_cache = options.jaas.is_none() || options.is_true("useTicketCache");
+        match (uses_cache, options.is_true("useKeyTab")) {
             (true, true) => Ok(Self::CacheThenKeytab(cache, keytab)),
             (true, false) => Ok(Self::Cache(cache)),
             (false, true) => Ok(Self::Keytab(keytab)),
