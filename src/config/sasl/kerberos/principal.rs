@@ -14,7 +14,8 @@ pub(crate) struct Principal {
 impl Principal {
     /// Reads `user`, `service/host` or either with `@REALM`. `None` if there is no realm at all.
     pub(super) fn parse(text: &str, default_realm: Option<&str>) -> Option<Self> {
-        let (name, realm) = text.rsplit_once('@').or_else(|| Some((text, default_realm?)))?;
+        let with_realm = text.rsplit_once('@').filter(|(name, _)| !name.ends_with('\\'));
+        let (name, realm) = with_realm.or_else(|| Some((text, default_realm?)))?;
         let components = name.split('/').map(|part| part.replace(r"\@", "@")).collect();
         Some(Self { components, realm: realm.into() })
     }
@@ -57,5 +58,19 @@ impl KerberosKey {
     pub(super) fn read(fields: &mut Fields, width: Width) -> Option<Self> {
         let encryption_type = fields.number(Width::Short)?.into();
         Some(Self { encryption_type, bytes: Secret::new(fields.bytes(width)?.to_vec()) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_escaped_at_sign_starts_no_realm() {
+        for (text, realm) in [(r"ann\@example.com", "DEFAULT"), (r"ann\@example.com@R", "R")] {
+            let expected =
+                Principal { components: vec!["ann@example.com".into()], realm: realm.into() };
+            assert_eq!(Principal::parse(text, Some("DEFAULT")), Some(expected));
+        }
     }
 }
