@@ -48,6 +48,12 @@ impl Krb5Conf {
         self.all(&["libdefaults", key]).into_iter().next()
     }
 
+    /// Whether a boolean of `[libdefaults]` is false, in any of MIT's spellings.
+    pub fn is_off(&self, key: &str) -> bool {
+        const FALSE: [&str; 6] = ["false", "no", "n", "off", "nil", "0"];
+        self.library_default(key).is_some_and(|value| FALSE.contains(&&*value.to_lowercase()))
+    }
+
     /// The words of a comment after a value are not hosts to dial.
     pub fn kdcs(&self, realm: &str) -> Vec<&str> {
         let values = self.all(&["realms", realm, "kdc"]).into_iter();
@@ -216,6 +222,16 @@ mod tests {
                 .join(end);
             assert_eq!(load(&[("main", &text)]).unwrap().kdcs("A"), ["one", "two", "three"]);
         }
+    }
+
+    #[test]
+    fn a_boolean_has_several_spellings() {
+        let conf =
+            load(&[("main", "[libdefaults]\na = False\nb = no\nc = true\nd = fallback")]).unwrap();
+        assert_eq!(
+            ["a", "b", "c", "d", "e"].map(|key| conf.is_off(key)),
+            [true, true, false, false, false]
+        );
     }
 
     #[test]

@@ -79,7 +79,7 @@ async fn full_name(host: &str, conf: &Krb5Conf) -> Option<String> {
     if let Ok(ip) = host.parse() {
         return name_of(ip).await;
     }
-    if host.contains('.') || conf.library_default("dns_canonicalize_hostname") == Some("false") {
+    if host.contains('.') || conf.is_off("dns_canonicalize_hostname") {
         return None;
     }
     let ip = tcp::look_up(&Address { host: host.into(), port: 0 }).await.ok()?.first()?.ip();
