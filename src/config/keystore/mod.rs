@@ -82,7 +82,7 @@ impl From<yasna::ASN1Error> for Fault {
 
 /// Opens one file, within one allowance of key-derivation work.
 pub(super) struct Opener<'a> {
-    passwords: Passwords<'a>,
+    pub passwords: Passwords<'a>,
     work: kdf::Work,
 }
 

@@ -6,16 +6,15 @@ use crate::config::keystore::{
     Der, Fault, Format, KeyEntry, MOST_ITERATIONS, Opener, Passwords, PrivateKey, Store,
 };
 use crate::config::properties::{Properties, Property};
-use crate::config::{SettingsError, file};
+use crate::config::{Secret, SettingsError, file};
 
 const KEY_PASSWORD: &str = "ssl.key.password";
 
 pub(super) struct Material<'a> {
-    /// The path, or the place of an inline value.
-    pub source: String,
     pub store: Store,
     property: &'a Property,
-    passwords: Passwords<'a>,
+    /// `None` if the property holds the material itself.
+    path: Option<&'a str>,
     store_password_key: &'a str,
     opener: Opener<'a>,
 }
@@ -33,18 +32,12 @@ impl<'a> Material<'a> {
             Passwords { store: password(store_password_key), key: password(KEY_PASSWORD) };
         let value = property.value();
         let is_path = key.ends_with(".location") && Format::of(value.as_bytes()).is_none();
-        let mut material = Self {
-            source: if is_path { value } else { &property.place }.to_owned(),
-            store: Store::default(),
-            property,
-            passwords,
-            store_password_key,
-            opener: Opener::new(passwords),
-        };
-        let store = if is_path {
-            material.opener.open(material.read_file()?.expose())
-        } else {
-            material.opener.open(value.as_bytes())
+        let (path, opener) = (is_path.then_some(value), Opener::new(passwords));
+        let mut material =
+            Self { store: Store::default(), property, path, store_password_key, opener };
+        let store = match path {
+            Some(path) => material.opener.open(material.read_file(path)?.expose()),
+            None => material.opener.open(value.as_bytes()),
         };
         material.store = store.map_err(|fault| material.explain(fault))?;
         Ok(material)
@@ -61,12 +54,16 @@ impl<'a> Material<'a> {
         self.opener.unlock(entry).map_err(|fault| self.explain(fault))
     }
 
+    /// The path, or the place of an inline value.
+    pub fn source(&self) -> &str {
+        self.path.unwrap_or(&self.property.place)
+    }
+
     /// The file, if there is one, and the setting that leads to it.
     pub fn place(&self) -> String {
-        if self.source == self.property.place {
-            self.source.clone()
-        } else {
-            format!("{}, named in {}", self.source, self.property.place)
+        match self.path {
+            Some(path) => format!("{path}, named in {}", self.property.place),
+            None => self.property.place.clone(),
         }
     }
 
@@ -74,9 +71,11 @@ impl<'a> Material<'a> {
         SettingsError::key_store(self.place(), cause, fix)
     }
 
-    fn read_file(&self) -> Result<crate::config::Secret<Vec<u8>>, SettingsError> {
-        let path = &self.source;
+    fn read_file(&self, path: &str) -> Result<Secret<Vec<u8>>, SettingsError> {
         file::read_limited(Path::new(path)).map_err(|cause| {
+            if may_be_key(path) {
+                return SettingsError::key_store(&self.property.place, cause, "Give a file's path");
+            }
             let fix = match path.chars().next() {
                 Some('"' | '\'') => "Remove the quotes, which count as part of the path",
                 Some('~' | '$') => "Write the path out: no shell expands it here",
@@ -86,25 +85,22 @@ impl<'a> Material<'a> {
                 Some('/') => "Correct the path, or the file's permissions",
                 _ => "Give a full path: a relative one starts at the working directory",
             };
-            if may_be_key(path) {
-                return SettingsError::key_store(&self.property.place, cause, "Give a file's path");
-            }
             self.error(cause, fix)
         })
     }
 
     fn explain(&self, fault: Fault) -> SettingsError {
         const EXPORT: &str = "Export it again with keytool or openssl, using their defaults";
-        let store_key = self.store_password_key;
+        let (store_key, passwords) = (self.store_password_key, self.opener.passwords);
         let (cause, fix) = match fault {
-            Fault::StorePassword if self.passwords.store.is_none() => {
+            Fault::StorePassword if passwords.store.is_none() => {
                 ("it is encrypted, and no password is given".into(), format!("Set {store_key}"))
             }
             Fault::StorePassword => (
                 "the store's password is wrong, or the file was altered".into(),
                 format!("Correct {store_key}"),
             ),
-            Fault::KeyPassword => match self.passwords {
+            Fault::KeyPassword => match passwords {
                 Passwords { key: Some(_), .. } => {
                     ("the key's password is wrong".into(), format!("Correct {KEY_PASSWORD}"))
                 }
@@ -124,8 +120,7 @@ impl<'a> Material<'a> {
                 EXPORT.into(),
             ),
             Fault::Unrecognised(_)
-                if self.source == self.property.place
-                    && Path::new(self.property.value()).is_file() =>
+                if self.path.is_none() && Path::new(self.property.value()).is_file() =>
             {
                 (
                     "it is a file's path, and this setting takes the PEM text itself".into(),

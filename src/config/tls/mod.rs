@@ -101,7 +101,7 @@ fn trust(
         None => return Ok(Trust::System),
     };
     let material = Material::open(properties, key, property, "ssl.truststore.password")?;
-    Ok(Trust::Store { certificates: material.certificates()?, source: material.source })
+    Ok(Trust::Store { certificates: material.certificates()?, source: material.source().into() })
 }
 
 fn trust_directory(property: &Property) -> Result<Trust, SettingsError> {
