@@ -30,4 +30,4 @@ pub(crate) use secret::Secret;
 pub use settings::{Settings, SettingsBuilder};
 pub(crate) use tls::{Identity, TlsSettings, TlsVersions, Trust, crypto_provider};
 pub(crate) use url::{Url, url_encoded};
-pub(crate) use x509::{Certificate, distinguished_name};
+pub(crate) use x509::{Algorithms, Certificate, distinguished_name};

@@ -66,11 +66,8 @@ pub(super) fn chains() -> Vec<Vec<u8>> {
     let read = |file: &Path| Certificate::parse(&CertificateDer::from_pem_file(file).ok()?);
     let files = ["tests/pki/chains", "tests/pki/stores"].map(|folder| entries(&path(folder)));
     let all: Vec<_> = files.concat().iter().filter_map(|file| read(file)).collect();
-    let chain = |leaf| {
-        let chain = std::iter::successors(Some(leaf), |last: &&Certificate| {
-            all.iter().find(|issuer| last.points_to(issuer) && !last.points_to(last))
-        });
-        chain.take(4).flat_map(Certificate::der).copied().collect()
+    let chain = |leaf: &Certificate| {
+        leaf.chain_among(&all).take(4).flat_map(Certificate::der).copied().collect()
     };
     all.iter().map(chain).collect()
 }

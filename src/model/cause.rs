@@ -135,14 +135,14 @@ impl fmt::Display for Cause {
                 )
             }
             Self::NotKafka { first_bytes } if self.is_tls_record() => {
-                write!(f, "the reply is a TLS record ({})", hex(first_bytes))
+                write!(f, "the reply is a TLS record ({})", hex(first_bytes, " "))
             }
             Self::NotKafka { first_bytes } => {
                 write!(
                     f,
                     "the reply begins \"{}\" ({})",
                     first_bytes.escape_ascii(),
-                    hex(first_bytes)
+                    hex(first_bytes, " ")
                 )
             }
             Self::ReplyTooLarge { declared, limit } => {

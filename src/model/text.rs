@@ -67,8 +67,8 @@ pub(crate) fn rounded_rate(rate: f64) -> f64 {
     (rate * 10_000.0).round() / 10_000.0
 }
 
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+pub(crate) fn hex(bytes: &[u8], separator: &str) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(separator)
 }
 
 /// The candidates that `name` may be a slip for, likeliest first.

@@ -85,10 +85,7 @@ fn assemble(bags: Vec<Bag>) -> Result<Store, Fault> {
 /// The format keeps no order, so a chain is put together by name.
 fn chain_from(leaf: &Der, issuers: &[Certificate]) -> Vec<Der> {
     let Some(parsed) = Certificate::parse(leaf) else { return vec![leaf.clone()] };
-    let chain = std::iter::successors(Some(&parsed), |last| {
-        let issuer = issuers.iter().find(|issuer| last.points_to(issuer));
-        issuer.filter(|_| !last.points_to(last))
-    });
+    let chain = parsed.chain_among(issuers);
     chain.take(LONGEST_CHAIN).map(|certificate| certificate.der().to_vec()).collect()
 }
 

@@ -7,6 +7,7 @@ use std::net::IpAddr;
 
 use jiff::Timestamp;
 pub(crate) use name::distinguished_name;
+pub(crate) use signature::Algorithms;
 use x509_cert::certificate::{CertificateInner, Raw, TbsCertificateInner, Version};
 use x509_cert::der::Decode;
 use x509_cert::der::oid::AssociatedOid;
@@ -132,6 +133,16 @@ impl Certificate {
                 });
                 same_id && (same_serial || issuer.is_version_1())
             })
+    }
+
+    /// Itself, then each issuer in turn. It has no end if the `candidates` issued one another.
+    pub fn chain_among<'a>(&'a self, candidates: &'a [Self]) -> impl Iterator<Item = &'a Self> {
+        std::iter::successors(Some(self), |last| {
+            candidates
+                .iter()
+                .find(|issuer| last.points_to(issuer))
+                .filter(|_| !last.points_to(last))
+        })
     }
 
     /// A renewed or cross-signed certificate is the same authority in another wrapping.

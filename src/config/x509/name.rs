@@ -6,6 +6,8 @@ use x509_cert::der::{Any, Decode, Encode, Tag, Tagged};
 use x509_cert::name::Name;
 use x509_cert::spki::ObjectIdentifier;
 
+use crate::model::hex;
+
 /// RFC 2253 has keywords for these alone.
 const KEYWORDS: [(ObjectIdentifier, &str); 9] = [
     (CN, "CN"),
@@ -41,8 +43,8 @@ fn attribute(AttributeTypeAndValue { oid, value }: &AttributeTypeAndValue) -> St
     if let Some((keyword, text)) = keyword.zip(text(value)) {
         return format!("{keyword}={}", escape(&text));
     }
-    let hex: String = value.to_der().iter().flatten().map(|byte| format!("{byte:02x}")).collect();
-    format!("{}=#{hex}", keyword.map_or_else(|| oid.to_string(), str::to_owned))
+    let digits = hex(&value.to_der().unwrap_or_default(), "");
+    format!("{}=#{digits}", keyword.map_or_else(|| oid.to_string(), str::to_owned))
 }
 
 fn text(value: &Any) -> Option<String> {

@@ -8,7 +8,7 @@ use x509_cert::spki::{AlgorithmIdentifierOwned, ObjectIdentifier};
 
 use super::Certificate;
 
-type Algorithms<'a> = &'a [&'a dyn SignatureVerificationAlgorithm];
+pub(crate) type Algorithms<'a> = &'a [&'a dyn SignatureVerificationAlgorithm];
 
 const RSA_BITS: std::ops::RangeInclusive<usize> = 2048..=8192;
 

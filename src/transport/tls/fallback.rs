@@ -3,14 +3,14 @@
 //! It follows one path, never backtracks, and gives up on what it does not implement, so that it
 //! accepts no chain that Java refuses. tests/live/certificates.rs holds it to that.
 
-use rustls::pki_types::{SignatureVerificationAlgorithm, UnixTime};
+use rustls::pki_types::UnixTime;
 use x509_cert::der::Decode;
 use x509_cert::der::asn1::BitStringRef;
 use x509_cert::der::oid::ObjectIdentifier;
 use x509_cert::der::oid::db::rfc5280 as oid;
 use x509_cert::ext::pkix::{BasicConstraints, ExtendedKeyUsage, KeyUsage, SubjectAltName};
 
-use crate::config::Certificate;
+use crate::config::{Algorithms, Certificate};
 use crate::model::TlsFault;
 
 /// Java's default.
@@ -26,8 +26,6 @@ const UNDERSTOOD: [ObjectIdentifier; 4] = [
 const CONSTRAINTS: [ObjectIdentifier; 3] =
     [oid::ID_CE_NAME_CONSTRAINTS, oid::ID_CE_POLICY_CONSTRAINTS, oid::ID_CE_POLICY_MAPPINGS];
 const NETSCAPE_TYPE: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.16.840.1.113730.1.1");
-
-type Algorithms<'a> = &'a [&'a dyn SignatureVerificationAlgorithm];
 
 /// A chain whose signatures, dates and authorities are in order.
 pub(super) struct Path<'a> {

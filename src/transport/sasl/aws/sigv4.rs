@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::super::hmac;
 use crate::config::{AwsKeys, Secret, url_encoded};
+use crate::model::hex;
 
 const ALGORITHM: &str = "AWS4-HMAC-SHA256";
 
@@ -36,13 +37,14 @@ impl Signer<'_> {
         );
         parameters.sort();
 
-        let no_body = hex(&Sha256::digest(""));
+        let no_body = sha256("");
         let request =
             format!("GET\n{path}\n{}\nhost:{host}\n\nhost\n{no_body}", query(&parameters));
-        let signed = format!("{ALGORITHM}\n{time}\n{scope}\n{}", hex(&Sha256::digest(request)));
+        let signed = format!("{ALGORITHM}\n{time}\n{scope}\n{}", sha256(&request));
         let root = Secret::new(format!("AWS4{}", keys.secret.expose()).into_bytes());
         let key = scope.split('/').fold(root, |key, part| hmac::<Sha256>(key.expose(), part));
-        parameters.push(("X-Amz-Signature", hex(hmac::<Sha256>(key.expose(), &signed).expose())));
+        parameters
+            .push(("X-Amz-Signature", hex(hmac::<Sha256>(key.expose(), &signed).expose(), "")));
         parameters
     }
 }
@@ -52,8 +54,8 @@ pub(super) fn query(parameters: &Parameters) -> String {
     pairs.collect::<Vec<_>>().join("&")
 }
 
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+fn sha256(text: &str) -> String {
+    hex(&Sha256::digest(text), "")
 }
 
 #[cfg(test)]
