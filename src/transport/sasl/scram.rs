@@ -7,7 +7,8 @@ use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use ctutils::CtEq;
 use sha2::{Digest, Sha256, Sha512};
 
-use super::{Exchange, Step, bad_challenge, hmac, random};
+use super::crypto::{hmac, random};
+use super::{Exchange, Step, bad_challenge};
 use crate::config::{ScramHash, ScramSettings, Secret};
 use crate::model::LoginFault;
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use super::super::hmac;
+use super::super::crypto::hmac;
 use crate::config::{AwsKeys, Secret, url_encoded};
 use crate::model::hex;
 

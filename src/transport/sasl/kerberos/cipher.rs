@@ -7,7 +7,7 @@ use ctutils::CtEq;
 use sha1::Sha1;
 use sha2::{Sha256, Sha384};
 
-use super::super::hmac;
+use super::super::crypto::hmac;
 use crate::config::{KerberosKey, Secret};
 
 /// In MIT's order of preference.

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::super::random;
+use super::super::crypto::random;
 use super::cipher::{Cipher, Usage};
 use super::der::Der;
 use crate::config::{KerberosKey, Principal, Secret, Ticket};
