@@ -20,7 +20,7 @@ pub(super) const USER_AGENT: &str = concat!("lagprobe/", env!("CARGO_PKG_VERSION
 const REPLY_LIMIT_MIB: usize = 1;
 
 pub(crate) struct Request<'a> {
-    url: &'a Url,
+    pub url: &'a Url,
     head: Builder,
     body: Bytes,
 }
@@ -28,6 +28,13 @@ pub(crate) struct Request<'a> {
 pub(crate) struct Reply {
     pub status: StatusCode,
     pub body: Secret,
+}
+
+impl Reply {
+    /// Null if the body is not JSON.
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(self.body.expose()).unwrap_or_default()
+    }
 }
 
 impl<'a> Request<'a> {
@@ -60,6 +67,13 @@ impl<'a> Request<'a> {
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.head = self.head.header(name, value);
         self
+    }
+
+    pub fn header_if_given(self, name: &str, value: Option<&Secret>) -> Self {
+        match value {
+            Some(value) => self.header(name, value.expose()),
+            None => self,
+        }
     }
 
     /// `tls` applies to an `https` URL.

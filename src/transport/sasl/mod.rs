@@ -3,13 +3,14 @@
 mod authenticator;
 mod aws;
 mod crypto;
-mod endpoint;
+
 #[cfg(feature = "kerberos")]
 mod kerberos;
 mod oauth;
 mod plain;
 mod renewing;
 mod scram;
+mod web_service;
 
 pub(crate) use authenticator::Authenticator;
 #[cfg(all(feature = "kerberos", any(test, fuzzing)))]

@@ -9,7 +9,8 @@ use crate::config::{Secret, Url};
 use crate::model::Problem;
 
 const ECS_AGENT: &str = "169.254.170.2";
-const EKS_AGENTS: [&str; 2] = ["169.254.170.23", "fd00:ec2::23"];
+/// That of ECS, and the two of EKS.
+const CONTAINER_AGENTS: [&str; 3] = [ECS_AGENT, "169.254.170.23", "fd00:ec2::23"];
 const INSTANCE_METADATA: &str = "http://169.254.169.254";
 const LONGEST_ROLE_CHAIN: usize = 8;
 
@@ -118,41 +119,32 @@ impl Chain<'_> {
             (None, Some(full)) => (FULL, url(FULL, full)?),
             (None, None) => return Ok(None),
         };
-        let host = url.address.host.parse::<IpAddr>().map(|ip| ip.to_string()).unwrap_or_default();
-        if !(url.is_https
-            || url.address.is_loopback()
-            || host == ECS_AGENT
-            || EKS_AGENTS.contains(&host.as_str()))
-        {
+        let is_agent = url
+            .address
+            .host
+            .parse()
+            .is_ok_and(|ip: IpAddr| CONTAINER_AGENTS.contains(&&*ip.to_string()));
+        if !(url.is_https || url.address.is_loopback() || is_agent) {
             let cause = "credentials may come over plain HTTP only from this machine or its container agent";
             return Err(Problem::new(variable, cause, "Use an https URL"));
         }
+        let file = self.0.get("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+        let token = self.0.get("AWS_CONTAINER_AUTHORIZATION_TOKEN");
         Ok(Some(KeySource::Container {
             url,
-            authorization_file: self
-                .0
-                .get("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE")
-                .map(Into::into),
-            authorization: self
-                .0
-                .get("AWS_CONTAINER_AUTHORIZATION_TOKEN")
-                .map(|token| Secret::new(token.into())),
+            authorization_file: file.map(Into::into),
+            authorization: token.map(|token| Secret::new(token.into())),
         }))
     }
 
     fn instance(&self) -> Found {
         const ENDPOINT: &str = "AWS_EC2_METADATA_SERVICE_ENDPOINT";
-        let is_disabled = self
-            .0
-            .get("AWS_EC2_METADATA_DISABLED")
-            .is_some_and(|value| value.eq_ignore_ascii_case("true"));
-        if is_disabled || !self.0.is_allowed() {
+        let disabled = self.0.get("AWS_EC2_METADATA_DISABLED").unwrap_or_default();
+        if disabled.eq_ignore_ascii_case("true") || !self.0.is_allowed() {
             return Ok(None);
         }
-        Ok(Some(KeySource::Instance(url(
-            ENDPOINT,
-            self.0.get(ENDPOINT).unwrap_or(INSTANCE_METADATA),
-        )?)))
+        let endpoint = url(ENDPOINT, self.0.get(ENDPOINT).unwrap_or(INSTANCE_METADATA))?;
+        Ok(Some(KeySource::Instance(endpoint)))
     }
 }
 

@@ -88,16 +88,16 @@ impl AwsSettings {
 
     pub fn key_source(&self) -> Result<KeySource, Problem> {
         let chain = Chain(&self.environment);
-        if let Some(source) =
-            self.profile.as_ref().map(|name| chain.profile(name)).transpose()?.flatten()
+        if let Some(name) = &self.profile
+            && let Some(source) = chain.profile(name)?
         {
             return Ok(source);
         }
         let Some(role) = self.role.clone() else { return chain.default_source() };
-        let caller = self
-            .role_keys
-            .clone()
-            .map_or_else(|| chain.default_source(), |keys| Ok(KeySource::Keys(keys)))?;
+        let caller = match &self.role_keys {
+            Some(keys) => KeySource::Keys(keys.clone()),
+            None => chain.default_source()?,
+        };
         Ok(KeySource::AssumedRole { role, caller: Box::new(caller) })
     }
 
@@ -113,13 +113,11 @@ impl AwsSettings {
             let name = self.profile.as_deref().unwrap_or(chain.default_profile());
             Profiles::load(&self.environment).ok()?.get(name, "region").map(str::to_owned)
         };
-        region_in(broker).or_else(variable).map(str::to_owned).or_else(in_profile).ok_or_else(
-            || {
-                let cause =
-                    format!("it is not set, and the name {broker} does not tell the region");
-                Problem::new("AWS_REGION", cause, "Set AWS_REGION to the cluster's region")
-            },
-        )
+        let region = region_in(broker).or_else(variable).map(str::to_owned).or_else(in_profile);
+        region.ok_or_else(|| {
+            let cause = format!("it is not set, and the name {broker} does not tell the region");
+            Problem::new("AWS_REGION", cause, "Set AWS_REGION to the cluster's region")
+        })
     }
 
     /// Away from EC2 nothing answers, so by default the SDKs wait only a second.

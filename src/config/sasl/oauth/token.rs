@@ -30,9 +30,9 @@ impl Token {
         Self::new(text.expose()).ok_or_else(|| problem("it does not hold a token".into()))
     }
 
-    /// The bytes in base64url, which is always a valid token.
-    pub fn encoding(bytes: &str) -> Self {
-        Self(Secret::new(BASE64_URL.encode(bytes)))
+    /// Any text is a valid token in base64url.
+    pub fn base64_of(text: &str) -> Self {
+        Self(Secret::new(BASE64_URL.encode(text)))
     }
 
     pub(super) fn unsigned(claims: &Value) -> Self {

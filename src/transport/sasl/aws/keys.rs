@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use jiff::Timestamp;
-use serde_json::Value;
 use tokio::time::Instant;
 
-use super::super::endpoint::{quoted, unreachable};
 use super::super::renewing::Expiring;
+use super::super::web_service::{no_reply, quoted};
 use super::sigv4::{Parameters, Signer, query};
 use crate::config::{AwsKeys, AwsSettings, KeySource, NO_KEYS_FIX, Role, Secret, Url, read_text};
 use crate::model::{Cause, Problem};
@@ -56,7 +55,7 @@ impl Fetcher<'_> {
         parameters.extend(role.external_id.clone().map(|id| ("ExternalId", id)));
         let url =
             Url { query: Some(query(&signer.presign(&url.host(), &url.path, parameters))), ..url };
-        let reply = self.send(Request::new(Method::GET, &url), &url).await?;
+        let reply = self.send(Request::new(Method::GET, &url)).await?;
         from_sts(&url, role, &reply, caller.session_token.as_ref())
     }
 
@@ -64,12 +63,14 @@ impl Fetcher<'_> {
         let (url, _) = self.settings.sts(self.region)?;
         let mut parameters = sts_parameters("AssumeRoleWithWebIdentity", role);
         parameters.push(("WebIdentityToken", token.expose().clone()));
-        let reply = self.send(Request::post_form(&url, &query(&parameters)), &url).await?;
+        let reply = self.send(Request::post_form(&url, &query(&parameters))).await?;
         from_sts(&url, role, &reply, Some(token))
     }
 
     async fn container(&self, url: &Url, authorization: Option<Secret>) -> Fetched {
-        let reply = self.send(get(url, "Authorization", authorization.as_ref()), url).await?;
+        let request =
+            Request::new(Method::GET, url).header_if_given("Authorization", authorization.as_ref());
+        let reply = self.send(request).await?;
         // On ECS the path is all that it takes to get the keys.
         let place = format!("the container credentials endpoint at {}", url.host());
         from_agent(
@@ -103,30 +104,23 @@ impl Fetcher<'_> {
         };
         let read = async |path: &str| {
             let url = base.join(&format!("latest/meta-data/iam/security-credentials/{path}"));
-            send(get(&url, "X-aws-ec2-metadata-token", session.as_ref()))
-                .await
-                .map_err(|cause| none(&cause))
+            let request = Request::new(Method::GET, &url)
+                .header_if_given("X-aws-ec2-metadata-token", session.as_ref());
+            send(request).await.map_err(|cause| none(&cause))
         };
         let roles = read("").await?;
         let role = roles.body.expose().lines().next().filter(|_| roles.status == StatusCode::OK);
-        let reply =
-            read(role.ok_or_else(|| none(&format!("it names no role ({})", roles.status)))?.trim())
-                .await?;
+        let role = role.ok_or_else(|| none(&format!("it names no role ({})", roles.status)))?;
+        let reply = read(role.trim()).await?;
         from_agent(&base.to_string(), &reply, "Check that the instance's role lets EC2 assume it")
     }
 
-    async fn send(&self, request: Request<'_>, url: &Url) -> Result<Reply, Problem> {
+    async fn send(&self, request: Request<'_>) -> Result<Reply, Problem> {
+        // The path may be a secret.
+        let service = Url { path: "/".into(), ..request.url.clone() };
         let reply = request.send(&self.settings.tls, self.deadline).await;
-        reply.map_err(|cause| {
-            unreachable(&Url { path: "/".into(), ..url.clone() }, &cause, TRUST_FIX)
-        })
+        reply.map_err(|cause| no_reply(&service, &cause, TRUST_FIX))
     }
-}
-
-fn get<'a>(url: &'a Url, header: &str, value: Option<&Secret>) -> Request<'a> {
-    value.iter().fold(Request::new(Method::GET, url), |request, value| {
-        request.header(header, value.expose())
-    })
 }
 
 fn read_token(path: &Path) -> Result<Secret, Problem> {
@@ -163,7 +157,7 @@ fn from_sts(url: &Url, role: &Role, reply: &Reply, sent: Option<&Secret>) -> Fet
 }
 
 fn from_agent(place: &str, reply: &Reply, fix: &str) -> Fetched {
-    let body: Value = serde_json::from_str(reply.body.expose()).unwrap_or_default();
+    let body = reply.json();
     let keys = temporary_keys(|name| body.get(name)?.as_str(), "Token");
     keys.ok_or_else(|| {
         Problem::new(place, format!("it answered {}, with no keys", reply.status), fix)

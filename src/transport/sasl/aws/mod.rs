@@ -51,7 +51,7 @@ fn token(keys: &AwsKeys, region: &str, now: Timestamp) -> Token {
     let host = format!("kafka.{region}.amazonaws.com");
     let mut parameters = sign_connect(keys, region, &host, now);
     parameters.push(("User-Agent", USER_AGENT.into()));
-    Token::encoding(&format!("https://{host}/?{}", sigv4::query(&parameters)))
+    Token::base64_of(&format!("https://{host}/?{}", sigv4::query(&parameters)))
 }
 
 fn json(keys: &AwsKeys, region: &str, host: &str, now: Timestamp) -> Secret {

@@ -4,8 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::super::endpoint::{quoted, unreachable};
 use super::super::renewing::Expiring;
+use super::super::web_service::{no_reply, quoted};
 use crate::config::{ClientCredentials, Secret, Token};
 use crate::model::Problem;
 use crate::transport::http::{Request, StatusCode};
@@ -27,8 +27,8 @@ pub(super) async fn fetch(
     let reply = request
         .send(&client.tls, deadline)
         .await
-        .map_err(|cause| unreachable(&client.url, &cause, TRUST_FIX))?;
-    let body: Value = serde_json::from_str(reply.body.expose()).unwrap_or_default();
+        .map_err(|cause| no_reply(&client.url, &cause, TRUST_FIX))?;
+    let body = reply.json();
     let token = ["access_token", "id_token"]
         .iter()
         .find_map(|field| Token::new(body.get(field)?.as_str()?));

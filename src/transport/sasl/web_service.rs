@@ -11,7 +11,7 @@ const LONGEST_QUOTE: usize = 300;
 const TELLING_RUN: usize = 8;
 
 /// `trust_fix` says how to trust another authority for this service.
-pub(super) fn unreachable(url: &Url, cause: &Cause, trust_fix: &str) -> Problem {
+pub(super) fn no_reply(url: &Url, cause: &Cause, trust_fix: &str) -> Problem {
     let fix = match cause {
         Cause::Tls(TlsFault::Untrusted { .. }) => trust_fix,
         Cause::Tls(_) => {
