@@ -1,11 +1,14 @@
 //! Name lookup and TCP.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use tokio::net::TcpStream;
 
-use super::{Stream, cause_of};
+use super::{Stream, cause_of, first_success};
 use crate::model::{Address, Cause};
+
+const HEAD_START: Duration = Duration::from_millis(250);
 
 /// Every socket address of a name, in the resolver's order. There is at least one.
 pub(crate) async fn look_up(address: &Address) -> Result<Vec<SocketAddr>, Cause> {
@@ -40,10 +43,16 @@ async fn connect(socket: SocketAddr) -> Result<TcpStream, Cause> {
     Ok(stream)
 }
 
-/// Tries a name's addresses in turn, without waiting long for one that stays silent.
 pub(super) async fn connect_to_any(address: &Address) -> Result<TcpStream, Cause> {
-    const HEAD_START: std::time::Duration = std::time::Duration::from_millis(250);
-    let attempts = look_up(address).await?.into_iter().map(connect);
-    let outcome = super::race::first_success(attempts, HEAD_START).await;
+    try_each_socket(address, HEAD_START, connect).await
+}
+
+/// Tries a name's addresses in turn, without waiting long for one that stays silent. The error is the earliest.
+pub(super) async fn try_each_socket<T, F: Future<Output = Result<T, Cause>>>(
+    address: &Address,
+    head_start: Duration,
+    attempt: impl FnMut(SocketAddr) -> F,
+) -> Result<T, Cause> {
+    let outcome = first_success(look_up(address).await?.into_iter().map(attempt), head_start).await;
     outcome.map_err(|causes| causes.into_iter().next().unwrap_or(Cause::Closed))
 }

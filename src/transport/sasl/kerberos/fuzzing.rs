@@ -38,21 +38,13 @@ pub(crate) fn message(input: &[u8]) {
 }
 
 pub(crate) fn messages() -> Vec<Vec<u8>> {
-    let key = || Der::record([(0, Der::integer(17)), (1, Der::octets(&[1; 16]))]);
     let types = Der::list([Der::record([(0, Der::integer(18))])]);
     let hints =
         Der::list([Der::record([(1, Der::integer(19)), (2, Der::octets(types.encoded()))])]);
     let error = [(4, Der::time(TIME)), (6, Der::integer(25)), (12, Der::octets(hints.encoded()))];
-    let ticket = [
-        (0, key()),
-        (2, Der::integer(NONCE)),
-        (7, Der::time(TIME)),
-        (9, Der::text("R")),
-        (10, name()),
-    ];
     let messages = [
         Der::record(error).application(30),
-        Der::record(ticket).application(26),
+        ticket_part(NONCE),
         Der::record([(0, Der::time(TIME)), (1, Der::integer(0)), (2, key())]).application(27),
         ticket_reply(Der::record([(2, Der::octets(&[2; 48]))])),
         Der::raw([[5, 4, 1, 0xff, 0, 12, 0, 12], [0; 8], [3; 8], [3; 8]].concat()),
@@ -60,11 +52,27 @@ pub(crate) fn messages() -> Vec<Vec<u8>> {
     messages.map(|message| message.encoded().to_vec()).into()
 }
 
-fn ticket_reply(sealed: Der) -> Der {
+/// What a KDC seals in its reply.
+pub(super) fn ticket_part(nonce: u32) -> Der {
+    let fields = [
+        (0, key()),
+        (2, Der::integer(nonce)),
+        (7, Der::time(TIME)),
+        (9, Der::text("R")),
+        (10, name()),
+    ];
+    Der::record(fields).application(26)
+}
+
+pub(super) fn ticket_reply(sealed: Der) -> Der {
     Der::record([(3, Der::text("R")), (4, name()), (5, Der::integer(0)), (6, sealed)])
         .application(13)
 }
 
 fn name() -> Der {
     Der::record([(0, Der::integer(2)), (1, Der::list(["krbtgt", "R"].map(Der::text)))])
+}
+
+fn key() -> Der {
+    Der::record([(0, Der::integer(17)), (1, Der::octets(&[1; 16]))])
 }

@@ -3,6 +3,7 @@
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
+use futures_util::TryFutureExt;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UdpSocket;
 use tokio::time::{Instant, timeout_at};
@@ -11,14 +12,13 @@ use super::der::Der;
 use super::messages::KdcError;
 use crate::config::Krb5Conf;
 use crate::model::{Address, Cause, Problem, listed};
-use crate::transport::race::first_success;
-use crate::transport::{cause_of, tcp};
+use crate::transport::{cause_of, first_success, tcp};
 
 const HEAD_START: Duration = Duration::from_secs(1);
 const LARGEST_REPLY: u32 = 1 << 20;
 const TOO_BIG_FOR_UDP: i64 = 52;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 enum Protocol {
     Tcp,
     Udp,
@@ -47,9 +47,9 @@ pub(super) async fn ask(
         .flat_map(|protocol| kdcs.iter().map(move |kdc| (protocol, kdc)));
     let attempts = routes.map(|(protocol, kdc)| async move {
         let outcome = timeout_at(deadline, protocol.exchange(kdc, request.encoded())).await;
-        outcome.unwrap_or(Err(Cause::TimedOut)).map_err(|cause| {
-            format!("{kdc} by {} ({cause})", format!("{protocol:?}").to_uppercase())
-        })
+        outcome
+            .unwrap_or(Err(Cause::TimedOut))
+            .map_err(|cause| format!("{kdc} by {} ({cause})", protocol.name()))
     });
     first_success(attempts, HEAD_START).await.map_err(|failures| {
         let fix = format!(
@@ -72,14 +72,19 @@ fn address(entry: &str) -> Option<Address> {
 }
 
 impl Protocol {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Tcp => "TCP",
+            Self::Udp => "UDP",
+        }
+    }
+
     async fn exchange(self, kdc: &Address, request: &[u8]) -> Result<Der, Cause> {
         let reply = Der::raw(match self {
             Self::Tcp => over_tcp(kdc, request).await?,
             Self::Udp => {
-                let attempts =
-                    tcp::look_up(kdc).await?.into_iter().map(|socket| over_udp(socket, request));
-                let first = |errors: Vec<_>| errors.first().map_or(Cause::Closed, cause_of);
-                first_success(attempts, HEAD_START).await.map_err(first)?
+                let attempt = |socket| over_udp(socket, request).map_err(|error| cause_of(&error));
+                tcp::try_each_socket(kdc, HEAD_START, attempt).await?
             }
         });
         if reply.contents().is_none() {

@@ -128,7 +128,7 @@ fn offered_encryption_types(error: &Der) -> Option<Vec<i64>> {
 }
 
 pub(super) fn sealed_timestamp(cipher: &Cipher) -> Result<Der, Problem> {
-    seal(cipher, Usage::Timestamp, &Der::record(time_fields(Timestamp::now(), 0, 1)))
+    seal(cipher, Usage::Timestamp, &Der::record(time_fields(Timestamp::now())))
 }
 
 /// Shows a ticket, and that we hold its session key now.
@@ -153,8 +153,9 @@ impl ApplicationRequest<'_> {
             (1, Der::text(&ticket.client.realm)),
             (2, client_name(&ticket.client)),
             (3, Der::record([(0, Der::integer(checksum_type)), (1, Der::octets(checksum))])),
+            (4, Der::integer(time.subsec_microsecond())),
+            (5, Der::time(time)),
         ];
-        fields.extend(time_fields(time, 5, 4).into_iter().rev());
         fields.extend(sequence_number.map(|number| (7, Der::integer(number))));
         let request = Der::record([
             (0, Der::integer(VERSION)),
@@ -179,7 +180,7 @@ impl ApplicationReply {
         let is_echoed = |(number, ours): (u64, Der)| {
             part.field(number).is_some_and(|theirs| theirs.encoded() == ours.encoded())
         };
-        time_fields(time, 0, 1)
+        time_fields(time)
             .into_iter()
             .all(is_echoed)
             .then(|| Self { subkey: part.field(2).as_ref().and_then(key) })
@@ -201,11 +202,8 @@ fn open(cipher: &Cipher, usage: Usage, sealed: &Der) -> Option<Der> {
     cipher.decrypt(usage, &sealed.field(2)?.as_octets()?).map(Der::raw)
 }
 
-fn time_fields(time: Timestamp, seconds_field: u64, microseconds_field: u64) -> [(u64, Der); 2] {
-    [
-        (seconds_field, Der::time(time)),
-        (microseconds_field, Der::integer(time.subsec_microsecond())),
-    ]
+fn time_fields(time: Timestamp) -> [(u64, Der); 2] {
+    [(0, Der::time(time)), (1, Der::integer(time.subsec_microsecond()))]
 }
 
 /// The type is only a hint, but MIT's KDC refers to another realm only for a host's service.
@@ -240,25 +238,11 @@ fn key(key: &Der) -> Option<KerberosKey> {
 #[cfg(test)]
 mod tests {
     use super::super::cipher::tests::key;
+    use super::super::fuzzing::{ticket_part, ticket_reply};
     use super::*;
 
     fn reply(nonce: u32, cipher: &Cipher) -> Der {
-        let server = Principal::ticket_granting("R", "R");
-        let part = Der::record([
-            (0, Der::record([(0, Der::integer(17)), (1, Der::octets(&[1; 16]))])),
-            (2, Der::integer(nonce)),
-            (7, Der::time(Timestamp::UNIX_EPOCH)),
-            (9, Der::text("R")),
-            (10, server_name(&server)),
-        ]);
-        let sealed = seal(cipher, Usage::ServiceTicketReply, &part.application(26)).unwrap();
-        Der::record([
-            (3, Der::text("R")),
-            (4, server_name(&server)),
-            (5, Der::integer(0)),
-            (6, sealed),
-        ])
-        .application(13)
+        ticket_reply(seal(cipher, Usage::ServiceTicketReply, &ticket_part(nonce)).unwrap())
     }
 
     #[test]
