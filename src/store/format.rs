@@ -9,9 +9,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::error::Category;
 
-use super::integrity;
+use super::{Unreadable, integrity};
 use crate::model::{
     Address, Ages, Api, ClientProfile, Cluster, ConnectionRecord, Depth, Endpoint, Extent,
     Failures, Group, History, ListenerProbe, MissingGroup, NamePattern, Observed, Query,
@@ -19,7 +18,7 @@ use crate::model::{
 };
 
 const NAME: &str = "lagprobe-snapshot";
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 const LONGEST_HEADER: u64 = 4096;
 
 #[derive(Serialize, Deserialize)]
@@ -97,46 +96,22 @@ pub(crate) fn write(
     out.flush()
 }
 
-/// `None` for an empty input. The error is a cause and a fix.
-pub(crate) fn read(mut input: impl BufRead) -> Result<Option<Stored>, (String, &'static str)> {
-    const ANOTHER: &str = "It is left as it is: name another file, or remove this one";
-    let unreadable = |error: io::Error| {
-        (format!("it cannot be read: {error}"), "Check the path and its permissions")
-    };
-    match input.fill_buf().map_err(unreadable)? {
+/// `None` for an empty input.
+pub(crate) fn read(mut input: impl BufRead) -> Result<Option<Stored>, Unreadable> {
+    match input.fill_buf()? {
         [] => return Ok(None),
         [0xef, 0xbb, 0xbf, ..] => input.consume(3),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            return Err((
-                "it is in UTF-16".into(),
-                "Convert it back to UTF-8, or copy the original as it is",
-            ));
-        }
-        [0x1f, 0x8b, ..] => return Err(("it is compressed with gzip".into(), "Unpack it first")),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err(Unreadable::Utf16),
+        [0x1f, 0x8b, ..] => return Err(Unreadable::Gzip),
         _ => {}
     }
-    let header = Header::deserialize(&mut serde_json::Deserializer::from_reader(
-        input.by_ref().take(LONGEST_HEADER),
-    ));
-    match header.ok().filter(|header| header.format == NAME).map(|header| header.version) {
-        None => {
-            return Err(("it is not a snapshot, as --save and --state write them".into(), ANOTHER));
-        }
-        Some(VERSION) => {}
-        Some(other) => {
-            let cause = format!(
-                "it is in version {other} of the snapshot format, and this lagprobe reads up to {VERSION}"
-            );
-            return Err((cause, "Upgrade lagprobe; the file is left as it is"));
-        }
+    let mut start = serde_json::Deserializer::from_reader(input.by_ref().take(LONGEST_HEADER));
+    let header = Header::deserialize(&mut start).ok().filter(|header| header.format == NAME);
+    let version = header.ok_or(Unreadable::NotASnapshot)?.version;
+    if version != VERSION {
+        return Err(Unreadable::OtherVersion(version));
     }
-    let stored: Stored =
-        serde_json::from_reader(input).map_err(|error| match error.classify() {
-            Category::Io => unreadable(error.into()),
-            Category::Eof => ("it is cut short".into(), ANOTHER),
-            Category::Syntax | Category::Data => (format!("it is damaged: {error}"), ANOTHER),
-        })?;
-    integrity::check(&stored.snapshot)
-        .map_err(|what| (format!("it is damaged: {what}"), ANOTHER))?;
+    let stored: Stored = serde_json::from_reader(input)?;
+    integrity::check(&stored.snapshot).map_err(|what| Unreadable::Damaged(what.into()))?;
     Ok(Some(stored))
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::{Destination, fault, resolve};
+use super::destination::{Destination, resolve};
 use crate::config::SettingsError;
 use crate::model::{History, Snapshot};
 
@@ -46,8 +46,8 @@ fn take_turn(path: &Path) -> Result<Option<File>, SettingsError> {
     let mut name = resolve(path)?.into_os_string();
     name.push(".lock");
     let unusable = |error: io::Error| {
-        fault(
-            Path::new(&name),
+        SettingsError::invalid(
+            name.display(),
             format!("it cannot be locked: {error}"),
             "Keep the state file in a writable directory",
         )
