@@ -8,6 +8,9 @@ use super::{Stored, format, load};
 use crate::config::SettingsError;
 use crate::model::{History, Snapshot};
 
+/// Linux's own limit. It ends a circle of links, which then fails to open.
+const MOST_LINKS: usize = 40;
+
 /// A file that may be written: one that is absent, empty or a readable snapshot.
 pub(crate) struct Destination {
     path: PathBuf,
@@ -67,5 +70,9 @@ pub(super) fn resolve(path: &Path) -> Result<PathBuf, SettingsError> {
             "Give the path of a file",
         ));
     }
-    Ok(fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()))
+    // `canonicalize` gives up on a link whose target does not exist yet.
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let targets = std::iter::successors(Some(path.to_owned()), follow);
+    let file = targets.take(MOST_LINKS).last().unwrap_or_default();
+    Ok(fs::canonicalize(&file).unwrap_or(file))
 }

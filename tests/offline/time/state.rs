@@ -187,6 +187,18 @@ fn a_link_and_permissions_outlast_a_write() {
 }
 
 #[test]
+fn a_link_to_a_file_that_is_not_there_yet_is_followed_but_not_in_a_circle() {
+    let site = Site::with(1);
+    let target = site.directory.path().join("target");
+    symlink("target", site.path()).unwrap();
+    checked(site.check(""), "OK");
+    assert!(site.path().is_symlink() && target.is_file());
+
+    fs::remove_file(&target).and_then(|()| symlink("state", &target)).unwrap();
+    checked(site.check(""), "UNKNOWN").says(&["cannot be read"]);
+}
+
+#[test]
 fn a_process_killed_while_writing_leaves_the_earlier_file_whole() {
     for command in ["check --state", "lag --save"] {
         let site = Site::with(1);
