@@ -17,7 +17,9 @@ mod records;
 mod replies;
 mod reports;
 
-use crate::{config, transport};
+use crate::config;
+#[cfg(feature = "kerberos")]
+use crate::transport::kerberos_fuzzing;
 
 pub struct Target {
     pub name: &'static str,
@@ -45,11 +47,7 @@ pub const TARGETS: &[Target] = &[
     #[cfg(feature = "kerberos")]
     target("kerberos-files", files::kerberos, files::kerberos_files),
     #[cfg(feature = "kerberos")]
-    target(
-        "kerberos-messages",
-        transport::kerberos_fuzzing::message,
-        transport::kerberos_fuzzing::messages,
-    ),
+    target("kerberos-messages", kerberos_fuzzing::message, kerberos_fuzzing::messages),
 ];
 
 #[cfg(test)]

@@ -2,6 +2,7 @@ use std::fs;
 
 use super::*;
 use crate::config::Secret;
+use crate::config::tests::file_holding;
 
 const PLAIN: &str = "org.apache.kafka.common.security.plain.PlainLoginModule";
 const SCRAM: &str = "org.apache.kafka.common.security.scram.ScramLoginModule";
@@ -92,13 +93,12 @@ fn an_argument_beats_the_environment_which_beats_the_file() {
 
 #[test]
 fn the_flag_beats_inline_jaas_which_beats_kafka_opts() {
-    let file = tempfile::NamedTempFile::new().unwrap();
     let section = format!(
         "\u{feff}Other {{ M required a=\"${{unset}}\"; }};\r\nKafkaClient {{\r\n\
          {PLAIN} required username=a password=\"${{word}}\";\r\n\
          {SCRAM} required username=a password=scram; }};"
     );
-    fs::write(&file, section).unwrap();
+    let file = file_holding(section);
     let options = format!(
         "-Djava.security.auth.login.config==file:{} -Dword=expanded",
         file.path().display()
@@ -125,7 +125,7 @@ fn kafka_opts_does_not_disturb_librdkafkas_settings() {
 
 #[test]
 fn a_bad_jaas_file_is_named_with_its_line_and_no_secret() {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = file_holding("");
     let sources = LoginSources { jaas_file: Some(file.path()), ..LoginSources::default() };
     for (text, expected) in [
         ("KafkaServer { M required; };", ": it has no KafkaClient section"),

@@ -62,7 +62,7 @@ fn a_bad_value_is_explained_without_what_ran_into_it() {
     ] {
         assert_says(&build(text).unwrap_err().0, phrase);
     }
-    let joined = file("bootstrap.servers=a:1,\\\npassword=hunter2");
+    let joined = file_holding("bootstrap.servers=a:1,\\\npassword=hunter2");
     let error = Settings::builder().properties_file(joined.path()).build().unwrap_err();
     assert_says(&error.0, "cannot hold `=`");
 }
@@ -100,7 +100,7 @@ fn an_error_names_the_near_miss_that_may_have_caused_it() {
         let text = format!("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n{text}");
         assert_says(&build(text).unwrap_err().0, phrase);
     }
-    let spring = file("spring.kafka.bootstrap-servers=kafka");
+    let spring = file_holding("spring.kafka.bootstrap-servers=kafka");
     let error = Settings::builder().properties_file(spring.path()).build().unwrap_err();
     assert_says(&error.0, "may be meant as bootstrap.servers");
 }
@@ -111,7 +111,7 @@ fn keys_that_do_not_concern_us_pass_silently() {
         schema.registry.ssl.truststore.location=x\nbasic.auth.user.info=${vault:a}\n\
         security.protocol=SSL\nproducer.security.protocol=SSL\nssl.keystore.location=\n";
     assert_eq!(build(text).unwrap().profile().warnings, []);
-    let overridden = file("security.protocol=SASL_SSL\nsasl.password=hunter2");
+    let overridden = file_holding("security.protocol=SASL_SSL\nsasl.password=hunter2");
     let settings = from(&overridden).property("security.protocol", "PLAINTEXT").build().unwrap();
     assert_eq!(settings.profile().warnings, []);
 }
@@ -120,7 +120,7 @@ fn keys_that_do_not_concern_us_pass_silently() {
 fn an_argument_beats_the_file_in_either_dialect() {
     let java = "bootstrap.servers=file\nsecurity.protocol=SASL_SSL\nsasl.mechanism=PLAIN\n\
         sasl.username=u\nsasl.password=p\nssl.truststore.location=absent\nssl.keystore.key=absent";
-    let java = file(java);
+    let java = file_holding(java);
     let settings = Settings::builder()
         .property("metadata.broker.list", "argument")
         .property("sasl.mechanisms", "scram-sha-512")
@@ -165,7 +165,7 @@ fn turning_verification_off_always_warns() {
 
 #[test]
 fn reloading_never_changes_the_protocol() {
-    let file = file("security.protocol=SSL");
+    let file = file_holding("security.protocol=SSL");
     let settings = from(&file).build().unwrap();
     std::fs::write(&file, "").unwrap();
     assert_says(&settings.reload().unwrap_err().0, "from SSL to PLAINTEXT");

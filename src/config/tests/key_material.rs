@@ -31,6 +31,10 @@ fn store(name: &str, more: &str) -> String {
     format!("ssl.keystore.location=@{name}\nssl.keystore.password=store-secret\n{more}")
 }
 
+fn store_in(file: &NamedTempFile) -> String {
+    store("", &format!("ssl.keystore.location={}", file.path().display()))
+}
+
 fn pair(key: &str, certificate: &str, more: &str) -> String {
     format!("ssl.key.location=@{key}\nssl.certificate.location=@{certificate}\n{more}")
 }
@@ -86,9 +90,7 @@ fn a_key_is_read_from_every_format() {
 #[test]
 fn a_store_of_indefinite_length_is_read() {
     let ber = [&[0x30, 0x80], &fixture("openssl.p12")[4..], &[0, 0]].concat();
-    let file = file(ber);
-    let text = store("", &format!("ssl.keystore.location={}", file.path().display()));
-    assert_eq!(chains(&text), ["CN=probe CN=middle"]);
+    assert_eq!(chains(&store_in(&file_holding(ber))), ["CN=probe CN=middle"]);
 }
 
 #[test]
@@ -197,9 +199,7 @@ fn a_spoilt_file_is_refused_with_its_cause() {
         (String::from_utf8_lossy(&jks).as_bytes().to_vec(), "copied as text"),
         (costly, "limit of 10000000 iterations"),
     ] {
-        let file = file(bytes);
-        let text = store("", &format!("ssl.keystore.location={}", file.path().display()));
-        assert_says(&with_tls(&text).unwrap_err().0, phrase);
+        assert_says(&with_tls(&store_in(&file_holding(bytes))).unwrap_err().0, phrase);
     }
 }
 
@@ -231,9 +231,9 @@ fn a_key_store_without_a_key_only_warns() {
 
 #[test]
 fn reloading_picks_up_a_replaced_key_store() {
-    let keys = file(fixture("openssl.p12"));
-    let location = format!("ssl.keystore.location={}", keys.path().display());
-    let properties = file(format!("security.protocol=SSL\n{}", store("", &location)));
+    let keys = file_holding(fixture("openssl.p12"));
+
+    let properties = file_holding(format!("security.protocol=SSL\n{}", store_in(&keys)));
     let subject = |settings: &Settings| settings.profile().client_certificate.unwrap().subject;
     let settings = from(&properties).build().unwrap();
     fs::write(&keys, fixture("visitor.p12")).unwrap();

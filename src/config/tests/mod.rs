@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use super::{Settings, SettingsBuilder, SettingsError};
 use crate::model::SettingsFault;
 
-fn file(content: impl AsRef<[u8]>) -> NamedTempFile {
+pub(super) fn file_holding(content: impl AsRef<[u8]>) -> NamedTempFile {
     let mut file = NamedTempFile::new().unwrap();
     file.write_all(content.as_ref()).unwrap();
     file
@@ -22,7 +22,7 @@ fn from(file: &NamedTempFile) -> SettingsBuilder {
 }
 
 fn build(content: impl AsRef<[u8]>) -> Result<Settings, SettingsError> {
-    from(&file(content)).build()
+    from(&file_holding(content)).build()
 }
 
 /// Every password in these tests holds `hunter2` or `-secret`.

@@ -3,6 +3,7 @@
 use super::super::tests::{read, with_variables};
 use super::super::{Login, LoginSources};
 use super::*;
+use crate::config::tests::file_holding;
 
 const CONFIG: &str = "
 [default]
@@ -46,8 +47,7 @@ fn settings(options: &str, sources: &LoginSources) -> AwsSettings {
 
 /// `variables` is a list of `NAME=value`, each without its `AWS_`.
 fn with_config<T>(options: &str, variables: &str, check: impl Fn(&AwsSettings) -> T) -> T {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, CONFIG).unwrap();
+    let file = file_holding(CONFIG);
     let all = format!(
         "CONFIG_FILE={} EC2_METADATA_SERVICE_ENDPOINT=http://127.0.0.1:1 {variables}",
         file.path().display()

@@ -119,6 +119,7 @@ fn ticket(fields: &mut Fields, is_version_3: bool) -> Option<Ticket> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::config::tests::file_holding;
 
     /// A cache of `ann@R` with one ticket, for `krbtgt/R@R`.
     fn cache(expires_at: u32) -> Vec<u8> {
@@ -140,8 +141,7 @@ mod tests {
     }
 
     fn read_as(wanted: &str, bytes: &[u8]) -> Result<Ticket, Problem> {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, bytes).unwrap();
+        let file = file_holding(bytes);
         read(file.path(), Principal::parse(wanted, None).as_ref())
     }
 

@@ -89,6 +89,7 @@ fn entry(mut fields: Fields) -> Option<Entry> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::config::tests::file_holding;
 
     /// An entry for `a/b@R`, whose one-byte key is the low byte of its version.
     fn record(version: u32) -> Vec<u8> {
@@ -100,8 +101,7 @@ mod tests {
     }
 
     fn read(bytes: &[u8], wanted: &str) -> Result<Keytab, Problem> {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, bytes).unwrap();
+        let file = file_holding(bytes);
         Keytab::read(file.path(), Principal::parse(wanted, Some("R")).as_ref())
     }
 

@@ -4,6 +4,7 @@ use serde_json::json;
 use super::super::tests::{assert_refused, read};
 use super::super::{Login, LoginSources};
 use super::*;
+use crate::config::tests::file_holding;
 
 const URL: &str = "sasl.oauthbearer.token.endpoint.url=http://localhost/token";
 
@@ -52,8 +53,7 @@ fn credentials_are_url_encoded_only_on_request() {
 #[test]
 fn the_subject_is_read_from_a_token_at_hand() {
     let token = Token::unsigned(&json!({ "sub": "1234", "name": "ann" }));
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, token.expose()).unwrap();
+    let file = file_holding(token.expose());
     let from_file =
         format!("{ENDPOINT}=file:{}\nsasl.oauthbearer.sub.claim.name=name", file.path().display());
     assert_eq!(oauth(&java("", &from_file)).subject().unwrap(), "ann");
