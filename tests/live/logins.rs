@@ -11,7 +11,7 @@ use endpoint::{Endpoint, reply};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::support::{LAGPROBE, Lab, Listener, Outcome};
+use crate::support::{LAGPROBE, Lab, Listener, Outcome, succeed};
 
 const LOGIN_LAB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lab/login-lab");
 const KAFKA: &str = "org.apache.kafka.common.security";
@@ -24,7 +24,7 @@ struct LoginLab {
 
 impl LoginLab {
     fn find() -> Self {
-        let dir = output_of(Command::new(LOGIN_LAB).arg("dir")).trim_end().into();
+        let dir = succeed(Command::new(LOGIN_LAB).arg("dir")).trim_end().into();
         Self { dir, files: tempfile::tempdir().unwrap() }
     }
 
@@ -60,7 +60,7 @@ impl LoginLab {
         let mut java = Command::new(LOGIN_LAB);
         java.args(["java", "ClientFiles"]).env("TOKEN_URLS", token_urls);
         let verdicts =
-            output_of(java.args(all_settings.iter().map(|settings| self.client_file(settings))));
+            succeed(java.args(all_settings.iter().map(|settings| self.client_file(settings))));
         assert_eq!(verdicts, "ok\n".repeat(all_settings.len()));
     }
 
@@ -70,12 +70,6 @@ impl LoginLab {
         outcome.assert_coverage("none", 1).assert_finding(code);
         assert!(outcome.json["findings"].to_string().contains(fact), "no {fact:?} in {outcome}");
     }
-}
-
-fn output_of(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
 }
 
 /// Only the user `probe` may, so this also shows whom the broker took us for.
@@ -178,7 +172,7 @@ mod kerberos {
         let cache = lab.write("").display().to_string();
         let mut kinit = Command::new("kinit");
         kinit.env("KRB5_CONFIG", lab.dir.join("krb5.conf")).args(["-c", &cache, "-k", "-t"]);
-        output_of(kinit.arg(lab.dir.join("probe.keytab")).arg("probe"));
+        succeed(kinit.arg(lab.dir.join("probe.keytab")).arg("probe"));
         cache
     }
 

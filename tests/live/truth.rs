@@ -13,9 +13,7 @@ fn every_listener_and_mechanism_shows_the_truth() {
         lab.client(Listener::Sasl).login(Mechanism::Scram256, "probe"),
         lab.client(Listener::Sasl).login(Mechanism::Scram512, "probe"),
         lab.client(Listener::SaslTls).login(Mechanism::Scram512, "probe"),
-        lab.client(Listener::MutualTls)
-            .set("ssl.keystore.type", "PEM")
-            .set("ssl.keystore.location", &lab.tls_file("probe-keystore.pem")),
+        lab.client(Listener::MutualTls).showing(lab.tls_file("probe-keystore.pem").as_ref()),
         lab.as_user("reader"),
     ];
     for client in clients {

@@ -1,7 +1,7 @@
 //! Client files from end to end: the manual's, and what the program does with a faulty one.
 
 use crate::sim::{Authority, Listener, Mechanism, Subject, Tls};
-use crate::support::{lag, lagprobe, shop};
+use crate::support::{lag, lagprobe, shop, with_tls};
 
 const CONNECTION_STRING: &str =
     "Endpoint=sb://example.servicebus.windows.net/;SharedAccessKeyName=NAME;SharedAccessKey=KEY";
@@ -36,7 +36,7 @@ fn every_file_in_the_manual_connects() {
         lagprobe(&format!("lag --resolve {bootstrap}={}", sim.address(1)))
             .properties_file(&file.replace("/etc/kafka/", ""))
             .file("truststore.jks", authority.pem())
-            .file("keystore.jks", user.key_pem() + &user.chain_pem())
+            .file("keystore.jks", user.key_store_pem())
             .file("ca.crt", authority.pem())
             .file("user.crt", user.chain_pem())
             .file("user.key", user.key_pem())
@@ -52,8 +52,7 @@ fn every_file_in_the_manual_connects() {
 
 #[test]
 fn verification_that_is_turned_off_connects_and_warns() {
-    let sim =
-        shop().listener(Listener::tls(Tls::new(Subject::new("anyone").self_signed()))).start();
+    let sim = with_tls(Tls::new(Subject::new("anyone").self_signed())).start();
     let insecure = "security.protocol=ssl\nenable.ssl.certificate.verification=false";
     lag(&sim).properties_file(insecure).run().exits(0).says(&["line 2", "not verified"]);
 }
@@ -81,8 +80,8 @@ fn a_wrong_store_password_stops_the_run_before_any_connection() {
 #[test]
 fn a_version_that_the_broker_lacks_is_named() {
     let authority = Authority::new("ca");
-    let tls = Tls::new(authority.issue(Subject::loopback())).only(&rustls::version::TLS12);
-    let sim = shop().listener(Listener::tls(tls)).start();
+    let tls = Tls::issued_by(&authority).only(&rustls::version::TLS12);
+    let sim = with_tls(tls).start();
     let run = lag(&sim).trusting(&authority.pem()).property("ssl.enabled.protocols", "TLSv1.3");
     run.json().is("none", 1).finds("tls-incompatible", &["TLS 1.3"]);
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rustls::server::WebPkiClientVerifier;
 use rustls::{RootCertStore, ServerConfig, SupportedProtocolVersion};
 
-use super::{Authority, Identity, Mechanism};
+use super::{Authority, Identity, Mechanism, Subject};
 
 #[derive(Clone, Default)]
 pub struct Listener {
@@ -47,6 +47,11 @@ impl Tls {
     /// TLS 1.2 and 1.3, presenting this certificate.
     pub fn new(identity: Identity) -> Self {
         Self { identity, client_roots: None, versions: rustls::ALL_VERSIONS.to_vec() }
+    }
+
+    /// A broker on loopback, with a certificate from this authority.
+    pub fn issued_by(authority: &Authority) -> Self {
+        Self::new(authority.issue(Subject::loopback()))
     }
 
     /// The user is then the certificate's whole subject, such as `CN=probe`.

@@ -114,6 +114,10 @@ impl Identity {
         format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n", lines.join("\n"))
     }
 
+    pub fn key_store_pem(&self) -> String {
+        self.key_pem() + &self.chain_pem()
+    }
+
     pub fn chain(&self) -> Vec<CertificateDer<'static>> {
         self.chain.iter().map(|certificate| certificate.der().clone()).collect()
     }

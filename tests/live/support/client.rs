@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
+use tempfile::NamedTempFile;
 
 use super::lab::script;
 use super::outcome::{LAGPROBE, Outcome};
@@ -108,8 +109,7 @@ impl Client {
 
     /// Starts `serve`, and returns once it listens.
     pub fn serve(&self, arguments: &[&str]) -> Server {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, self.properties()).unwrap();
+        let file = self.properties_file();
         let mut command = Command::new(LAGPROBE);
         command.env_clear().args(["serve", "--timeout", &format!("{}s", TIMEOUT.as_secs())]);
         Server::start(command.arg("-F").arg(file.path()).args(arguments), file)
@@ -134,14 +134,19 @@ impl Client {
         self.run_with(Command::new(LAGPROBE).arg("commits"), arguments, Outcome::of_lines)
     }
 
+    fn properties_file(&self) -> NamedTempFile {
+        let file = NamedTempFile::new().unwrap();
+        std::fs::write(&file, self.properties()).unwrap();
+        file
+    }
+
     fn run_with<T>(
         &self,
         command: &mut Command,
         arguments: &[&str],
         run: fn(&mut Command) -> T,
     ) -> T {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, self.properties()).unwrap();
+        let file = self.properties_file();
         if !arguments.contains(&"--timeout") {
             command.args(["--timeout", &format!("{}s", TIMEOUT.as_secs())]);
         }

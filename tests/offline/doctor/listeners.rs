@@ -1,18 +1,8 @@
 //! A listener that wants other TLS or login settings than those given.
 
 use super::{Diagnosis, doctor};
-use crate::sim::{Action, Api, Authority, Identity, Listener, Mechanism, Sim, Subject, Tls};
-use crate::support::{Invocation, PASSWORD, USER, shop, with_login};
-
-fn tls(ca: &Authority) -> Tls {
-    Tls::new(ca.issue(Subject::loopback()))
-}
-
-fn showing(run: Invocation, identity: &Identity) -> Invocation {
-    run.file("keystore.pem", identity.key_pem() + &identity.chain_pem())
-        .property("ssl.keystore.type", "PEM")
-        .property("ssl.keystore.location", "keystore.pem")
-}
+use crate::sim::{Action, Api, Authority, Listener, Mechanism, Sim, Subject, Tls};
+use crate::support::{Invocation, PASSWORD, USER, shop, with_login, with_tls};
 
 /// The PLAIN login and the CA are there to be used if the protocol calls for them.
 fn speaking(protocol: &str, sim: &Sim, ca: &Authority) -> Invocation {
@@ -26,13 +16,13 @@ fn speaking(protocol: &str, sim: &Sim, ca: &Authority) -> Invocation {
 fn every_protocol_is_told_what_every_listener_wants() {
     const PROTOCOLS: [&str; 4] = ["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"];
     let ca = Authority::new("ca");
-    let scram_only = Listener::tls(tls(&ca)).sasl([Mechanism::scram_sha_512()]);
-    let mutual = Listener::tls(tls(&ca).requiring_clients_of(&ca));
+    let scram_only = Listener::tls(Tls::issued_by(&ca)).sasl([Mechanism::scram_sha_512()]);
+    let mutual = Listener::tls(Tls::issued_by(&ca).requiring_clients_of(&ca));
     #[rustfmt::skip]
     let listeners = [
         (Listener::plaintext(), "PLAINTEXT",
             ["", "tls-not-offered", "sasl-not-offered", "tls-not-offered, sasl-not-offered"]),
-        (Listener::tls(tls(&ca)), "SSL",
+        (Listener::tls(Tls::issued_by(&ca)), "SSL",
             ["tls-required", "", "tls-required, sasl-not-offered", "sasl-not-offered"]),
         (Listener::plaintext().sasl([Mechanism::plain()]), "SASL_PLAINTEXT",
             ["sasl-required", "tls-not-offered, sasl-required", "", "tls-not-offered"]),
@@ -59,7 +49,7 @@ fn every_protocol_is_told_what_every_listener_wants() {
 #[test]
 fn a_fault_that_a_probe_found_does_not_borrow_the_evidence_of_the_first() {
     let ca = Authority::new("ca");
-    let sim = with_login(Listener::tls(tls(&ca))).start();
+    let sim = with_login(Listener::tls(Tls::issued_by(&ca))).start();
     let report = doctor(&sim).trusting(&Authority::new("other").pem()).json();
     report
         .diagnoses("tls-untrusted, sasl-required")
@@ -72,7 +62,7 @@ fn a_fault_that_a_probe_found_does_not_borrow_the_evidence_of_the_first() {
 fn settings_that_work_at_another_address_are_not_to_be_changed() {
     let ca = Authority::new("ca");
     let mut cluster = shop();
-    cluster.broker_mut(2).listener = Listener::tls(tls(&ca));
+    cluster.broker_mut(2).listener = Listener::tls(Tls::issued_by(&ca));
     let sim = cluster.start();
     let report = doctor(&sim).json();
     report.diagnoses("tls-required").cites(&["broker 2", "advertised.listeners"]);
@@ -95,7 +85,7 @@ fn a_brokers_certificate_is_judged_by_issuer_name_and_date() {
         (lasting(-1..31), "", ""),
         (ca.intermediate("middle").issue(Subject::loopback()), "", ""),
     ] {
-        let sim = shop().listener(Listener::tls(Tls::new(identity))).start();
+        let sim = with_tls(Tls::new(identity)).start();
         doctor(&sim).trusting(&ca.pem()).json().diagnoses(diagnosis).cites(&[fact]);
     }
 }
@@ -103,7 +93,7 @@ fn a_brokers_certificate_is_judged_by_issuer_name_and_date() {
 #[test]
 fn a_pinned_certificate_that_has_expired_works_with_a_warning() {
     let identity = Subject::loopback().valid_days(-30..-2).self_signed();
-    let sim = shop().listener(Listener::tls(Tls::new(identity.clone()))).start();
+    let sim = with_tls(Tls::new(identity.clone())).start();
     let report = doctor(&sim).trusting(&identity.chain_pem()).json();
     report.diagnoses("warning tls-cert-expiring").cites(&["expired 2d"]);
 }
@@ -113,7 +103,7 @@ fn our_certificate_is_judged_under_both_versions_of_tls() {
     let (ca, other) = (Authority::new("ca"), Authority::new("other"));
     let lasting = |days| ca.issue(Subject::new("probe").valid_days(days));
     for version in rustls::ALL_VERSIONS {
-        let listener = Listener::tls(tls(&ca).requiring_clients_of(&ca).only(version));
+        let listener = Listener::tls(Tls::issued_by(&ca).requiring_clients_of(&ca).only(version));
         let sim = shop().listener(listener).start();
         for (identity, diagnosis, fact) in [
             (other.issue(Subject::new("probe")), "tls-client-cert-rejected", "issuer CN=other"),
@@ -121,7 +111,7 @@ fn our_certificate_is_judged_under_both_versions_of_tls() {
             (lasting(-1..10), "warning tls-cert-expiring", "our certificate CN=probe"),
             (lasting(-1..90), "", ""),
         ] {
-            let report = showing(doctor(&sim).trusting(&ca.pem()), &identity).json();
+            let report = doctor(&sim).trusting(&ca.pem()).showing(&identity).json();
             report.diagnoses(diagnosis).cites(&[fact]);
         }
     }
@@ -130,7 +120,7 @@ fn our_certificate_is_judged_under_both_versions_of_tls() {
 #[test]
 fn no_shared_version_of_tls_is_incompatible() {
     let ca = Authority::new("ca");
-    let sim = shop().listener(Listener::tls(tls(&ca).only(&rustls::version::TLS12))).start();
+    let sim = with_tls(Tls::issued_by(&ca).only(&rustls::version::TLS12)).start();
     for (versions, diagnosis) in [("TLSv1.3", "tls-incompatible"), ("TLSv1.2", "")] {
         let run = doctor(&sim).trusting(&ca.pem()).property("ssl.enabled.protocols", versions);
         run.json().diagnoses(diagnosis);

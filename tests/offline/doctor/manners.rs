@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{Diagnosis, doctor, doctor_at};
 use crate::sim::{Action, Api, Authority, ClosedPort, Listener, Mechanism, Sim, Subject, Tls};
-use crate::support::{PASSWORD, USER, lag, lagprobe, shop, with_login};
+use crate::support::{PASSWORD, USER, lag, lagprobe, shop, with_login, with_tls};
 
 fn every_address(sim: &Sim) -> String {
     [1, 2, 3].map(|broker| sim.address(broker).to_string()).join(",")
@@ -72,8 +72,7 @@ fn a_probe_that_gets_through_sends_no_credentials() {
 fn a_probe_shows_no_client_certificate() {
     let ca = Authority::new("ca");
     let tls = Tls::new(Subject::loopback().self_signed()).requiring_clients_of(&ca);
-    let (sim, ours) =
-        (shop().listener(Listener::tls(tls)).start(), ca.issue(Subject::new("probe")));
+    let (sim, ours) = (with_tls(tls).start(), ca.issue(Subject::new("probe")));
     doctor(&sim)
         .trusting(&ca.pem())
         .property("ssl.certificate.pem", &ours.chain_pem())

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use super::{Diagnosis, UNRESOLVABLE, doctor, doctor_at};
-use crate::sim::{Action, Api, Authority, ClosedPort, Cluster, Listener, Profile, Subject, Tls};
-use crate::support::{PASSWORD, USER, shop, with_login};
+use crate::sim::{Action, Api, Authority, ClosedPort, Cluster, Listener, Profile, Tls};
+use crate::support::{PASSWORD, USER, shop, with_login, with_tls};
 
 const ABOVE_VERSIONS: &str = "(brokers) (coordinator) (rights) (offsets)";
 
 #[test]
 fn bad_settings_are_findings() {
     let ca = Authority::new("ca");
-    let sim = shop().listener(Listener::tls(Tls::new(ca.issue(Subject::loopback())))).start();
+    let sim = with_tls(Tls::issued_by(&ca)).start();
     for (key, value, diagnosis) in [
         ("security.protocol", "TLS", "config-invalid"),
         ("ssl.truststore.location", "absent.pem", "keystore-unreadable"),

@@ -3,33 +3,27 @@
 use serde_json::json;
 
 use super::{doctor, doctor_at};
-use crate::sim::{Authority, ClosedPort, Group, Listener, Profile, Subject, Tls, Topic};
-use crate::support::{PASSWORD, USER, lag, shop, with_login};
+use crate::sim::{Authority, ClosedPort, Group, Listener, Profile, Tls, Topic};
+use crate::support::{PASSWORD, lag, shop, with_login};
 
 #[test]
 fn a_healthy_ladder_says_what_each_step_learned() {
     let ca = Authority::new("ca");
-    let sim = with_login(Listener::tls(Tls::new(ca.issue(Subject::loopback())))).start();
-    doctor(&sim)
-        .trusting(&ca.pem())
-        .login("PLAIN", USER, PASSWORD)
-        .args("-X security.protocol=SASL_SSL -g billing")
-        .run()
-        .exits(0)
-        .shows(&[
-            "passed Settings SASL_SSL with PLAIN",
-            "passed DNS",
-            "passed TCP connected",
-            "passed TLS TLS 1.3",
-            "certificate CN=broker for localhost valid until",
-            "passed Login PLAIN as User:probe",
-            "offers PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512",
-            "passed API versions likely Kafka 4.4",
-            "passed Brokers simulated-cluster 3 brokers",
-            "passed Coordinator broker 1 coordinates billing",
-            "passed Rights User:probe may describe group billing and topic orders",
-            "passed Offsets billing: lag 110",
-        ]);
+    let sim = with_login(Listener::tls(Tls::issued_by(&ca))).start();
+    doctor(&sim).login_over_tls(&ca, "PLAIN", PASSWORD).args("-g billing").run().exits(0).shows(&[
+        "passed Settings SASL_SSL with PLAIN",
+        "passed DNS",
+        "passed TCP connected",
+        "passed TLS TLS 1.3",
+        "certificate CN=broker for localhost valid until",
+        "passed Login PLAIN as User:probe",
+        "offers PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512",
+        "passed API versions likely Kafka 4.4",
+        "passed Brokers simulated-cluster 3 brokers",
+        "passed Coordinator broker 1 coordinates billing",
+        "passed Rights User:probe may describe group billing and topic orders",
+        "passed Offsets billing: lag 110",
+    ]);
 }
 
 #[test]

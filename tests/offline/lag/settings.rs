@@ -1,7 +1,7 @@
 //! Where settings come from, and what happens when they are wrong.
 
 use crate::sim::{Cluster, Listener};
-use crate::support::{PASSWORD, USER, lag, lagprobe, shop, with_login};
+use crate::support::{PASSWORD, USER, lag, lagprobe, login_module, shop, with_login};
 
 #[test]
 fn a_flag_beats_a_property_which_beats_the_environment_which_beats_the_file() {
@@ -40,10 +40,9 @@ fn the_environment_names_the_file_unless_a_flag_does() {
 #[test]
 fn the_password_in_the_environment_beats_the_files_and_yields_to_a_property() {
     let sim = with_login(Listener::plaintext()).start();
+    let module = login_module("PLAIN", USER, "stale");
     let file = format!(
-        "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n\
-         sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required \
-         username=\"{USER}\" password=\"stale\";"
+        "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config={module}"
     );
     let run = |password| lag(&sim).properties_file(&file).env("LAGPROBE_SASL_PASSWORD", password);
     run(PASSWORD).json().is_the_whole_shop();

@@ -3,25 +3,18 @@
 use rustls::version::{TLS12, TLS13};
 
 use crate::sim::{Api, Authority, ClosedPort, Identity, Listener, Sim, Subject, Tls};
-use crate::support::{Invocation, PASSWORD, USER, lag, lagprobe, shop, with_login};
+use crate::support::{PASSWORD, USER, lag, lagprobe, with_login, with_tls};
 
 fn serving(identity: Identity) -> Sim {
-    shop().listener(Listener::tls(Tls::new(identity))).start()
-}
-
-fn presenting(invocation: Invocation, identity: &Identity) -> Invocation {
-    invocation
-        .file("client.pem", identity.key_pem() + &identity.chain_pem())
-        .property("ssl.keystore.type", "PEM")
-        .property("ssl.keystore.location", "client.pem")
+    with_tls(Tls::new(identity)).start()
 }
 
 #[test]
 fn both_versions_of_tls_work_by_name_and_by_address() {
     let ca = Authority::new("ca");
     for version in [&TLS12, &TLS13] {
-        let tls = Tls::new(ca.issue(Subject::loopback())).only(version);
-        let sim = shop().listener(Listener::tls(tls)).start();
+        let tls = Tls::issued_by(&ca).only(version);
+        let sim = with_tls(tls).start();
         sim.change(|cluster| cluster.broker_mut(2).host = "localhost".into());
         lag(&sim).trusting(&ca.pem()).json().is_the_whole_shop();
     }
@@ -52,7 +45,12 @@ fn a_certificate_that_should_not_be_trusted_gets_no_credentials() {
         (ca.issue(Subject::loopback().valid_days(-30..-1)), "tls-cert-expired"),
     ] {
         let sim = with_login(Listener::tls(Tls::new(identity))).start();
-        over_sasl_ssl(&sim, &ca, "PLAIN").without_deadline().json().is("none", 1).warns(&[code]);
+        lag(&sim)
+            .login_over_tls(&ca, "PLAIN", PASSWORD)
+            .without_deadline()
+            .json()
+            .is("none", 1)
+            .warns(&[code]);
         let log = sim.log();
         assert_eq!([log.count(Api::SaslAuthenticate), log.count(Api::Metadata)], [0, 0]);
     }
@@ -95,11 +93,11 @@ fn a_client_certificate_is_presented_and_is_needed() {
     let ours = ca.intermediate("clients").issue(Subject::new(USER));
     let foreign = Authority::new("another").issue(Subject::new(USER));
     for version in [&TLS12, &TLS13] {
-        let tls = Tls::new(ca.issue(Subject::loopback())).requiring_clients_of(&ca).only(version);
-        let sim = shop().listener(Listener::tls(tls)).super_user("CN=probe").start();
+        let tls = Tls::issued_by(&ca).requiring_clients_of(&ca).only(version);
+        let sim = with_tls(tls).super_user("CN=probe").start();
         let run = || lag(&sim).trusting(&ca.pem()).without_deadline();
-        presenting(run(), &ours).json().is_the_whole_shop();
-        presenting(run(), &foreign).json().is("none", 1).warns(&["tls-client-cert-rejected"]);
+        run().showing(&ours).json().is_the_whole_shop();
+        run().showing(&foreign).json().is("none", 1).warns(&["tls-client-cert-rejected"]);
         run().json().is("none", 1).warns(&["tls-client-cert-required"]);
     }
 }
@@ -108,8 +106,8 @@ fn a_client_certificate_is_presented_and_is_needed() {
 fn certificates_and_the_key_may_stand_in_the_properties_file() {
     let ca = Authority::new("ca");
     let client = ca.issue(Subject::new(USER));
-    let tls = Tls::new(ca.issue(Subject::loopback())).requiring_clients_of(&ca);
-    let sim = shop().listener(Listener::tls(tls)).start();
+    let tls = Tls::issued_by(&ca).requiring_clients_of(&ca);
+    let sim = with_tls(tls).start();
     let continued = |pem: String| pem.trim_end().replace('\n', " \\\n  ");
     let file = format!(
         "security.protocol=SSL\nssl.truststore.type=PEM\nssl.keystore.type=PEM\n\
@@ -127,22 +125,21 @@ fn a_key_that_is_not_the_certificates_is_refused_before_connecting() {
     let ca = Authority::new("ca");
     let [one, other] = [(); 2].map(|()| ca.issue(Subject::new(USER)));
     let sim = serving(ca.issue(Subject::loopback()));
-    let run = presenting(lag(&sim).trusting(&ca.pem()), &one);
+    let run = lag(&sim).trusting(&ca.pem()).showing(&one);
     run.file("client.pem", other.key_pem() + &one.chain_pem()).run().exits(2).says(&["key"]);
     assert_eq!(sim.log().connections, [0; 0]);
-}
-
-fn over_sasl_ssl(sim: &Sim, ca: &Authority, mechanism: &str) -> Invocation {
-    let run = lag(sim).trusting(&ca.pem()).login(mechanism, USER, PASSWORD);
-    run.property("security.protocol", "SASL_SSL")
 }
 
 #[test]
 fn a_login_works_over_tls() {
     let ca = Authority::new("ca");
-    let sim = with_login(Listener::tls(Tls::new(ca.issue(Subject::loopback())))).start();
+    let sim = with_login(Listener::tls(Tls::issued_by(&ca))).start();
     for mechanism in ["PLAIN", "SCRAM-SHA-512"] {
-        over_sasl_ssl(&sim, &ca, mechanism).without_deadline().json().is_the_whole_shop();
+        lag(&sim)
+            .login_over_tls(&ca, mechanism, PASSWORD)
+            .without_deadline()
+            .json()
+            .is_the_whole_shop();
     }
 }
 
@@ -150,8 +147,8 @@ fn a_login_works_over_tls() {
 fn credentials_go_only_over_the_transport_that_was_configured() {
     let ca = Authority::new("ca");
     let plain = with_login(Listener::plaintext()).start();
-    over_sasl_ssl(&plain, &ca, "PLAIN").without_deadline().json().is("none", 1);
-    let secure = with_login(Listener::tls(Tls::new(ca.issue(Subject::loopback())))).start();
+    lag(&plain).login_over_tls(&ca, "PLAIN", PASSWORD).without_deadline().json().is("none", 1);
+    let secure = with_login(Listener::tls(Tls::issued_by(&ca))).start();
     lag(&secure).login("PLAIN", USER, PASSWORD).without_deadline().json().is("none", 1);
     assert_eq!([plain.log().logins, secure.log().logins], [[], []]);
 }

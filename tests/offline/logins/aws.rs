@@ -3,9 +3,9 @@
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 
-use super::{Brokers, OAUTH_MODULE, accept, assert_holds};
+use super::{Brokers, OAUTH_MODULE, accept};
 use crate::support::endpoint::{Endpoint, reply};
-use crate::support::{Invocation, PASSWORD};
+use crate::support::{Invocation, PASSWORD, assert_holds};
 
 const ROLE: &str = "arn:aws:iam::1:role/ops";
 const FAR_OFF: &str = "2999-01-01T00:00:00Z";

@@ -1,17 +1,14 @@
 //! JAAS files.
 
 use crate::sim::Listener;
-use crate::support::{PASSWORD, USER, lag, with_login};
+use crate::support::{PASSWORD, jaas_file, lag, with_login};
 
 #[test]
 fn a_jaas_file_is_found_by_the_flag_or_by_kafka_opts_and_the_variable_beats_its_password() {
     let sim = with_login(Listener::plaintext()).start();
     let run = |password: &str| {
-        let module = "org.apache.kafka.common.security.plain.PlainLoginModule";
-        let section =
-            format!("KafkaClient {{ {module} required username={USER} password={password}; }};");
         lag(&sim)
-            .file("jaas.conf", section)
+            .file("jaas.conf", jaas_file(password))
             .args("-X security.protocol=SASL_PLAINTEXT -X sasl.mechanism=PLAIN")
     };
     for run in [

@@ -52,10 +52,3 @@ impl Brokers {
 fn accept(reply: &str) -> Step {
     Step::Accept { user: USER.into(), reply: reply.into() }
 }
-
-#[track_caller]
-fn assert_holds(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in {text:?}");
-    }
-}

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Brokers, OAUTH_MODULE, accept, assert_holds};
-use crate::sim::{Action, Api, Authority, ClosedPort, Listener, Step, Subject, Tls};
+use super::{Brokers, OAUTH_MODULE, accept};
+use crate::sim::{Action, Api, Authority, ClosedPort, Listener, Step, Tls};
 use crate::support::endpoint::{Endpoint, reply};
-use crate::support::{Invocation, PASSWORD, USER};
+use crate::support::{Invocation, PASSWORD, USER, assert_holds};
 
 const URL: &str = "sasl.oauthbearer.token.endpoint.url";
 /// `app:hunter2-swordfish` in base64.
@@ -179,7 +179,7 @@ fn a_provider_that_is_down_or_silent_gets_the_blame_and_not_the_broker() {
 #[test]
 fn the_secret_goes_only_to_a_provider_whose_certificate_is_trusted() {
     let authority = Authority::new("Company CA");
-    let tls = Listener::tls(Tls::new(authority.issue(Subject::loopback()))).tls;
+    let tls = Listener::tls(Tls::issued_by(&authority)).tls;
     let (brokers, provider) = (brokers(), Endpoint::start(tls, tokens(3600)));
     let run = || client_of(&provider.url, &brokers).file("ca.pem", authority.pem());
 

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{covered, serve};
-use crate::sim::{Authority, ClosedPort, Group, Listener, Member, Sim, Subject, Tls, Topic};
+use crate::sim::{Authority, ClosedPort, Group, Listener, Member, Sim, Tls, Topic};
 use crate::support::endpoint::{Endpoint, reply};
 use crate::support::server::{Server, eventually};
 use crate::support::{Invocation, shop};
@@ -200,7 +200,7 @@ fn a_dead_or_silent_receiver_delays_neither_rounds_nor_the_end() {
 #[test]
 fn an_https_receiver_must_be_trusted() {
     let (sim, authority) = (shop().start(), Authority::new("hooks"));
-    let tls = Listener::tls(Tls::new(authority.issue(Subject::loopback()))).tls;
+    let tls = Listener::tls(Tls::issued_by(&authority)).tls;
     let receiver = Endpoint::start(tls, |_| reply(200, "ok"));
     at_once(&sim, &receiver.url, "--crit-lag 100").await_log("SSL_CERT_FILE");
     assert_eq!(receiver.requests(), [""; 0]);

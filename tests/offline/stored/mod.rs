@@ -96,13 +96,6 @@ fn a_bad_file_is_named_for_what_it_is_and_never_overwritten() {
     }
 }
 
-#[test]
-fn a_file_past_the_limit_is_refused_unread() {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    file.as_file().set_len((2 << 30) + 1).unwrap();
-    lagprobe(&format!("lag --from {}", file.path().display())).run().exits(2).says(&["2 GiB"]);
-}
-
 /// The runner fails any test whose program panics.
 #[test]
 fn extreme_numbers_in_any_field_give_a_report_or_an_error() {

@@ -5,7 +5,7 @@ mod settings;
 mod spouts;
 
 use crate::sim::Sim;
-use crate::support::{Invocation, Output, lagprobe};
+use crate::support::{Invocation, Output, assert_holds, lagprobe};
 
 const BILLING: &str = concat!(
     r#"{"orders":{"0":{"consumerCommittedOffset":40,"logHeadOffset":100,"lag":60},"#,
@@ -30,9 +30,7 @@ impl Output {
             self.stdout.starts_with(": Unable to get offset lags for kafka. Reason: "),
             "{self:#?}"
         );
-        for fact in facts.iter().chain(&["Fix: "]) {
-            assert!(self.stdout.contains(fact), "no {fact:?} in:\n{}", self.stdout);
-        }
+        assert_holds(&self.stdout, &[facts, &["Fix: "]].concat());
         self.exits(0)
     }
 }

@@ -7,18 +7,11 @@ use tempfile::TempDir;
 
 use super::monitor;
 use crate::sim::{ClosedPort, Listener, Sim};
-use crate::support::{Invocation, PASSWORD, USER, lagprobe, lagprobe_as, shop, with_login};
+use crate::support::{
+    Invocation, PASSWORD, USER, jaas_file, lagprobe, lagprobe_as, login_module, shop, with_login,
+};
 
 const NAME: &str = "storm-kafka-monitor";
-
-fn module(password: &str) -> String {
-    let class = "org.apache.kafka.common.security.plain.PlainLoginModule";
-    format!(r#"{class} required username="{USER}" password="{password}";"#)
-}
-
-fn jaas(password: &str) -> String {
-    format!("KafkaClient {{ {} }};", module(password))
-}
 
 /// A Storm installation with lagprobe linked in.
 struct Storm(TempDir);
@@ -28,7 +21,7 @@ impl Storm {
         let storm = Self(tempfile::tempdir().unwrap());
         ["bin", "conf"].into_iter().for_each(|name| fs::create_dir(storm.path(name)).unwrap());
         symlink(env!("CARGO_BIN_EXE_lagprobe"), storm.link()).unwrap();
-        fs::write(storm.path("conf/storm_jaas.conf"), jaas(password)).unwrap();
+        fs::write(storm.path("conf/storm_jaas.conf"), jaas_file(password)).unwrap();
         storm
     }
 
@@ -73,10 +66,11 @@ fn the_jaas_file_is_found_as_storms_script_finds_it() {
 fn the_spouts_login_and_storms_jvm_options_beat_the_jaas_file() {
     let sim = with_login(Listener::plaintext()).start();
     let storm = Storm::with_password("stale-password");
-    let run = || logging_in(&storm.link(), &sim).file("other.conf", jaas(PASSWORD));
+    let run = || logging_in(&storm.link(), &sim).file("other.conf", jaas_file(PASSWORD));
     let option = "-Djava.security.auth.login.config=other.conf";
     run().env("STORM_JAR_JVM_OPTS", option).run().gives_billings_lag();
-    let inline = format!("sasl.jaas.config={}", module(PASSWORD).replace('=', r"\="));
+    let inline =
+        format!("sasl.jaas.config={}", login_module("PLAIN", USER, PASSWORD).replace('=', r"\="));
     run().args("-c extra").file("extra", inline).run().gives_billings_lag();
     run()
         .env("KAFKA_OPTS", option)

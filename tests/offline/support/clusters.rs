@@ -1,7 +1,7 @@
 //! Starting points. A test adds to one what it is about.
 
 use crate::sim::{
-    ANONYMOUS, Cluster, Group, Listener, Mechanism, Member, Operation, Resource, Topic,
+    ANONYMOUS, Cluster, Group, Listener, Mechanism, Member, Operation, Resource, Tls, Topic,
 };
 
 pub const USER: &str = "probe";
@@ -37,4 +37,9 @@ pub fn guarded(groups: &[&str], topics: &[&str]) -> Cluster {
 /// The shop behind this listener and a login by password, for [`USER`] and [`PASSWORD`].
 pub fn with_login(listener: Listener) -> Cluster {
     shop().listener(listener.sasl(Mechanism::with_passwords())).user(USER, PASSWORD)
+}
+
+/// The shop behind TLS, with no login.
+pub fn with_tls(tls: Tls) -> Cluster {
+    shop().listener(Listener::tls(tls))
 }

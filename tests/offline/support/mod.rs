@@ -2,13 +2,22 @@
 
 mod clusters;
 pub mod endpoint;
+mod jaas;
 mod report;
 mod run;
 #[path = "../../lab/server.rs"]
 pub mod server;
 mod terminal;
 
-pub use clusters::{PASSWORD, USER, guarded, shop, with_login};
+pub use clusters::{PASSWORD, USER, guarded, shop, with_login, with_tls};
+pub use jaas::{jaas_file, login_module};
 pub use report::Report;
 pub use run::{Invocation, Output, lag, lagprobe, lagprobe_as};
 pub use terminal::Terminal;
+
+#[track_caller]
+pub fn assert_holds(text: &str, facts: &[&str]) {
+    for fact in facts {
+        assert!(text.contains(fact), "no {fact:?} in:\n{text}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Output;
+use super::{Output, assert_holds};
 
 pub struct Report {
     pub json: Value,
@@ -87,10 +87,7 @@ impl Report {
     /// Asserts that there is a finding with this code, and that it holds each of these facts.
     #[track_caller]
     pub fn finds(&self, code: &str, facts: &[&str]) -> &Self {
-        let finding = self.finding(code).to_string();
-        for fact in facts {
-            assert!(finding.contains(fact), "no {fact:?} in {finding}");
-        }
+        assert_holds(&self.finding(code).to_string(), facts);
         self
     }
 

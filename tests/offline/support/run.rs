@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::Report;
 use super::server::Server;
 use super::terminal::Terminal;
-use crate::sim::Sim;
+use super::{Report, USER, assert_holds, login_module};
+use crate::sim::{Authority, Identity, Sim};
 
 /// Far beyond any honest run, however loaded the machine. It turns a hang into a failure.
 const WATCHDOG: Duration = Duration::from_secs(90);
@@ -86,16 +86,9 @@ impl Invocation {
 
     /// SASL_PLAINTEXT with these credentials.
     pub fn login(self, mechanism: &str, user: &str, password: &str) -> Self {
-        let package = "org.apache.kafka.common.security";
-        let module = match mechanism {
-            "PLAIN" => "plain.PlainLoginModule",
-            _ => "scram.ScramLoginModule",
-        };
-        let jaas =
-            format!(r#"{package}.{module} required username="{user}" password="{password}";"#);
         self.property("security.protocol", "SASL_PLAINTEXT")
             .property("sasl.mechanism", mechanism)
-            .property("sasl.jaas.config", &jaas)
+            .property("sasl.jaas.config", &login_module(mechanism, user, password))
     }
 
     /// SSL, trusting these certificates.
@@ -104,6 +97,19 @@ impl Invocation {
             .property("security.protocol", "SSL")
             .property("ssl.truststore.type", "PEM")
             .property("ssl.truststore.location", "ca.pem")
+    }
+
+    /// SASL_SSL as [`USER`], trusting this authority.
+    pub fn login_over_tls(self, ca: &Authority, mechanism: &str, password: &str) -> Self {
+        let run = self.trusting(&ca.pem()).login(mechanism, USER, password);
+        run.property("security.protocol", "SASL_SSL")
+    }
+
+    /// With this client certificate, in the key store `client.pem`.
+    pub fn showing(self, identity: &Identity) -> Self {
+        self.file("client.pem", identity.key_store_pem())
+            .property("ssl.keystore.type", "PEM")
+            .property("ssl.keystore.location", "client.pem")
     }
 
     /// Lowers the cap on address space.
@@ -177,9 +183,7 @@ impl Output {
     /// Asserts that standard error holds each of these.
     #[track_caller]
     pub fn says(self, facts: &[&str]) -> Self {
-        for fact in facts {
-            assert!(self.stderr.contains(fact), "no {fact:?} in:\n{}", self.stderr);
-        }
+        assert_holds(&self.stderr, facts);
         self
     }
 

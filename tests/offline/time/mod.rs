@@ -11,7 +11,7 @@ mod timeline;
 mod window;
 
 use crate::sim::{Cluster, Group, Member, Sim, Topic};
-use crate::support::{Invocation, Output, lagprobe};
+use crate::support::{Invocation, Output, assert_holds, lagprobe};
 
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
@@ -71,9 +71,7 @@ fn checked(check: Invocation, state: &str) -> Checked {
 impl Checked {
     #[track_caller]
     fn says(self, facts: &[&str]) -> Self {
-        for fact in facts {
-            assert!(self.text.contains(fact), "no {fact:?} in {:?}", self.text);
-        }
+        assert_holds(&self.text, facts);
         self
     }
 }

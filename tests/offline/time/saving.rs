@@ -101,15 +101,14 @@ fn a_replay_makes_no_connection_whatever_the_environment_says() {
 fn no_secret_is_stored_whether_or_not_it_worked() {
     let ca = Authority::new("ca");
     let identity = ca.issue(Subject::new(USER));
-    let tls = Tls::new(ca.issue(Subject::loopback())).requiring_clients_of(&ca);
+    let tls = Tls::issued_by(&ca).requiring_clients_of(&ca);
     let sim = with_login(Listener::tls(tls)).start();
     let wrong = format!("{PASSWORD}-2");
     for (mechanism, password, status) in
         [("PLAIN", PASSWORD, 0), ("SCRAM-SHA-512", &wrong, 1), ("PLAIN", "hunter2\" x", 1)]
     {
-        let run = ask(&sim, "doctor").trusting(&ca.pem()).login(mechanism, USER, password);
-        let run = run
-            .property("security.protocol", "SASL_SSL")
+        let run = ask(&sim, "doctor")
+            .login_over_tls(&ca, mechanism, password)
             .property("ssl.keystore.type", "PEM")
             .property("ssl.keystore.key", &identity.key_pem())
             .property("ssl.keystore.certificate.chain", &identity.chain_pem())

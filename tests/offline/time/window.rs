@@ -7,9 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{app, ask, place};
-use crate::sim::{
-    Action, Api, Authority, Cluster, Identity, Listener, Mechanism, Sim, Subject, Tls,
-};
+use crate::sim::{Action, Api, Authority, Cluster, Listener, Mechanism, Sim, Subject, Tls};
 use crate::support::{PASSWORD, Terminal, USER, guarded, shop, with_login};
 
 /// Closes the only broker's connection during the first sample, after a change that decides who may come back.
@@ -113,16 +111,14 @@ fn it_outlives_its_login() {
 #[test]
 fn it_picks_up_a_key_store_that_was_replaced_on_disk() {
     let [ca, old, new] = ["brokers", "old clients", "new clients"].map(Authority::new);
-    let admitting = |clients| {
-        Listener::tls(Tls::new(ca.issue(Subject::loopback())).requiring_clients_of(clients))
-    };
-    let key_store = |identity: Identity| identity.key_pem() + &identity.chain_pem();
+    let admitting = |clients| Listener::tls(Tls::issued_by(&ca).requiring_clients_of(clients));
+
     let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, key_store(old.issue(Subject::new("before")))).unwrap();
+    fs::write(&file, old.issue(Subject::new("before")).key_store_pem()).unwrap();
 
     let sim = five_behind().listener(admitting(&old)).start();
     let (path, listener, renewed) =
-        (file.path().to_owned(), admitting(&new), key_store(new.issue(Subject::new("after"))));
+        (file.path().to_owned(), admitting(&new), new.issue(Subject::new("after")).key_store_pem());
     interrupt(&sim, move |cluster| {
         fs::write(path, renewed).unwrap();
         cluster.broker_mut(1).listener = listener;
