@@ -81,7 +81,6 @@ impl Properties {
                     format!("a backslash at the end of a line joins line {line} to this setting"),
                     "Remove the backslash, or double it if it belongs to the value",
                 );
-
                 if keys::concerns_us(&entry.key) {
                     return Err(SettingsError(fault));
                 }

@@ -169,7 +169,7 @@ impl Properties {
             Provider::File => {
                 let text = read(Path::new(path))?;
                 let entries = syntax::parse_java(text.expose())
-                    .map_err(|error| error.in_file(Path::new(path)).0.problem.to_string())?;
+                    .map_err(|bad| format!("{path}, line {}: {}", bad.line, bad.cause))?;
                 let entry = entries.into_iter().rfind(|entry| entry.key == key);
                 entry.map(|entry| entry.value).ok_or_else(|| format!("{path} has no key {key}"))
             }

@@ -186,7 +186,10 @@ fn the_secret_goes_only_to_a_provider_whose_certificate_is_trusted() {
     run().json().finds("token-unavailable", &["not trusted", "https.ca.location"]);
     assert!(provider.requests().is_empty());
 
-    run().property("https.ca.location", "ca.pem").json().is_the_whole_shop();
+    for file_or_directory in ["ca.pem", "."] {
+        run().property("https.ca.location", file_or_directory).json().is_the_whole_shop();
+    }
+    run().property("https.ca.pem", &authority.pem()).json().is_the_whole_shop();
     for option in ["ssl.truststore.location", "oauth.ssl.truststore.location"] {
         let jaas = format!("{OAUTH_MODULE} required {option}=ca.pem;");
         run().property("sasl.jaas.config", &jaas).json().is_the_whole_shop();

@@ -76,13 +76,11 @@ fn endpoint_tls(options: &Options) -> Result<TlsSettings, SettingsError> {
             tls.set(&format!("-D{name}"), &format!("ssl.truststore.{key}"), Secret::new(value));
         }
     }
-    for (librdkafka, key) in [("location", "location"), ("pem", "certificates")] {
-        let property = options.properties.get(&format!("https.ca.{librdkafka}"));
-        // `probe` asks librdkafka to look for the system's roots.
-        if let Some(property) = property.filter(|property| property.value() != "probe") {
+    for form in ["location", "pem"] {
+        if let Some(property) = options.properties.get(&format!("https.ca.{form}")) {
             tls.set(
                 &property.place,
-                &format!("ssl.truststore.{key}"),
+                &format!("ssl.ca.{form}"),
                 Secret::new(property.value().into()),
             );
         }
