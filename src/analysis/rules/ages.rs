@@ -1,36 +1,30 @@
 //! Ages that could not be found.
 
+use std::collections::BTreeSet;
+use std::fmt;
+
+use super::wording::partition_of;
 use crate::analysis::Report;
 use crate::analysis::time::Age;
 use crate::findings::{Code, Finding};
-use crate::model::{Ages, counted, listed};
+use crate::model::{counted, listed};
 
 pub(super) fn unknown(report: &Report) -> Option<Finding> {
-    // It is walked twice and not collected, since every row of a large cluster may be in it.
-    let unknown = || {
-        let groups = report.groups().filter(|_| report.snapshot.query.ages == Ages::All);
-        let rows = groups.flat_map(|group| group.partitions().map(move |row| (group.name(), row)));
-        rows.filter_map(|(group, row)| {
-            Some((group, row, Age::why_unknown(&report.snapshot, &row)?))
-        })
-    };
-    let mut groups = std::collections::BTreeSet::new();
-    let count = unknown().inspect(|&(group, ..)| _ = groups.insert(group)).count();
-    if count == 0 {
+    if !report.shows_ages() || Age::are_all_known(&report.snapshot) {
         return None;
     }
-    let finding = Finding::new(
-        Code::AgeUnknown,
-        format!(
-            "the age of the lag is not known exactly on {} of {}",
-            counted(count, "partition"),
-            listed(&groups)
-        ),
-    )
-    .about_groups(&groups)
-    .seen_all(
-        unknown()
-            .map(|(group, row, why)| format!("{}-{} in {group}: {why}", row.topic, row.partition)),
-    );
-    Some(finding.usual_fix())
+    // They are counted as they pass and not collected, since every row of a large cluster may be among them.
+    let (mut groups, mut count) = (BTreeSet::new(), 0usize);
+    let rows =
+        report.groups().flat_map(|group| group.partitions().map(move |row| (group.name(), row)));
+    let lines = rows.filter_map(|(group, row)| {
+        let (name, why) = (partition_of(&row), Age::why_unknown(&report.snapshot, &row)?);
+        groups.insert(group);
+        count += 1;
+        Some(fmt::from_fn(move |f| write!(f, "{name} in {group}: {why}")))
+    });
+    let finding = Finding::new(Code::AgeUnknown, "").seen_all(lines).about_groups(&groups);
+    let (partitions, names) = (counted(count, "partition"), listed(&groups));
+    let summary = format!("the age of the lag is not known exactly on {partitions} of {names}");
+    (count > 0).then(|| Finding { summary, ..finding.usual_fix() })
 }

@@ -21,6 +21,9 @@ pub(super) fn findings(report: &Report) -> impl Iterator<Item = Finding> {
 }
 
 fn skews(report: &Report, group: GroupReport<'_>) -> Vec<Finding> {
+    if group.lag().is_some_and(|lag| lag < SKEW_LAG) {
+        return Vec::new();
+    }
     let rows: Vec<_> = group.partitions().filter(|row| row.lag.is_some()).collect();
     let topics = rows.chunk_by(|a, b| a.topic == b.topic);
     topics.filter_map(|rows| skew(report, group, rows)).collect()
@@ -30,13 +33,15 @@ fn skews(report: &Report, group: GroupReport<'_>) -> Vec<Finding> {
 fn skew(report: &Report, group: GroupReport<'_>, rows: &[PartitionReport<'_>]) -> Option<Finding> {
     let worst = rows.iter().max_by_key(|row| row.lag)?;
     let lag = worst.lag? - worst.held_by_transaction().unwrap_or(0);
-    let others = rows.iter().filter(|row| row.partition != worst.partition);
-    let mut others: Vec<_> = others.filter_map(|row| row.lag).collect();
+    let others =
+        rows.iter().filter(|row| row.partition != worst.partition).filter_map(|row| row.lag);
+    if lag < SKEW_LAG || lag <= others.clone().fold(0, u64::saturating_add) {
+        return None;
+    }
+    let mut others: Vec<_> = others.collect();
     others.sort_unstable();
     let median = *others.get(others.len() / 2)?;
-    let rest = others.iter().fold(0, |sum: u64, &lag| sum.saturating_add(lag));
-    let is_skewed = lag >= SKEW_LAG && lag > rest && lag / SKEW_TIMES >= median;
-    if !is_skewed || report.health_of(group, worst) == Some(Health::Ok) {
+    if lag / SKEW_TIMES < median || report.health_of(group, worst) == Some(Health::Ok) {
         return None;
     }
     let (name, partition) = (group.name(), partition_of(worst));
@@ -83,11 +88,15 @@ fn idle_members(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
         && group.coverage() == Coverage::Complete
         && group.total.partitions > 0
         && report.snapshot.query.topics.is_empty();
-    let busy: BTreeSet<_> = group.partitions().filter_map(|row| row.member).collect();
-    let idle: Vec<_> =
-        group.members().filter(|member| can_tell && !busy.contains(member)).collect();
-    let members = group.member_count().filter(|_| !idle.is_empty())?;
-    let assigned = group.partitions().filter(|row| row.member.is_some()).count();
+    let members = group.member_count().filter(|_| can_tell)?;
+    let owners = || group.group.rows.iter().filter_map(|row| row.member);
+    let mut busy = BTreeSet::new();
+    if owners().any(|owner| busy.insert(owner) && busy.len() == members) {
+        return None;
+    }
+    let idle = group.members().zip(0..).filter(|(_, index)| !busy.contains(index));
+    let idle: Vec<_> = idle.map(|(member, _)| member).collect();
+    let assigned = (!idle.is_empty()).then(|| owners().count())?;
     let advice = match assigned < members {
         true => "They serve as spares. To put them to work, add partitions",
         false => {

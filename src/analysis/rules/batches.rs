@@ -63,6 +63,10 @@ fn markers_only(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
 }
 
 fn unread_tails(report: &Report) -> Vec<Finding> {
+    let mut partitions = report.snapshot.topics.iter().flat_map(|topic| &topic.partitions);
+    if !partitions.any(|partition| matches!(partition.tail, Some(Err(_)))) {
+        return Vec::new();
+    }
     let mut unread = FailedReads::default();
     for group in report.groups() {
         for row in group.partitions() {

@@ -7,9 +7,10 @@ use super::kafka_tools::Command;
 use super::stranded;
 use super::wording::partition_of;
 use crate::analysis::release::is_before_2_4;
-use crate::analysis::{Coverage, GroupReport, PartitionReport, Report, Status, Total};
+use crate::analysis::time::settled_topics;
+use crate::analysis::{Coverage, GroupReport, PartitionReport, Report, Total};
 use crate::findings::{Code, Finding, Fix};
-use crate::model::{Position, Row, counted, named};
+use crate::model::{Position, Row, Snapshot, counted, named};
 
 /// The offsets that the user gave, judged as if they were commits.
 pub(crate) fn given_offsets(report: &Report) -> impl Iterator<Item = PartitionReport<'_>> {
@@ -25,24 +26,22 @@ pub(crate) fn given_offsets(report: &Report) -> impl Iterator<Item = PartitionRe
 }
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
+    let snapshot = &report.snapshot;
     // A given offset that is also a group's commit is told of once, with the group.
     let is_a_commit = |given: &PartitionReport<'_>| {
-        let place = |row: &PartitionReport<'_>| (row.partition, row.committed);
-        let mut rows = report.groups().flat_map(|group| group.partitions());
-        rows.any(|row| row.topic == given.topic && place(&row) == place(given))
+        let mut rows =
+            report.groups().filter_map(|group| group.partition(given.topic, given.partition));
+        rows.any(|row| row.committed == given.committed)
     };
     let mut findings =
         stranded::findings(report, None, given_offsets(report).filter(|row| !is_a_commit(row)));
     let mut held: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for group in report.groups() {
-        let unusual = group
-            .partitions()
-            .filter(|partition| partition.status != Status::Ok || partition.last_stable.is_some());
-        let unusual: Vec<_> = unusual.collect();
-        for &partition in
-            unusual.iter().filter(|partition| partition.held_by_transaction().is_some())
-        {
-            held.entry(partition.topic).or_default().push((group.name(), partition));
+        let unusual = group.group.rows.iter().filter(|row| !is_ordinary(snapshot, row));
+        let unusual: Vec<_> =
+            unusual.map(|row| PartitionReport::unassigned(snapshot, row)).collect();
+        for &row in unusual.iter().filter(|row| row.held_by_transaction().is_some()) {
+            held.entry(row.topic).or_default().push((group.name(), row));
         }
         findings.extend(stranded::findings(report, Some(group), unusual));
         findings.extend(no_offsets_at_all(report, group));
@@ -51,6 +50,13 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     findings.extend(held.into_iter().map(|(topic, rows)| open_transaction(topic, &rows)));
     findings.extend(compacted(report));
     findings
+}
+
+/// A commit within a log that has no open transaction. Nearly every row is one, so none gets a report of its own.
+fn is_ordinary(snapshot: &Snapshot, row: &Row) -> bool {
+    let log = snapshot.topic(row.topic).partition(row.partition).map(|partition| &partition.log);
+    matches!((row.position, log), (Position::Committed(offset), Some(Ok(log)))
+        if (log.start..=log.end).contains(&offset) && log.last_stable == log.end)
 }
 
 /// Only for a group that the user named: a cluster is full of short-lived groups like this.
@@ -68,21 +74,14 @@ fn no_offsets_at_all(report: &Report, group: GroupReport<'_>) -> Option<Finding>
 
 fn abandoned(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
     let snapshot = &report.snapshot;
-    let description =
-        group.group.description.as_ref().ok().filter(|description| description.topics_are_known)?;
-    let committed = group
-        .group
-        .rows
-        .iter()
-        .filter(|row| matches!(row.position, Position::Committed(_)))
-        .map(|row| row.topic);
-    let unread: BTreeSet<_> =
-        committed.filter(|topic| description.topics.binary_search(topic).is_err()).collect();
-    if unread.is_empty() || group.state() != Some("Stable") || group.other_protocol().is_some() {
-        return None;
-    }
-    let topics: Vec<_> =
-        unread.into_iter().map(|topic| snapshot.topic(topic).name.as_str()).collect();
+    let subscribed = settled_topics(group.group).filter(|_| group.other_protocol().is_none())?;
+    let is_committed = |row: &Row| matches!(row.position, Position::Committed(_));
+    let unread = group.group.rows.chunk_by(|a, b| a.topic == b.topic).filter_map(|rows| {
+        let topic = rows.first()?.topic;
+        let is_unread = subscribed.binary_search(&topic).is_err() && rows.iter().any(is_committed);
+        is_unread.then(|| snapshot.topic(topic).name.as_str())
+    });
+    let topics = Some(Vec::from_iter(unread)).filter(|topics| !topics.is_empty())?;
     let lag =
         Total::of(group.partitions().filter(|partition| topics.contains(&partition.topic))).lag;
     let delete = Command::for_offsets(snapshot, Some(group), &topics).flag("--delete-offsets");
@@ -94,7 +93,7 @@ fn abandoned(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
     let finding = Finding::new(Code::TopicAbandoned, summary)
         .about_groups([group.name()])
         .about_topics(&topics)
-        .seen(format!("it is Stable with {}", counted(description.members.len(), "member")))
+        .seen(format!("it is Stable with {}", counted(group.members().count(), "member")))
         .seen_all(lag.map(|lag| format!("{lag} of the group's lag is there")))
         .fix("If that should still be read, start its consumers again")
         .fix(match snapshot.offered_versions().into_values().any(is_before_2_4) {

@@ -10,28 +10,33 @@ use crate::findings::{Code, Finding, Fix};
 use crate::model::{Ages, Limits, Topic, counted, human_duration};
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
+    let snapshot = &report.snapshot;
+    let has_times = snapshot.query.ages != Ages::No;
+    // There are far fewer topics than rows, and most often these rule out all of them.
+    let may_be_at_risk = |topic: &Topic| {
+        let has_deleted =
+            || topic.partitions.iter().any(|it| it.log.is_ok_and(|log| log.start > 0));
+        topic.configs.deletes() != Some(false)
+            && ((has_times && topic.configs.retention().is_some())
+                || (report.history.is_some() && has_deleted()))
+    };
+    let at_risk: Vec<_> = snapshot.topics.iter().map(may_be_at_risk).collect();
     let mut findings = Vec::new();
-    if report.snapshot.query.ages == Ages::No && report.history.is_none() {
+    if !at_risk.contains(&true) {
         return findings;
     }
     for group in report.groups() {
         let limits = report.options.policy.of(group.name());
-        let unread: Vec<_> = group
-            .partitions()
-            .filter(|row| {
-                row.status == Status::Ok && row.lag_without_markers() > Some(limits.allowed_lag())
-            })
-            .collect();
-        for rows in unread.chunk_by(|a, b| a.topic == b.topic) {
-            let Some(topic) = rows.first().and_then(|row| report.snapshot.topic_named(row.topic))
-            else {
-                continue;
-            };
-            let unread = Unread { report, group, topic, rows, limits };
-            if topic.configs.deletes() != Some(false) {
-                findings
-                    .extend(unread.near_retention_time().or_else(|| unread.near_moving_start()));
-            }
+        let is_unread = |row: &PartitionReport<'_>| {
+            row.status == Status::Ok && row.lag_without_markers() > Some(limits.allowed_lag())
+        };
+        for rows in group.group.rows.chunk_by(|a, b| a.topic == b.topic) {
+            let id = rows.first().map(|row| row.topic);
+            let Some(id) = id.filter(|id| at_risk.get(id.index()) == Some(&true)) else { continue };
+            let rows = rows.iter().map(|row| PartitionReport::unassigned(snapshot, row));
+            let rows = rows.filter(is_unread).collect();
+            let unread = Unread { report, group, topic: snapshot.topic(id), rows, limits };
+            findings.extend(unread.near_retention_time().or_else(|| unread.near_moving_start()));
         }
     }
     findings
@@ -42,7 +47,7 @@ struct Unread<'a> {
     report: &'a Report,
     group: GroupReport<'a>,
     topic: &'a Topic,
-    rows: &'a [PartitionReport<'a>],
+    rows: Vec<PartitionReport<'a>>,
     limits: &'a Limits,
 }
 
@@ -92,34 +97,30 @@ impl Unread<'_> {
 
     /// This needs no rights on the topic's settings, and also sees retention by size.
     fn near_moving_start(&self) -> Option<Finding> {
+        let trend = self.report.trend(self.group)?;
         // Kafka Streams deletes a repartition topic's records itself, once it has read them.
-        let trend =
-            self.report.trend(self.group).filter(|_| !self.topic.name.ends_with("-repartition"))?;
+        if self.topic.name.ends_with("-repartition") {
+            return None;
+        }
+        let oldest_percent = 100u8.saturating_sub(self.limits.retention_warn_percent());
         let chased = self.rows.iter().filter_map(|row| {
-            let marks = &trend.partition(row.topic, row.partition)?.marks;
+            let margin = row.committed?.abs_diff(row.log_start?);
+            if u128::from(margin) * 100 > u128::from(row.log_size()?) * u128::from(oldest_percent) {
+                return None;
+            }
+            let marks = trend.partition(row.topic, row.partition)?.marks;
             let (first, last) = (*marks.first()?, *marks.last()?);
-            let follows_commit = marks.iter().any(|mark| mark.commit == Some(last.start));
-            let (margin, size) = (row.committed?.abs_diff(last.start), row.log_size()?);
-            let is_near = u128::from(margin) * 100
-                <= u128::from(size)
-                    * u128::from(100u8.saturating_sub(self.limits.retention_warn_percent()));
             let span = duration(last.at.saturating_sub(first.at));
-            let deleted = Rates {
-                consume: last.start.saturating_sub(first.start) as f64 / span.as_secs_f64(),
-                produce: Rates::between(first, last)?.consume,
-            };
-            let left = deleted
-                .time_to_clear(margin)
-                .filter(|_| is_near && !follows_commit && deleted.consume > deleted.produce)?;
-            let line = format!(
-                "{}: the log start went from {} to {} in {}, and is {} behind the commit",
-                partition_of(row),
-                first.start,
-                last.start,
-                human_duration(span),
-                counted(margin, "offset")
-            );
-            Some((left, line))
+            let deleted = last.start.saturating_sub(first.start) as f64 / span.as_secs_f64();
+            let gain = deleted - Rates::between(first, last)?.consume;
+            let follows_commit = marks.iter().any(|mark| mark.commit == Some(last.start));
+            if gain <= 0.0 || follows_commit {
+                return None;
+            }
+            let left = Duration::try_from_secs_f64(margin as f64 / gain).ok()?;
+            let (name, span, margin) = (partition_of(row), human_duration(span), counted(margin, "offset"));
+            let (from, to) = (first.start, last.start);
+            Some((left, format!("{name}: the log start went from {from} to {to} in {span}, and is {margin} behind the commit")))
         });
         let (times, lines): (Vec<_>, Vec<_>) = chased.unzip();
         let finding = self

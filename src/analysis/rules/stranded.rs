@@ -17,7 +17,9 @@ pub(super) fn findings<'a>(
     rows: impl IntoIterator<Item = PartitionReport<'a>>,
 ) -> Vec<Finding> {
     let mut statuses: BTreeMap<Status, Vec<_>> = BTreeMap::new();
-    rows.into_iter().for_each(|row| statuses.entry(row.status).or_default().push(row));
+    for row in rows.into_iter().filter(|row| row.status != Status::Ok && row.status.is_answer()) {
+        statuses.entry(row.status).or_default().push(row);
+    }
     let findings = statuses.into_iter().filter_map(|(status, mut rows)| {
         // Of two offsets given for one partition only one can be the consumer's, so they do not add up.
         rows.sort_by_key(|row| (row.topic, row.partition));

@@ -82,25 +82,30 @@ impl Age {
         self.value.unwrap_or(self.at_least)
     }
 
+    /// Whether every search ended in an exact age. It is far quicker to see than each row's.
+    pub fn are_all_known(snapshot: &Snapshot) -> bool {
+        let partitions = snapshot.topics.iter().flat_map(|topic| &topic.partitions);
+        let mut times = partitions.flat_map(|partition| partition.record_times.iter());
+        times
+            .all(|(_, time)| matches!(time, RecordTime::At(_)) && !is_in_the_future(snapshot, time))
+    }
+
     /// Why a partition that has a lag has no age, if one was searched for.
-    pub fn why_unknown(snapshot: &Snapshot, row: &PartitionReport<'_>) -> Option<String> {
-        Some(
-            match record_time(snapshot, row).filter(|_| Self::of(snapshot, row).value.is_none())? {
-                time if is_in_the_future(snapshot, time) => {
-                    "a record at or before the commit is stamped in the future".into()
-                }
-                RecordTime::Unfinished { failure: Some(failure), .. } => {
-                    snapshot.failures[failure].to_string()
-                }
-                RecordTime::Unfinished { .. } => "the search used up its lookups".into(),
-                RecordTime::Either { .. } => {
-                    "the commit lies in a burst or in a gap left by compaction".into()
-                }
-                RecordTime::Missing | RecordTime::At(_) => {
-                    "the first unread record has no timestamp".into()
-                }
-            },
-        )
+    pub fn why_unknown<'a>(
+        snapshot: &'a Snapshot,
+        row: &PartitionReport<'_>,
+    ) -> Option<&'a dyn fmt::Display> {
+        let time =
+            record_time(snapshot, row).filter(|_| Self::of(snapshot, row).value.is_none())?;
+        Some(match time {
+            RecordTime::At(_) => &"a record at or before the commit is stamped in the future",
+            RecordTime::Unfinished { failure: Some(failure), .. } => &snapshot.failures[failure],
+            RecordTime::Unfinished { .. } => &"the search used up its lookups",
+            RecordTime::Either { .. } => {
+                &"the commit lies in a burst or in a gap left by compaction"
+            }
+            RecordTime::Missing => &"the first unread record has no timestamp",
+        })
     }
 }
 

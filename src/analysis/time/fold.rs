@@ -4,7 +4,7 @@ use super::health::{is_attended, is_overdue};
 use super::{HOUR, MINUTE};
 use crate::analysis::{PartitionReport, Status};
 use crate::model::{
-    Group, GroupHistory, History, Jump, Mark, Packer, PartitionHistory, Policy, Snapshot,
+    Group, GroupHistory, History, Jump, Mark, Packer, PartitionHistory, Policy, Snapshot, TopicId,
 };
 
 /// Rates and trends look this far back.
@@ -75,11 +75,19 @@ pub(crate) fn observe(
     Ok(())
 }
 
+/// The topics that a stable group reads, in order, if its members tell them all. It has given up any other.
+pub(crate) fn settled_topics(group: &Group) -> Option<&[TopicId]> {
+    let description = group.description.as_ref().ok()?;
+    let is_settled = description.topics_are_known && group.state.as_deref() == Some("Stable");
+    is_settled.then_some(&description.topics)
+}
+
 fn sample<'a>(snapshot: &'a Snapshot, group: &'a Group, at: i64) -> GroupSample<'a> {
     let description = group.description.as_ref().ok();
     let is_stable = group.state.as_deref() == Some("Stable");
+    let subscribed = settled_topics(group);
     let partitions = group.rows.iter().filter_map(|row| {
-        let report = PartitionReport::of(snapshot, group, row);
+        let report = PartitionReport::unassigned(snapshot, row);
         let is_usable = report.lag.is_some() || report.status == Status::NoCommit;
         // Only a consumer that ignores transactions can commit inside an open one.
         let held = report.held_by_transaction().filter(|_| report.committed <= report.last_stable);
@@ -90,10 +98,8 @@ fn sample<'a>(snapshot: &'a Snapshot, group: &'a Group, at: i64) -> GroupSample<
             start: report.log_start.filter(|_| is_usable)?,
             end: report.log_end?,
             readable: report.lag_without_markers().unwrap_or(0) - held.unwrap_or(0),
-            is_abandoned: is_stable
-                && description.is_some_and(|known| {
-                    known.topics_are_known && !known.topics.contains(&row.topic)
-                }),
+            is_abandoned: subscribed
+                .is_some_and(|topics| topics.binary_search(&row.topic).is_err()),
         })
     });
     // FNV-1a, since the value is stored and the standard library's hash may change between releases.

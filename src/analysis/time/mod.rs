@@ -11,7 +11,7 @@ mod tests;
 use std::time::Duration;
 
 pub(crate) use age::Age;
-pub(crate) use fold::{OtherCluster, observe};
+pub(crate) use fold::{OtherCluster, observe, settled_topics};
 pub(crate) use health::{Health, Trend};
 pub(crate) use motion::{Flow, Motion};
 pub(crate) use rates::Rates;
