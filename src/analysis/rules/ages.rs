@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use super::groups_heeding;
 use super::wording::partition_of;
 use crate::analysis::Report;
 use crate::analysis::time::Age;
@@ -15,8 +16,8 @@ pub(super) fn unknown(report: &Report) -> Option<Finding> {
     }
     // They are counted as they pass and not collected, since every row of a large cluster may be among them.
     let (mut groups, mut count) = (BTreeSet::new(), 0usize);
-    let rows =
-        report.groups().flat_map(|group| group.partitions().map(move |row| (group.name(), row)));
+    let rows = groups_heeding(report, Code::AgeUnknown)
+        .flat_map(|group| group.partitions().map(move |row| (group.name(), row)));
     let lines = rows.filter_map(|(group, row)| {
         let (name, why) = (partition_of(&row), Age::why_unknown(&report.snapshot, &row)?);
         groups.insert(group);

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::grants::allow_read;
+use super::groups_heeding;
 use super::principal::principal;
 use super::wording::partition_of;
 use crate::analysis::{GroupReport, PartitionReport, Report};
@@ -68,7 +69,7 @@ fn unread_tails(report: &Report) -> Vec<Finding> {
         return Vec::new();
     }
     let mut unread = FailedReads::default();
-    for group in report.groups() {
+    for group in groups_heeding(report, Code::BatchesUnread) {
         for row in group.partitions() {
             if let Some(Err(failure)) = tail(report, &row) {
                 unread.add(report, failure, group.name(), row.topic);
@@ -82,7 +83,7 @@ fn unread_tails(report: &Report) -> Vec<Finding> {
 
 fn unread_commit_times(report: &Report) -> Vec<Finding> {
     let mut unread = FailedReads::default();
-    for group in &report.snapshot.groups {
+    for GroupReport { group, .. } in groups_heeding(report, Code::BatchesUnread) {
         if let Some(Err(failure)) = group.commit_times.as_deref() {
             unread.add(report, *failure, &group.name, OFFSETS_TOPIC);
         }

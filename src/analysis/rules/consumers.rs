@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::capacity::{consumers_needed, throughput_needed, what_changed};
+use super::groups_heeding;
 use super::wording::{self, partition_of, verb};
 use crate::analysis::time::{Health, Rates, Trend};
 use crate::analysis::{GroupReport, PartitionReport, Report};
@@ -207,8 +208,7 @@ fn without_members(report: &Report) -> Option<Finding> {
         Some(trend) => trend.health() == Health::Unknown && !trend.is_alive(),
         None => report.snapshot.query.is_doctor(),
     };
-    let idle = report
-        .groups()
+    let idle = groups_heeding(report, Code::NoMembers)
         .filter(|group| group.member_count() == Some(0) && group.lag_without_markers() > Some(0));
     let groups: Vec<_> = idle.filter(is_undecided).map(|group| group.name()).collect();
     let finding = Finding::new(

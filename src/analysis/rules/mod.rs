@@ -38,7 +38,7 @@ pub(crate) use commit_log::{empty_scan_findings, scan_findings};
 pub(super) use offsets::given_offsets;
 pub(super) use principal::principal;
 
-use super::Report;
+use super::{GroupReport, Report};
 use crate::findings::{Code, Finding};
 use crate::model::Cause;
 
@@ -67,6 +67,11 @@ fn sifted(report: &Report, mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.retain(|finding| !report.ignores(finding.code, finding.subject.group.as_deref()));
     findings.sort_by_key(|finding| (finding.severity, finding.step, finding.code));
     findings
+}
+
+/// The groups that a finding about several may name. [`sifted`] knows only the one group that is a subject.
+fn groups_heeding(report: &Report, code: Code) -> impl Iterator<Item = GroupReport<'_>> {
+    report.groups().filter(move |group| !report.ignores(code, Some(group.name())))
 }
 
 fn from_incidents(report: &Report, incidents: &[incident::Incident<'_>]) -> Vec<Finding> {

@@ -40,7 +40,8 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
         let unusual = group.group.rows.iter().filter(|row| !is_ordinary(snapshot, row));
         let unusual: Vec<_> =
             unusual.map(|row| PartitionReport::unassigned(snapshot, row)).collect();
-        for &row in unusual.iter().filter(|row| row.held_by_transaction().is_some()) {
+        let heeds = !report.ignores(Code::OpenTransaction, Some(group.name()));
+        for &row in unusual.iter().filter(|row| heeds && row.held_by_transaction().is_some()) {
             held.entry(row.topic).or_default().push((group.name(), row));
         }
         findings.extend(stranded::findings(report, Some(group), unusual));

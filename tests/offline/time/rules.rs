@@ -1,7 +1,7 @@
 //! `check --rules`.
 
 use super::{HOUR, ago, ask, checked, reading};
-use crate::sim::{Sim, Topic};
+use crate::sim::{Group, Sim, Topic};
 use crate::support::{Invocation, shop};
 
 fn check(sim: &Sim, rules: impl AsRef<[u8]>) -> Invocation {
@@ -54,6 +54,23 @@ fn a_rule_sets_each_limit_for_its_own_groups_only() {
             checked(check(&sim, rules).args("-g app --window 20ms"), state);
         }
     }
+}
+
+#[test]
+fn a_finding_about_several_groups_leaves_out_those_that_ignore_it() {
+    let cluster = reading(Topic::new("events", [100]).last_stable(0, 50), [25]);
+    let sim = cluster.group(Group::memberless("other").commits("events", [25])).start();
+    let details = |pattern: &str| {
+        let ignore = "ignore = ['age-unknown', 'open-transaction', 'batches-unread']";
+        let run = check(&sim, format!("[[group]]\nmatch = '{pattern}'\n{ignore}"));
+        run.args("--group-regex .* --crit-age 1h --read-batches").run().stdout
+    };
+    let for_one = details("app");
+    for fact in ["1 partition of other", "consumers in group other", "lag of group other is only"] {
+        assert!(for_one.contains(fact), "{for_one}");
+    }
+    let for_all = details(".*");
+    assert!(for_all.starts_with("KAFKA LAG OK") && for_all.lines().count() == 1, "{for_all}");
 }
 
 #[test]
