@@ -7,7 +7,6 @@ use crate::model::ApiRanges;
 type Milestone = (ApiKey, i16);
 
 const KAFKA_4_0: Milestone = (ListOffsets, 10);
-const KAFKA_2_4: Milestone = (Metadata, 9);
 const KAFKA_2_1: Milestone = (Metadata, 7);
 
 /// Newest first. Only APIs that brokers offer with ZooKeeper and with KRaft alike will do.
@@ -30,7 +29,7 @@ const MILESTONES: &[(Milestone, &str)] = &[
     ((Fetch, 12), "2.7"),
     ((ListGroups, 4), "2.6"),
     ((OffsetFetch, 7), "2.5"),
-    (KAFKA_2_4, "2.4"),
+    ((Metadata, 9), "2.4"),
     ((Metadata, 8), "2.3"),
     ((ListOffsets, 5), "2.2"),
     (KAFKA_2_1, "2.1"),
@@ -48,10 +47,6 @@ pub(crate) fn likely_release(ranges: &ApiRanges) -> &'static str {
 
 pub(super) fn is_at_least_4_0(ranges: &ApiRanges) -> bool {
     has_reached(ranges, KAFKA_4_0)
-}
-
-pub(super) fn is_before_2_4(ranges: &ApiRanges) -> bool {
-    !has_reached(ranges, KAFKA_2_4)
 }
 
 pub(super) fn is_before_2_1(ranges: &ApiRanges) -> bool {

@@ -4,16 +4,6 @@ use crate::sim::{Api, Cluster, Listener, Profile};
 use crate::support::{Invocation, PASSWORD, Report, USER, lagprobe, shop, with_login};
 
 const CODE: &str = "client-incompatible";
-const HEARTBEAT: Api = Api::Other(12);
-const SYNC_GROUP: Api = Api::Other(14);
-
-fn for_consumers(profile: Profile) -> Profile {
-    profile.with(HEARTBEAT, 0..=1).with(SYNC_GROUP, 0..=1)
-}
-
-fn kafka_4_4() -> Profile {
-    for_consumers(Profile::kafka_4_4())
-}
 
 fn judge_with(cluster: Cluster, client: &str, settings: fn(Invocation) -> Invocation) -> Report {
     let sim = cluster.start();
@@ -60,7 +50,7 @@ fn an_old_client_is_told_what_it_loses_to_which_api_and_what_to_upgrade_to() {
         ),
     ];
     for (client, verdict, facts) in cases {
-        let report = judge(kafka_4_4(), client);
+        let report = judge(Profile::kafka_4_4(), client);
         report.warns(&[CODE]).finds(CODE, &[verdict]).finds(CODE, facts);
         assert_rung(&report, 1, &["failed", verdict]);
     }
@@ -68,14 +58,14 @@ fn an_old_client_is_told_what_it_loses_to_which_api_and_what_to_upgrade_to() {
 
 #[test]
 fn a_client_that_works_gets_a_line_on_the_ladder_and_no_finding() {
-    let old = || for_consumers(Profile::kafka_1_1());
+    let (old, new) = (Profile::kafka_1_1, Profile::kafka_4_4);
     for (profile, client, line) in [
-        (kafka_4_4(), "kafka-clients:0.11", "0.11.0 can fetch lag and consume, but Kafka 4"),
-        (kafka_4_4(), "kafka-clients:2.1", "2.1.0 can fetch lag and consume\""),
-        (kafka_4_4(), "kafka-clients:4.4.9", "4.4.9 can fetch lag and consume\""),
-        (kafka_4_4(), "kafka-clients:6.2.1-ce", "(Confluent's build of 2.8) can fetch lag"),
-        (kafka_4_4(), "librdkafka:1.8", "1.8.0 can fetch lag and consume, but a SCRAM login"),
-        (kafka_4_4(), "librdkafka:2.10", "2.10.0 can fetch lag and consume\""),
+        (new(), "kafka-clients:0.11", "0.11.0 can fetch lag and consume, but Kafka 4"),
+        (new(), "kafka-clients:2.1", "2.1.0 can fetch lag and consume\""),
+        (new(), "kafka-clients:4.4.9", "4.4.9 can fetch lag and consume\""),
+        (new(), "kafka-clients:6.2.1-ce", "(Confluent's build of 2.8) can fetch lag"),
+        (new(), "librdkafka:1.8", "1.8.0 can fetch lag and consume, but a SCRAM login"),
+        (new(), "librdkafka:2.10", "2.10.0 can fetch lag and consume\""),
         (old(), "kafka-clients:0.10.0.1", "0.10.0.1 can fetch lag and consume\""),
         (old(), "kafka-clients:3.9.1", "3.9.1 can fetch lag and consume\""),
     ] {
@@ -87,7 +77,7 @@ fn a_client_that_works_gets_a_line_on_the_ladder_and_no_finding() {
 #[test]
 fn librdkafka_before_2_6_1_cannot_log_in_to_kafka_4_with_scram() {
     let with_scram = |client| {
-        let cluster = with_login(Listener::plaintext()).profile(kafka_4_4());
+        let cluster = with_login(Listener::plaintext());
         judge_with(cluster, client, |run| run.login("SCRAM-SHA-512", USER, PASSWORD))
     };
     let broken = with_scram("librdkafka:2.6.0");
@@ -99,7 +89,7 @@ fn librdkafka_before_2_6_1_cannot_log_in_to_kafka_4_with_scram() {
 #[test]
 fn kafka_clients_4_on_a_broker_before_2_1_is_a_warning() {
     for client in ["kafka-clients:4.0", "kafka-clients:8.1.0-ccs"] {
-        let report = judge(for_consumers(Profile::kafka_1_1()), client);
+        let report = judge(Profile::kafka_1_1(), client);
         report.finds(CODE, &["warning", "from Kafka 2.1", "kafka-clients 3.9"]);
         assert_rung(&report, 0, &["passed"]);
     }
@@ -108,22 +98,23 @@ fn kafka_clients_4_on_a_broker_before_2_1_is_a_warning() {
 #[test]
 fn one_upgraded_broker_is_enough_to_break_a_client() {
     let cluster = shop().each_broker(|broker| {
-        broker.profile = kafka_4_4().with(Api::Fetch, if broker.id == 2 { 4..=18 } else { 0..=17 });
+        broker.profile =
+            Profile::kafka_4_4().with(Api::Fetch, if broker.id == 2 { 4..=18 } else { 0..=17 });
     });
     judge_with(cluster, "kafka-clients:0.10.2", |run| run).finds(CODE, &["4-18 on broker 2\""]);
 }
 
 #[test]
 fn the_cluster_is_blamed_where_no_release_would_work() {
-    let report = judge(kafka_4_4().without(HEARTBEAT), "librdkafka:2.8");
+    let report = judge(Profile::kafka_4_4().without(Api::Heartbeat), "librdkafka:2.8");
     report.finds(CODE, &["Heartbeat", "against none", "Upgrade the brokers"]);
 }
 
 #[test]
 fn a_release_newer_than_any_known_is_not_passed_off_as_known() {
-    let works = judge(kafka_4_4(), "kafka-clients:7.5.0");
+    let works = judge(Profile::kafka_4_4(), "kafka-clients:7.5.0");
     assert_rung(&works, 0, &["newer than any", "judged in its place", "kafka-clients:7.5.0-ccs"]);
-    let breaks = judge(kafka_4_4().with(Api::Fetch, 30..=31), "librdkafka:9.0");
+    let breaks = judge(Profile::kafka_4_4().with(Api::Fetch, 30..=31), "librdkafka:9.0");
     breaks.finds(CODE, &["suspected", "newer than any"]);
 }
 

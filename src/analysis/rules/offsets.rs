@@ -6,11 +6,10 @@ use std::fmt;
 use super::kafka_tools::Command;
 use super::stranded;
 use super::wording::partition_of;
-use crate::analysis::release::is_before_2_4;
 use crate::analysis::time::settled_topics;
 use crate::analysis::{Coverage, GroupReport, PartitionReport, Report, Total};
 use crate::findings::{Code, Finding, Fix};
-use crate::model::{Position, Row, Snapshot, counted, named};
+use crate::model::{ApiKey, Position, Row, Snapshot, counted, named};
 
 /// The offsets that the user gave, judged as if they were commits.
 pub(crate) fn given_offsets(report: &Report) -> impl Iterator<Item = PartitionReport<'_>> {
@@ -85,6 +84,8 @@ fn abandoned(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
     let topics = Some(Vec::from_iter(unread)).filter(|topics| !topics.is_empty())?;
     let lag =
         Total::of(group.partitions().filter(|partition| topics.contains(&partition.topic))).lag;
+    let mut offered = snapshot.offered_versions().into_values();
+    let cannot_delete = offered.any(|ranges| ranges.offered(ApiKey::OffsetDelete).is_none());
     let delete = Command::for_offsets(snapshot, Some(group), &topics).flag("--delete-offsets");
     let summary = format!(
         "group {} has commits on {}, which none of its members reads",
@@ -97,8 +98,8 @@ fn abandoned(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
         .seen(format!("it is Stable with {}", counted(group.members().count(), "member")))
         .seen_all(lag.map(|lag| format!("{lag} of the group's lag is there")))
         .fix("If that should still be read, start its consumers again")
-        .fix(match snapshot.offered_versions().into_values().any(is_before_2_4) {
-            true => "Otherwise name the topics that it reads with -t: Kafka deletes a live group's offsets only from 2.4 on".into(),
+        .fix(match cannot_delete {
+            true => "Otherwise name the topics that it reads with -t: these brokers cannot delete a live group's offsets, as Kafka can from 2.4 on".into(),
             false => Fix::run("Otherwise delete those offsets. This cannot be undone", delete.arguments()),
         });
     Some(finding)

@@ -7,15 +7,13 @@ use crate::sim::{
 };
 use crate::support::{Report, lagprobe};
 
-const OFFSET_DELETE: Api = Api::Other(47);
-
 /// The group `g`, caught up on `t-0` and `t-1`, which it committed so many hours ago.
 fn committed(group: Group, hours: [i64; 2]) -> Cluster {
     let topics = Cluster::new(1).topic(Topic::new("t", [5, 5])).topic(Topic::new("u", [0]));
     let mut cluster = topics.group(group.commits("t", [5, 5]));
     let commit = |(partition, hours)| Batch::offset("g", "t", partition, Some(5), hours_ago(hours));
     cluster.offsets_partition_mut("g").append([(0, 999), (0, hours[0]), (1, hours[1])].map(commit));
-    cluster.profile(Profile::kafka_4_4().with(OFFSET_DELETE, 0..=0))
+    cluster
 }
 
 fn doctor(sim: &Sim) -> Report {

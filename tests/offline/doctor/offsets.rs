@@ -1,7 +1,7 @@
 //! Names and commits that are not there, and lag that is not what it seems.
 
 use super::{Diagnosis, doctor};
-use crate::sim::{Group, Member, Profile, Sim, Topic};
+use crate::sim::{Api, Group, Member, Profile, Sim, Topic};
 use crate::support::shop;
 
 /// The shop, and a group `g` on a topic `t` that runs from 600 to 1000.
@@ -127,7 +127,12 @@ fn a_topic_that_the_group_does_not_read_gets_no_reset() {
 
 #[test]
 fn offsets_are_to_be_deleted_only_where_the_broker_can() {
-    for (profile, commands) in [(Profile::kafka_4_4(), 1), (Profile::kafka_1_1(), 0)] {
+    for (profile, commands) in [
+        (Profile::kafka_4_4(), 1),
+        (Profile::kafka_4_4().without(Api::OffsetDelete), 0),
+        (Profile::kafka_1_1(), 0),
+        (Profile::redpanda().with(Api::OffsetDelete, 0..=0), 1),
+    ] {
         let live = Group::classic("g").member(Member::new("m").assigned("payments", [0]));
         let group = live.commits("payments", [10]).commits("orders", [10]);
         let report = doctor(&shop().profile(profile).group(group).start()).args("-g g").json();

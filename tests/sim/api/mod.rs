@@ -58,6 +58,8 @@ apis! {
     OffsetFetch = 9,
     FindCoordinator = 10,
     JoinGroup = 11,
+    Heartbeat = 12,
+    SyncGroup = 14,
     DescribeGroups = 15,
     ListGroups = 16,
     SaslHandshake = 17,
@@ -65,6 +67,7 @@ apis! {
     DescribeAcls = 29,
     DescribeConfigs = 32,
     SaslAuthenticate = 36,
+    OffsetDelete = 47,
     Vote = 52,
     DescribeCluster = 60,
     ConsumerGroupDescribe = 69,
@@ -103,8 +106,8 @@ pub fn answer(call: &mut Call) -> Option<Vec<u8>> {
         }
         Api::SaslAuthenticate => call
             .encode(&SaslAuthenticateResponse::default().with_error_code(code::ILLEGAL_SASL_STATE)),
-        // Advertised for realism, but not simulated.
-        Api::Produce | Api::OffsetCommit | Api::JoinGroup | Api::Vote | Api::Other(_) => None,
+        // The rest are advertised for realism, but not simulated.
+        _ => None,
     }
 }
 
