@@ -2,7 +2,7 @@
 //!
 //! It goes by the operations that the broker says we may perform, so nothing is joined or fetched.
 
-use super::grants::{EVERY_NAME, Grant};
+use super::grants::{EVERY_NAME, Grant, would_widen};
 use super::principal::principal;
 use crate::analysis::Report;
 use crate::findings::{Code, Finding, Severity};
@@ -36,7 +36,8 @@ struct Rights<'a> {
 impl<'a> Rights<'a> {
     fn of(snapshot: &'a Snapshot) -> Self {
         let is_denial = |failure: FailureId| snapshot.failures[failure].is_denial();
-        let existing = snapshot.groups.iter().map(|group| match group.commits {
+        let existing = snapshot.groups.iter().filter(|group| !would_widen(snapshot, &group.name));
+        let existing = existing.map(|group| match group.commits {
             Err(failure) if is_denial(failure) => (group.name.as_str(), Access::DescribeDenied),
             _ => (group.name.as_str(), Access::of(group.authorized_operations)),
         });

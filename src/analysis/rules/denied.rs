@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::case::Case;
-use super::grants::{EVERY_NAME, Grant, deny_wins};
+use super::grants::{EVERY_NAME, Grant, deny_wins, would_widen};
 use super::principal::principal;
 use crate::findings::Finding;
 use crate::model::{ErrorCode, Operation, named};
 
 pub(super) const TOPICS_NEXT: &str =
     "Then run this again: lag also takes Describe on the topics, which stay unknown until then";
+
+const LEAVE_OUT_STAR: &str = "A grant on the group named * would cover every group, so leave it out with --exclude-group '[*]'";
 
 pub(super) fn groups(case: &Case<'_>) -> Finding {
     let who = principal(case.report).name;
@@ -26,13 +28,14 @@ pub(super) fn groups(case: &Case<'_>) -> Finding {
     let grant = if groups.is_empty() && !needs_cluster {
         grant.on_groups([EVERY_NAME])
     } else {
-        grant.on_groups(groups.iter().copied())
+        grant.on_groups(groups.iter().copied().filter(|name| !would_widen(case.snapshot, name)))
     };
     let may_be_a_slip =
         case.snapshot.query.groups.iter().any(|name| groups.contains(name.as_str()));
     case.finding(summary)
         .seen_if(may_be_a_slip, "Kafka answers the same whether or not a group exists")
-        .fix(grant.fix(case.report))
+        .fix_if(!grant.is_empty(), grant.fix(case.report))
+        .fix_if(groups.iter().any(|name| would_widen(case.snapshot, name)), LEAVE_OUT_STAR)
         .fix_if(case.snapshot.topics.is_empty(), TOPICS_NEXT)
         .fix_if(case.cost.listing, "Or name the groups with -g, which needs no listing")
         .fix(deny_wins(case.report))

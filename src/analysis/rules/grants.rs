@@ -7,7 +7,7 @@ use super::principal::{Principal, principal};
 use crate::analysis::release::is_before_2_1;
 use crate::analysis::{FixStyle, Report};
 use crate::findings::Fix;
-use crate::model::{Operation, listed, named};
+use crate::model::{Operation, Snapshot, listed, named};
 
 pub(super) const EVERY_NAME: &str = "*";
 
@@ -35,6 +35,10 @@ impl<'a> Grant<'a> {
 
     pub fn on_topics(self, topics: impl IntoIterator<Item = &'a str>) -> Self {
         Self { topics: topics.into_iter().collect(), ..self }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.cluster && self.resources().next().is_none()
     }
 
     fn resources(&self) -> impl Iterator<Item = (&'static str, &'a str)> {
@@ -128,6 +132,11 @@ impl<'a> Grant<'a> {
         let statement = json!({"Effect": "Allow", "Action": actions, "Resource": resources});
         format!("{statement:#}").lines().map(str::to_owned).collect()
     }
+}
+
+/// Any client can give its group this name, and in a grant it would mean every group.
+pub(super) fn would_widen(snapshot: &Snapshot, group: &str) -> bool {
+    group == EVERY_NAME && !snapshot.query.groups.contains(group)
 }
 
 fn style(report: &Report) -> FixStyle {

@@ -82,6 +82,21 @@ fn a_name_cannot_widen_a_grant() {
 }
 
 #[test]
+fn a_group_named_like_the_wildcard_does_not_widen_a_grant() {
+    let sim = guarded(&["stopped"], &["*"])
+        .allow(ANONYMOUS, Operation::Describe, Resource::Cluster)
+        .group(Group::memberless("*").commits("orders", [1]))
+        .start();
+    for selection in ["", "--exclude-group billing", "--as-consumer"] {
+        let report = doctor(&sim).args(selection).json();
+        report.finds("group-denied", &["--exclude-group '[*]'"]);
+        assert!(!report.json["findings"].to_string().contains(r#""--group","*""#), "{report}");
+    }
+    assert!(grant(&doctor(&sim).json()).ends_with("Describe --group billing"));
+    doctor(&sim).args("--exclude-group [*]|billing").json().diagnoses("");
+}
+
+#[test]
 fn other_styles_give_a_snippet_in_place_of_the_command() {
     let sim = guarded(&[], &["*"]).start();
     let snippet = |style| {
