@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::time::{Age, Health, duration};
 use super::{Coverage, GroupReport, Report};
 use crate::findings::{Code, Finding, Severity};
-use crate::model::{counted, human_duration};
+use crate::model::{Snapshot, counted, human_duration};
 
 /// Kafka's console consumer makes up a group like this on every run, and leaves it behind.
 const THROWAWAY_PREFIX: &str = "console-consumer-";
@@ -111,7 +111,8 @@ impl<'a> Verdict<'a> {
         shared.retain(|finding| finding.code != Code::GroupsMayBeHidden);
         report.groups().map(move |group| {
             let own = by_group.remove(&Some(group.name())).unwrap_or_default();
-            let shortfall = shortfall(group.coverage(), own.iter().chain(&shared).copied());
+            let shortfall =
+                shortfall(&report.snapshot, group.coverage(), own.iter().chain(&shared).copied());
             (group, Self::weigh(report, [group], own, shortfall))
         })
     }
@@ -156,7 +157,7 @@ impl Report {
 
     /// Why the coverage is not complete, if it is not.
     pub(crate) fn shortfall(&self) -> Option<String> {
-        shortfall(self.coverage(), self.findings().iter())
+        shortfall(&self.snapshot, self.coverage(), self.findings().iter())
     }
 }
 
@@ -179,20 +180,27 @@ fn state_of(report: &Report, finding: &Finding) -> Option<State> {
 
 /// Why the coverage is not complete, and how to settle it where it is only a doubt.
 fn shortfall<'a>(
+    snapshot: &Snapshot,
     coverage: Coverage,
     mut findings: impl Iterator<Item = &'a Finding> + Clone,
 ) -> Option<String> {
-    let has = |code| findings.clone().any(|finding| finding.code == code);
     match coverage {
         Coverage::Complete => None,
         Coverage::Unverified => {
             let doubts = [
-                (Code::GroupsMayBeHidden, "group", "-g"),
-                (Code::TopicsMayBeHidden, "topic", "-t"),
-            ]
-            .into_iter()
-            .filter(|&(code, ..)| has(code));
-            let ways = doubts.map(|(code, noun, flag)| format!("rights may hide {noun}s: allow Describe on every {noun}, name them with {flag}, or pass --ignore {}", code.as_str()));
+                (Code::GroupsMayBeHidden, snapshot.visibility.groups, "group", "-g"),
+                (Code::TopicsMayBeHidden, snapshot.visibility.topics, "topic", "-t"),
+            ];
+            let ways = doubts.into_iter().filter_map(|(code, rights, noun, flag)| {
+                let summary = &findings.clone().find(|finding| finding.code == code)?.summary;
+                let others = format!("with {flag}, or pass --ignore {}", code.as_str());
+                Some(match rights {
+                    Some(Err(failure)) if snapshot.failures[failure].is_denial() => {
+                        format!("rights may hide {noun}s: allow Describe on every {noun}, name them {others}")
+                    }
+                    _ => format!("{summary}: name the {noun}s {others}"),
+                })
+            });
             Some(format!("unverified, as {}", ways.collect::<Vec<_>>().join("; ")))
         }
         coverage => {

@@ -114,6 +114,15 @@ fn unverified_is_unknown_and_each_way_that_the_line_offers_settles_it() {
 }
 
 #[test]
+fn a_doubt_that_rights_on_groups_would_not_settle_is_not_blamed_on_them() {
+    let sim = guarded(&["*"], &["orders", "payments"]).start();
+    sim.stop_and_fence(3);
+    let unsure = checked(ask(&sim, "check -t orders -t payments"), "UNKNOWN");
+    let line = unsure.says(&["a broker is down", "-g", "--ignore groups-may-be-hidden"]).text;
+    assert!(!line.contains("Describe"), "{line}");
+}
+
+#[test]
 fn whatever_keeps_it_from_looking_is_unknown_with_the_cause() {
     let (sim, closed) = (shop().start(), ClosedPort::reserve());
     let refused = checked(lagprobe(&format!("check -b {}", closed.address())), "UNKNOWN");
