@@ -73,7 +73,8 @@ impl Unread<'_> {
             }
             left => format!("at least {} left", human_duration(left)),
         };
-        let doubled = retention.max(oldest).as_secs().div_ceil(3600).saturating_mul(2 * 3_600_000);
+        let doubled =
+            retention.max(oldest).as_secs().div_ceil(3600).max(1).saturating_mul(2 * 3_600_000);
         let finding = self
             .finding(&when)
             .suspected_if(old.iter().all(|(_, age)| age.for_alarm() < threshold))

@@ -51,6 +51,13 @@ fn the_risk_comes_with_the_least_time_left_and_the_command_that_buys_more() {
 }
 
 #[test]
+fn retention_is_never_raised_to_nothing() {
+    let topic = Topic::new("events", [100]).config("retention.ms", "0");
+    let report = doctor(reading(topic.written_at(0, 0..100, ago(-50)), [25]), "");
+    assert!(command(&report).ends_with("retention.ms=7200000"), "{report}");
+}
+
+#[test]
 fn the_time_left_is_no_promise_where_size_may_delete_first() {
     let report = doctor(reading(aged(20).config("retention.bytes", "1000"), [25]), "");
     report.finds("retention-risk", &["unless retention.bytes comes first"]);
