@@ -106,9 +106,10 @@ fn idle_members(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
     let finding = Finding::new(
         Code::IdleMembers,
         format!(
-            "group {} gives no partition to {} of its {members} members",
+            "group {} gives no partition to {} of its {}",
             group.name(),
-            idle.len()
+            idle.len(),
+            counted(members, "member")
         ),
     )
     .about_groups([group.name()])

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::wording::verb;
 use crate::analysis::GroupReport;
 use crate::analysis::time::{Rates, Trend};
 use crate::model::{GroupType, PartitionHistory, counted, per_second};
@@ -55,18 +56,19 @@ pub(super) fn consumers_needed(
     let needed = (produced().sum::<f64>() / capacity).ceil();
     let (members, most) = (group.member_count()?, group.total.partitions);
     let (each, room) = (per_second(capacity), counted(most, "partition"));
-    let basis = format!("At {each} each, {needed} consumers would keep up; it has {members}");
+    let (consumers, allow) = (counted(needed, "consumer"), verb(most, "allows", "allow"));
+    let basis = format!("At {each} each, {consumers} would keep up; it has {members}");
     Some(if group.group_type() == Some(GroupType::Share) {
         basis
     } else if needed > most as f64 {
         format!(
-            "{basis}, and its {room} allow no more than {most}: add partitions, or make each consumer faster"
+            "{basis}, and its {room} {allow} no more than {most}: add partitions, or make each consumer faster"
         )
     } else if needed <= members as f64 || produced().any(|rate| rate > capacity) {
         format!(
             "{basis}, but the load is uneven: spread the producers' keys, or make each consumer faster"
         )
     } else {
-        format!("{basis}, and its {room} allow that many")
+        format!("{basis}, and its {room} {allow} that many")
     })
 }

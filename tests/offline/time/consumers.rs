@@ -165,11 +165,13 @@ fn falling_behind_says_how_many_consumers_would_keep_up_and_whether_they_fit() {
 }
 
 #[test]
-fn a_job_without_members_that_falls_behind_is_told_how_much_faster_to_go() {
-    let timeline = Timeline::of(app(0, 1), &[0, 30, 60], |cluster, second| {
-        place(cluster, 0, second * 40, 5000 + second * 100);
-    });
-    timeline.is("falling_behind", &["falling-behind"]).finds("falling-behind", &["2.5 times"]);
+fn a_job_without_members_or_on_one_partition_is_told_to_go_faster() {
+    for (members, advice) in [(0, "2.5 times"), (1, "its 1 partition allows no more than 1")] {
+        let timeline = Timeline::of(app(members, 1), &[0, 30, 60], |cluster, second| {
+            place(cluster, 0, second * 40, 5000 + second * 100);
+        });
+        timeline.is("falling_behind", &["falling-behind"]).finds("falling-behind", &[advice]);
+    }
 }
 
 #[test]
