@@ -73,10 +73,6 @@ impl Sim {
         self.world().interceptors.push(Box::new(act));
     }
 
-    pub fn clear_interceptors(&self) {
-        self.world().interceptors.clear();
-    }
-
     pub fn log(&self) -> Log {
         self.world().log.clone()
     }

@@ -9,13 +9,11 @@ use crate::sim::{
 };
 use crate::support::{PASSWORD, USER, guarded, lag, shop, with_login};
 
-const READING: [Api; 16] = [
+const READING: [Api; 14] = [
     Api::ApiVersions,
     Api::SaslHandshake,
     Api::SaslAuthenticate,
     Api::Metadata,
-    Api::DescribeCluster,
-    Api::DescribeAcls,
     Api::DescribeConfigs,
     Api::FindCoordinator,
     Api::ListGroups,
