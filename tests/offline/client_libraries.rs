@@ -1,14 +1,13 @@
 //! `doctor --client`: whether an application's client library works on a cluster.
 
 use crate::sim::{Api, Cluster, Listener, Profile};
-use crate::support::{Invocation, PASSWORD, Report, USER, lagprobe, shop, with_login};
+use crate::support::{Invocation, PASSWORD, Report, USER, at, lagprobe, shop, with_login};
 
 const CODE: &str = "client-incompatible";
 
 fn judge_with(cluster: Cluster, client: &str, settings: fn(Invocation) -> Invocation) -> Report {
     let sim = cluster.start();
-    let arguments = format!("doctor -b {} -g billing --client {client}", sim.bootstrap());
-    settings(lagprobe(&arguments)).without_deadline().json()
+    settings(at(&sim, &format!("doctor -g billing --client {client}"))).without_deadline().json()
 }
 
 fn judge(profile: Profile, client: &str) -> Report {

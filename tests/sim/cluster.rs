@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::rights::{Acl, Authorizer};
-use super::{Group, Listener, Operation, Partition, Profile, Resource, Sim, Topic};
+use super::{ANONYMOUS, Group, Listener, Operation, Partition, Profile, Resource, Sim, Topic};
 
 pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
 const OFFSETS_PARTITIONS: usize = 50;
@@ -68,6 +68,10 @@ impl Cluster {
         self
     }
 
+    pub fn groups(self, groups: impl IntoIterator<Item = Group>) -> Self {
+        groups.into_iter().fold(self, Self::group)
+    }
+
     pub fn listener(self, listener: Listener) -> Self {
         self.each_broker(|broker| broker.listener = listener.clone())
     }
@@ -94,6 +98,14 @@ impl Cluster {
 
     pub fn allow(self, user: &str, operation: Operation, resource: Resource) -> Self {
         self.acl(Acl { user: user.into(), operation, resource, allow: true })
+    }
+
+    /// Lets a client without a login do this to these groups and topics.
+    pub fn allow_anonymous(self, operation: Operation, groups: &[&str], topics: &[&str]) -> Self {
+        let groups = groups.iter().map(|name| Resource::group(name));
+        let resources = groups.chain(topics.iter().map(|name| Resource::topic(name)));
+        resources
+            .fold(self.with_authorizer(), |cluster, it| cluster.allow(ANONYMOUS, operation, it))
     }
 
     pub fn deny(self, user: &str, operation: Operation, resource: Resource) -> Self {

@@ -189,7 +189,7 @@ impl Drop for Broker {
 fn write_certificates(dir: &Path) {
     let ca = Authority::new("clinic-ca");
     let store = |name: &str, identity: Identity| {
-        fs::write(dir.join(name), identity.key_pem() + &identity.chain_pem()).unwrap();
+        fs::write(dir.join(name), identity.key_store_pem()).unwrap();
     };
     fs::write(dir.join("ca.pem"), ca.pem()).unwrap();
     store("broker.pem", ca.issue(Subject::loopback().valid_days(-1..31)));

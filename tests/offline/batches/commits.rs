@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{at, hours_ago};
+use super::hours_ago;
 use crate::sim::{
-    ANONYMOUS, Action, Api, Batch, ClosedPort, Cluster, Group, OFFSETS_TOPIC, Operation, Profile,
-    Resource, Sim, Topic, Writer, code,
+    Action, Api, Batch, ClosedPort, Cluster, Group, OFFSETS_TOPIC, Operation, Profile, Sim, Topic,
+    Writer, code,
 };
-use crate::support::{Invocation, lagprobe};
+use crate::support::{Invocation, at, lagprobe};
 
 /// 2026-01-31T09:30:00Z.
 const THEN: i64 = 1_769_851_800_000;
@@ -217,20 +217,20 @@ fn a_record_of_a_later_version_is_counted_and_the_rest_is_read() {
 
 #[test]
 fn a_denial_prints_the_acl_whether_or_not_the_topic_may_be_described() {
-    let describes = with([commit(1)]).allow(ANONYMOUS, Operation::Describe, Resource::topic("*"));
+    let describes = with([commit(1)]).allow_anonymous(Operation::Describe, &[], &["*"]);
     for cluster in [with([commit(1)]).with_authorizer(), describes] {
         let output = commits(&cluster.start()).run().exits(1);
         assert_eq!(output.stdout, "");
         output.says(&["topic-denied", "--operation Read --topic __consumer_offsets"]);
     }
-    let reads = with([commit(1)]).allow(ANONYMOUS, Operation::Read, Resource::topic(OFFSETS_TOPIC));
+    let reads = with([commit(1)]).allow_anonymous(Operation::Read, &[], &[OFFSETS_TOPIC]);
     assert_eq!(History::whole(commits(&reads.start())).offsets(), [1]);
 }
 
 #[test]
 fn an_empty_history_is_explained() {
     let sim = with([]).group(Group::share("queue")).group(Group::classic("billing")).start();
-    let none = |group: &str| History::of(at(&sim, "commits -g").arg(group), "none", 1);
+    let none = |group: &str| History::of(at(&sim, &format!("commits -g {group}")), "none", 1);
     none("biling").finds(&["group-not-found", "Did you mean billing?"]);
     none("queue").finds(&["share group"]);
     assert_eq!(none("g").finds(&["has commits, but none is in"]).summary["commits"], Value::Null);

@@ -1,11 +1,10 @@
 //! `offsets-expiring`, each case beside a near miss. Retention is 168 hours, and the warning comes after 134.4.
 
-use super::{at, hours_ago};
+use super::hours_ago;
 use crate::sim::{
-    ANONYMOUS, Api, Batch, Cluster, Group, Member, OFFSETS_TOPIC, Operation, Profile, Resource,
-    Sim, Topic,
+    Api, Batch, Cluster, Group, Member, OFFSETS_TOPIC, Operation, Profile, Sim, Topic,
 };
-use crate::support::{Report, lagprobe};
+use crate::support::{Report, Saved, at};
 
 /// The group `g`, caught up on `t-0` and `t-1`, which it committed so many hours ago.
 fn committed(group: Group, hours: [i64; 2]) -> Cluster {
@@ -81,8 +80,8 @@ fn the_brokers_own_retention_is_used_and_the_default_is_only_a_suspicion() {
     });
     doctor(&one_day.start()).finds("offsets-expiring", &["confirmed", "kept for 1d"]);
     let reader = |read: &str| {
-        let cluster = job(160).allow(ANONYMOUS, Operation::Read, Resource::topic(read));
-        doctor(&cluster.allow(ANONYMOUS, Operation::Describe, Resource::group("*")).start())
+        let cluster = job(160).allow_anonymous(Operation::Read, &[], &[read]);
+        doctor(&cluster.allow_anonymous(Operation::Describe, &["*"], &[]).start())
     };
     reader("*").finds("offsets-expiring", &["suspected", "DescribeConfigs on the cluster"]);
     reader("t")
@@ -92,22 +91,20 @@ fn the_brokers_own_retention_is_used_and_the_default_is_only_a_suspicion() {
 
 #[test]
 fn only_doctor_reads_for_it_unless_told_not_to_and_a_snapshot_keeps_it() {
-    let (sim, directory) =
-        (committed(Group::memberless("g"), [160, 1]).start(), tempfile::tempdir().unwrap());
+    let sim = committed(Group::memberless("g"), [160, 1]).start();
     for command in ["lag --read-batches", "doctor --read-batches --ignore offsets-expiring"] {
         at(&sim, command).json().warns(&[]);
     }
     assert_eq!(sim.log().count(Api::Fetch), 0);
-    let file = directory.path().join("saved").display().to_string();
-    at(&sim, "doctor --read-batches --save").arg(&file).run().exits(0);
-    lagprobe("doctor --from").arg(&file).json().warns(&["offsets-expiring"]);
-    lagprobe("doctor --retention-warn 99 --from").arg(&file).json().warns(&[]);
+    let (saved, output) = Saved::by(at(&sim, "doctor --read-batches"));
+    output.exits(0);
+    saved.replay("doctor").json().warns(&["offsets-expiring"]);
+    saved.replay("doctor --retention-warn 99").json().warns(&[]);
 }
 
 #[test]
 fn a_consumer_is_not_said_to_need_the_offsets_topic() {
-    let read = |cluster: Cluster, resource| cluster.allow(ANONYMOUS, Operation::Read, resource);
     let cluster = committed(Group::memberless("g"), [1, 1]);
-    let sim = [Resource::group("g"), Resource::topic("t")].into_iter().fold(cluster, read).start();
+    let sim = cluster.allow_anonymous(Operation::Read, &["g"], &["t"]).start();
     at(&sim, "doctor --read-batches --as-consumer -g g -t t").json().warns(&["batches-unread"]);
 }

@@ -3,11 +3,8 @@
 use kafka_protocol::messages::FetchRequest;
 use serde_json::json;
 
-use super::at;
-use crate::sim::{
-    ANONYMOUS, Action, Api, Batch, Cluster, Group, Operation, Profile, Resource, Topic, code,
-};
-use crate::support::{Report, lagprobe};
+use crate::sim::{Action, Api, Batch, Cluster, Group, Operation, Profile, Topic, code};
+use crate::support::{Report, Saved, at};
 
 const SECRET: &str = "card-4111-1111";
 
@@ -20,7 +17,7 @@ fn log(batches: impl IntoIterator<Item = Batch>, commits: &[i64]) -> Cluster {
     let mut cluster = Cluster::new(2).topic(Topic::new("t", [0]));
     cluster.partition_mut("t", 0).append(batches);
     let group = |&offset| Group::memberless(&format!("g{offset}")).commits("t", [offset]);
-    commits.iter().map(group).fold(cluster, Cluster::group)
+    cluster.groups(commits.iter().map(group))
 }
 
 /// Ten records and their marker, read by `g10` to the last record and by `g9` all but.
@@ -88,7 +85,10 @@ fn aborted_records_count_as_nothing_unless_a_delivered_one_follows() {
     let report = at(&sim, "lag --read-batches").json();
     assert_eq!(in_markers(&report), ["g0 0", "g3 0", "g4 5", "g5 4", "g8 1", "g9 null"]);
     let of = |group: &str| {
-        at(&sim, "doctor --read-batches -g").arg(group).json().finding("markers-only").to_string()
+        at(&sim, &format!("doctor --read-batches -g {group}"))
+            .json()
+            .finding("markers-only")
+            .to_string()
     };
     assert!(of("g5").contains("only with isolation.level=read_committed"));
     assert!(of("g5").contains(r#""certainty":"suspected""#));
@@ -170,7 +170,7 @@ fn no_interleaving_of_two_producers_hides_a_record_or_invents_one() {
         cluster.partition_mut("t", log).append(steps_of(log).map(Step::batch));
     }
     let group = |at| Group::memberless(&format!("g{at}")).commits("t", [at as i64; LOGS]);
-    let sim = (0..LENGTH).map(group).fold(cluster, Cluster::group).start();
+    let sim = cluster.groups((0..LENGTH).map(group)).start();
     let report = at(&sim, "lag --read-batches").json();
     for (commit, log) in (0..LENGTH).flat_map(|commit| (0..LOGS).map(move |log| (commit, log))) {
         let (steps, row) = (steps_of(log), &report.json["groups"][commit]["partitions"][log]);
@@ -221,23 +221,17 @@ fn health_thresholds_and_age_take_markers_as_caught_up() {
 
 #[test]
 fn a_snapshot_keeps_the_result_and_no_record() {
-    let (sim, directory) = (one_transaction().start(), tempfile::tempdir().unwrap());
-    let file = directory.path().join("saved").display().to_string();
-    at(&sim, "lag --read-batches --save").arg(&file).run().exits(0);
-    assert!(!std::fs::read_to_string(&file).unwrap().contains(SECRET));
-    assert_eq!(in_markers(&lagprobe("lag --from").arg(&file).json()), ["g10 1", "g9 0"]);
-    at(&sim, "lag --save").arg(&file).run().exits(0);
-    lagprobe("lag --read-batches --from").arg(&file).run().exits(2).says(&["Save it again"]);
+    let sim = one_transaction().start();
+    let (saved, _) = Saved::by(at(&sim, "lag --read-batches"));
+    assert!(!saved.text().contains(SECRET));
+    assert_eq!(in_markers(&saved.replay("lag").json()), ["g10 1", "g9 0"]);
+    let (without, _) = Saved::by(at(&sim, "lag"));
+    without.replay("lag --read-batches").run().exits(2).says(&["Save it again"]);
 }
 
 #[test]
 fn without_read_the_lag_stands_and_the_denial_is_provoked_once() {
-    let describe =
-        |cluster: Cluster, resource| cluster.allow(ANONYMOUS, Operation::Describe, resource);
-    let sim = [Resource::group("*"), Resource::topic("*")]
-        .into_iter()
-        .fold(one_transaction(), describe)
-        .start();
+    let sim = one_transaction().allow_anonymous(Operation::Describe, &["*"], &["*"]).start();
     let report = at(&sim, "lag --read-batches --window 20ms").json();
     report.is("complete", 0).totals(&["g10 1", "g9 2"]).warns(&["batches-unread"]);
     report.finds(

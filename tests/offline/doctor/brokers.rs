@@ -86,7 +86,7 @@ fn a_broker_is_slow_only_if_every_answer_is() {
     sim.on(Api::ApiVersions).at(2).reply(Action::Delay(Duration::from_millis(1100)));
     let report = doctor(&sim).json();
     report.diagnoses("warning slow-broker?").cites(&["broker 2 took 1."]);
-    assert!(!report.finding("slow-broker").to_string().contains("broker 1 took 1.1s"), "{report}");
+    report.omits("slow-broker", "broker 1 took 1.1s");
 }
 
 #[test]

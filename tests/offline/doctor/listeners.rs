@@ -2,7 +2,9 @@
 
 use super::{Diagnosis, doctor};
 use crate::sim::{Action, Api, Authority, Listener, Mechanism, Sim, Subject, Tls};
-use crate::support::{Invocation, PASSWORD, USER, shop, with_login, with_tls};
+use crate::support::{
+    Invocation, PASSWORD, USER, plain_login_properties, shop, with_login, with_tls,
+};
 
 /// The PLAIN login and the CA are there to be used if the protocol calls for them.
 fn speaking(protocol: &str, sim: &Sim, ca: &Authority) -> Invocation {
@@ -54,8 +56,8 @@ fn a_fault_that_a_probe_found_does_not_borrow_the_evidence_of_the_first() {
     report
         .diagnoses("tls-untrusted, sasl-required")
         .stumbles_on("tls login (api_versions) (brokers) (coordinator) (rights) (offsets)")
-        .finds("sasl-required", &["SCRAM-SHA-512", "ScramLoginModule"]);
-    assert!(!report.finding("sasl-required").to_string().contains("trusted"), "{report}");
+        .finds("sasl-required", &["SCRAM-SHA-512", "ScramLoginModule"])
+        .omits("sasl-required", "trusted");
 }
 
 #[test]
@@ -143,9 +145,7 @@ fn scram_tells_an_unknown_user_from_a_wrong_password() {
 #[test]
 fn a_rejection_says_which_of_several_passwords_was_used() {
     let sim = with_login(Listener::plaintext()).start();
-    let file = format!(
-        "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username={USER}\nsasl.password={PASSWORD}"
-    );
+    let file = plain_login_properties(PASSWORD);
     let report = doctor(&sim).properties_file(&file).env("LAGPROBE_SASL_PASSWORD", "stale").json();
     report.diagnoses("sasl-credentials-rejected").cites(&["came from LAGPROBE_SASL_PASSWORD"]);
 }

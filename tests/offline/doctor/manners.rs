@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{Diagnosis, doctor, doctor_at};
 use crate::sim::{Action, Api, Authority, ClosedPort, Listener, Mechanism, Sim, Subject, Tls};
-use crate::support::{PASSWORD, USER, lag, lagprobe, shop, with_login, with_tls};
+use crate::support::{PASSWORD, USER, at, lag, lagprobe, shop, with_login, with_tls};
 
 fn every_address(sim: &Sim) -> String {
     [1, 2, 3].map(|broker| sim.address(broker).to_string()).join(",")
@@ -92,7 +92,7 @@ fn no_output_holds_the_password_whatever_goes_wrong() {
         let sim = cluster.start();
         for command in ["doctor", "doctor --format json", "lag"] {
             for mechanism in ["PLAIN", "SCRAM-SHA-256"] {
-                let run = lagprobe(command).args("--trace -b").arg(&sim.bootstrap());
+                let run = at(&sim, command).args("--trace");
                 let output = run.login(mechanism, USER, PASSWORD).run().says(&[" ms "]);
                 [PASSWORD, &encoded].into_iter().for_each(|secret| output.hides(secret));
             }

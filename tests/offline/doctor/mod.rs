@@ -14,11 +14,11 @@ use diagnosis::{Diagnosis, UNRESOLVABLE};
 use serde_json::Value;
 
 use crate::sim::Sim;
-use crate::support::{Invocation, Report, lagprobe};
+use crate::support::{Invocation, Report, at, lagprobe};
 
 /// `lagprobe doctor`, bootstrapping from broker 1.
 fn doctor(sim: &Sim) -> Invocation {
-    doctor_at(sim.bootstrap())
+    at(sim, "doctor")
 }
 
 fn doctor_at(bootstrap: impl std::fmt::Display) -> Invocation {

@@ -35,8 +35,7 @@ fn each_missing_right_gets_the_least_grant() {
 #[test]
 fn narrow_rights_that_hide_nothing_are_no_finding() {
     let sim = guarded(&["billing", "stopped"], &["orders", "payments"])
-        .allow(ANONYMOUS, Operation::Read, Resource::group("billing"))
-        .allow(ANONYMOUS, Operation::Read, Resource::topic("orders"))
+        .allow_anonymous(Operation::Read, &["billing"], &["orders"])
         .start();
     for selection in ["-g billing", "-g stopped -t payments", "-g billing --as-consumer"] {
         doctor(&sim).args(selection).json().diagnoses("").stumbles_on("(tls) (login)");

@@ -1,8 +1,6 @@
 //! Starting points. A test adds to one what it is about.
 
-use crate::sim::{
-    ANONYMOUS, Cluster, Group, Listener, Mechanism, Member, Operation, Resource, Tls, Topic,
-};
+use crate::sim::{Cluster, Group, Listener, Mechanism, Member, Operation, Tls, Topic};
 
 pub const USER: &str = "probe";
 pub const PASSWORD: &str = "hunter2-swordfish";
@@ -27,11 +25,7 @@ pub fn shop() -> Cluster {
 
 /// The shop with an authorizer that lets a client without a login describe only these.
 pub fn guarded(groups: &[&str], topics: &[&str]) -> Cluster {
-    let groups = groups.iter().map(|name| Resource::group(name));
-    let topics = topics.iter().map(|name| Resource::topic(name));
-    groups.chain(topics).fold(shop().with_authorizer(), |cluster, resource| {
-        cluster.allow(ANONYMOUS, Operation::Describe, resource)
-    })
+    shop().allow_anonymous(Operation::Describe, groups, topics)
 }
 
 /// The shop behind this listener and a login by password, for [`USER`] and [`PASSWORD`].

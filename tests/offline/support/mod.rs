@@ -5,6 +5,7 @@ pub mod endpoint;
 mod jaas;
 mod report;
 mod run;
+mod saved;
 #[path = "../../lab/server.rs"]
 pub mod server;
 mod terminal;
@@ -12,7 +13,8 @@ mod terminal;
 pub use clusters::{PASSWORD, USER, guarded, shop, with_login, with_tls};
 pub use jaas::{jaas_file, login_module};
 pub use report::Report;
-pub use run::{Invocation, Output, lag, lagprobe, lagprobe_as};
+pub use run::{Invocation, Output, at, lag, lagprobe, lagprobe_as, plain_login_properties};
+pub use saved::Saved;
 pub use terminal::Terminal;
 
 #[track_caller]

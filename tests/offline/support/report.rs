@@ -91,6 +91,14 @@ impl Report {
         self
     }
 
+    /// Asserts that the finding with this code does not hold this.
+    #[track_caller]
+    pub fn omits(&self, code: &str, text: &str) -> &Self {
+        let finding = self.finding(code).to_string();
+        assert!(!finding.contains(text), "{text:?} is in {finding}");
+        self
+    }
+
     #[track_caller]
     pub fn finding(&self, code: &str) -> &Value {
         self.find("findings", "code", code)

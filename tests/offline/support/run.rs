@@ -1,6 +1,7 @@
 //! One run of the executable, in an empty environment and a directory of its own.
 
 use std::fs::{self, File};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -47,9 +48,20 @@ pub fn lagprobe_as(program: &str, arguments: &str) -> Invocation {
     Invocation { command, directory }.args(arguments)
 }
 
-/// `lagprobe lag`, bootstrapping from broker 1.
+/// A subcommand and its arguments, bootstrapping from broker 1.
+pub fn at(sim: &Sim, arguments: &str) -> Invocation {
+    lagprobe(arguments).arg("-b").arg(&sim.bootstrap())
+}
+
 pub fn lag(sim: &Sim) -> Invocation {
-    lagprobe(&format!("lag -b {}", sim.bootstrap()))
+    at(sim, "lag")
+}
+
+/// The lines of a properties file for a PLAIN login as [`USER`].
+pub fn plain_login_properties(password: &str) -> String {
+    format!(
+        "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username={USER}\nsasl.password={password}"
+    )
 }
 
 impl Invocation {
@@ -61,6 +73,11 @@ impl Invocation {
 
     pub fn arg(mut self, argument: &str) -> Self {
         self.command.arg(argument);
+        self
+    }
+
+    pub fn path(mut self, path: impl AsRef<Path>) -> Self {
+        self.command.arg(path.as_ref());
         self
     }
 

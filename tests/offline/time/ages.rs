@@ -4,9 +4,7 @@ use kafka_protocol::messages::ListOffsetsRequest;
 use serde_json::{Value, json};
 
 use super::{HOUR, MINUTE, ago, ask, reading};
-use crate::sim::{
-    ANONYMOUS, Action, Api, Cluster, Group, Operation, Request, Resource, Topic, code,
-};
+use crate::sim::{Action, Api, Cluster, Group, Operation, Request, Topic, code};
 use crate::support::{Report, lag};
 
 /// Half of it 20 hours old, and the rest 2.
@@ -21,11 +19,6 @@ fn steady(partitions: usize) -> Topic {
     records.fold(Topic::new("events", vec![1000; partitions]), |topic, (partition, offset)| {
         topic.written_at(partition, offset..offset + 1, ago((1000 - offset) * MINUTE))
     })
-}
-
-fn with_describe_only(cluster: Cluster) -> Cluster {
-    let cluster = cluster.allow(ANONYMOUS, Operation::Describe, Resource::group("*"));
-    cluster.allow(ANONYMOUS, Operation::Describe, Resource::topic("*"))
 }
 
 /// The partitions that a request looks up by time.
@@ -111,10 +104,7 @@ fn lookups_are_batched_over_partitions_and_shared_between_groups() {
         let group = |number| {
             Group::memberless(&format!("g{number}")).commits("events", vec![321; partitions])
         };
-        let sim = (0..groups)
-            .map(group)
-            .fold(Cluster::new(1).topic(steady(partitions)), Cluster::group)
-            .start();
+        let sim = Cluster::new(1).topic(steady(partitions)).groups((0..groups).map(group)).start();
         let report = ask(&sim, "lag --age").json();
         assert_near(&report.group(&format!("g{}", groups - 1))["age_seconds"], 679 * MINUTE);
         sim.log().requests.iter().filter(|request| !searched(request).is_empty()).count()
@@ -125,7 +115,8 @@ fn lookups_are_batched_over_partitions_and_shared_between_groups() {
 
 #[test]
 fn with_describe_only_a_burst_is_an_upper_bound_and_nothing_is_denied() {
-    let sim = with_describe_only(reading(two_bursts(), [25])).start();
+    let sim =
+        reading(two_bursts(), [25]).allow_anonymous(Operation::Describe, &["*"], &["*"]).start();
     let report = ask(&sim, "lag --age").json();
     let row = first_row(report.is("complete", 0).warns(&[]));
     assert_near(&row["age_seconds"], 20 * HOUR);

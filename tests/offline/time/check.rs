@@ -154,10 +154,7 @@ fn no_group_or_no_commit_does_not_read_as_no_lag() {
 fn a_name_cannot_forge_a_line_or_share_a_label() {
     let names = ["a b", "a_b", "x'=1 |y=2\nKAFKA LAG OK"];
     let groups = names.map(|name| Group::memberless(name).commits("events", [0]));
-    let sim = groups
-        .into_iter()
-        .fold(Cluster::new(1).topic(Topic::new("events", [9])), Cluster::group)
-        .start();
+    let sim = Cluster::new(1).topic(Topic::new("events", [9])).groups(groups).start();
     let paged = checked(ask(&sim, "check --crit-lag 1"), "CRITICAL").says(&["y=2\\nKAFKA"]);
     let labels: Vec<_> = paged.data.split('\'').skip(1).step_by(2).collect();
     assert_eq!(labels, ["a%20b lag", "a_b lag", "x%27%3D1%20%7Cy%3D2%0AKAFKA%20LAG%20OK lag"]);
@@ -167,7 +164,7 @@ fn a_name_cannot_forge_a_line_or_share_a_label() {
 fn the_line_stays_short_however_many_groups_are_over() {
     let groups =
         (0..21).map(|number| Group::memberless(&format!("g{number:02}")).commits("events", [0]));
-    let sim = groups.fold(Cluster::new(1).topic(Topic::new("events", [9])), Cluster::group).start();
+    let sim = Cluster::new(1).topic(Topic::new("events", [9])).groups(groups).start();
     let paged =
         checked(ask(&sim, "check --crit-lag 9"), "CRITICAL").says(&["g02", "; and 18 more"]);
     assert_eq!(paged.data, "groups=21;;;0 max_lag=9;;;0 unknown_partitions=0;;;0");

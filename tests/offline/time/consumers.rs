@@ -183,13 +183,7 @@ fn falling_behind_tells_a_surge_from_a_slowed_consumer() {
         (slowed, "consumers slowed from 400/s to 80/s", "surged"),
     ] {
         let report = timeline.is("falling_behind", &["falling-behind"]);
-        assert!(
-            !report
-                .finds("falling-behind", &[said])
-                .finding("falling-behind")
-                .to_string()
-                .contains(unsaid)
-        );
+        report.finds("falling-behind", &[said]).omits("falling-behind", unsaid);
     }
 }
 

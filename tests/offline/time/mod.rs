@@ -11,7 +11,7 @@ mod timeline;
 mod window;
 
 use crate::sim::{Cluster, Group, Member, Sim, Topic};
-use crate::support::{Invocation, Output, assert_holds, lagprobe};
+use crate::support::{Invocation, Output, assert_holds, at};
 
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
@@ -43,10 +43,17 @@ fn place(cluster: &mut Cluster, partition: i32, commit: i64, end: i64) {
     cluster.partition_mut("events", partition.try_into().unwrap()).high_watermark = end;
 }
 
+/// `app` on one partition, with this commit and log end.
+fn app_at(members: i32, commit: i64, end: i64) -> Cluster {
+    let mut cluster = app(members, 1);
+    place(&mut cluster, 0, commit, end);
+    cluster
+}
+
 /// A subcommand and its arguments, with a deadline that a loaded machine does not meet.
 fn ask(sim: &Sim, arguments: &str) -> Invocation {
     let (subcommand, flags) = arguments.split_once(' ').unwrap_or((arguments, ""));
-    lagprobe(subcommand).args("-b").arg(&sim.bootstrap()).without_deadline().args(flags)
+    at(sim, subcommand).without_deadline().args(flags)
 }
 
 /// What `check` printed.

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::timeline::Timeline;
 use super::{HOUR, ago, app, ask, checked, place, reading};
-use crate::sim::{ANONYMOUS, Api, Cluster, Operation, Resource, Topic};
+use crate::sim::{Api, Cluster, Operation, Topic};
 use crate::support::Report;
 
 /// It keeps records for a day.
@@ -98,8 +98,7 @@ fn lag_looks_only_when_asked_about_time_and_nothing_looks_when_it_is_ignored() {
 fn doctor_says_when_it_has_no_right_to_look() {
     let unchecked = "retention.ms was not checked on events: that takes DescribeConfigs";
     let may = |operation| {
-        let cluster = reading(aged(1), [25]).allow(ANONYMOUS, operation, Resource::topic("*"));
-        let cluster = cluster.allow(ANONYMOUS, Operation::Describe, Resource::group("*"));
+        let cluster = reading(aged(1), [25]).allow_anonymous(operation, &["*"], &["*"]);
         doctor(cluster, "").json["steps"].to_string()
     };
     assert!(may(Operation::Describe).contains(unchecked));
@@ -108,8 +107,7 @@ fn doctor_says_when_it_has_no_right_to_look() {
 
 #[test]
 fn a_log_start_that_gains_on_the_commit_needs_no_right_to_the_settings() {
-    let cluster = app(1, 1).allow(ANONYMOUS, Operation::Describe, Resource::group("*"));
-    let cluster = cluster.allow(ANONYMOUS, Operation::Describe, Resource::topic("*"));
+    let cluster = app(1, 1).allow_anonymous(Operation::Describe, &["*"], &["*"]);
     let report = chased(cluster, 2200).is("unknown", &["retention-risk"]);
     report.finds("retention-risk", &["about 20m", "from 0 to 200", "2000 offsets", "suspected"]);
     assert_eq!(command(&report), "--entity-type topics --entity-name events --describe --all");

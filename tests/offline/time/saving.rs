@@ -1,32 +1,13 @@
 //! `--save` and `--from`.
 
-use std::fs;
-
 use serde_json::json;
-use tempfile::NamedTempFile;
 
 use super::timeline::Timeline;
-use super::{HOUR, ago, app, ask, place};
+use super::{HOUR, ago, app_at, ask};
 use crate::sim::{Authority, ClosedPort, Cluster, Group, Listener, Subject, Tls, Topic};
-use crate::support::{Invocation, Output, PASSWORD, USER, guarded, lagprobe, shop, with_login};
-
-struct Saved(NamedTempFile);
-
-impl Saved {
-    fn by(run: Invocation) -> (Self, Output) {
-        let file = NamedTempFile::new().unwrap();
-        let output = run.arg("--save").arg(file.path().to_str().unwrap()).run();
-        (Self(file), output)
-    }
-
-    fn replay(&self, arguments: &str) -> Invocation {
-        lagprobe(arguments).arg("--from").arg(self.0.path().to_str().unwrap())
-    }
-
-    fn text(&self) -> String {
-        fs::read_to_string(self.0.path()).unwrap()
-    }
-}
+use crate::support::{
+    Invocation, Output, PASSWORD, Saved, USER, guarded, lagprobe, shop, with_login,
+};
 
 const FORMS: [&str; 6] = [
     "lag",
@@ -136,9 +117,7 @@ fn a_snapshot_can_be_narrowed_but_not_asked_for_what_it_lacks() {
 
 #[test]
 fn a_saved_window_can_be_judged_again_by_other_limits() {
-    let mut cluster = app(1, 1);
-    place(&mut cluster, 0, 10, 11);
-    let (saved, _) = Saved::by(ask(&cluster.start(), "lag --window 20ms"));
+    let (saved, _) = Saved::by(ask(&app_at(1, 10, 11).start(), "lag --window 20ms"));
     for (flags, health) in [
         ("", "unknown"),
         ("--stall-after 1ms", "stalled"),

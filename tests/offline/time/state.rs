@@ -10,7 +10,7 @@ use std::thread;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{app, ask, checked, place};
+use super::{app, app_at, ask, checked, place};
 use crate::sim::{Api, Cluster, Group, Sim};
 use crate::support::{Invocation, Report, lagprobe};
 
@@ -23,9 +23,7 @@ struct Site {
 impl Site {
     /// The group `app` is 90 behind.
     fn with(members: i32) -> Self {
-        let mut cluster = app(members, 1);
-        place(&mut cluster, 0, 10, 100);
-        Self::of(cluster)
+        Self::of(app_at(members, 10, 100))
     }
 
     fn of(cluster: Cluster) -> Self {
@@ -37,7 +35,7 @@ impl Site {
     }
 
     fn check(&self, flags: &str) -> Invocation {
-        ask(&self.sim, "check --state").arg(self.path().to_str().unwrap()).args(flags)
+        ask(&self.sim, "check --state").path(self.path()).args(flags)
     }
 
     fn commit(&self, offset: i64) {
@@ -45,7 +43,7 @@ impl Site {
     }
 
     fn stored(&self) -> Report {
-        lagprobe("lag --from").arg(self.path().to_str().unwrap()).json()
+        lagprobe("lag --from").path(self.path()).json()
     }
 
     fn files(&self) -> usize {
@@ -157,7 +155,7 @@ fn a_file_that_cannot_be_used_is_unknown_and_does_not_hide_what_is_critical() {
         (nowhere, "writable directory"),
         (site.directory.path().to_owned(), "not a regular file"),
     ] {
-        let check = || ask(&site.sim, "check --state").arg(path.to_str().unwrap());
+        let check = || ask(&site.sim, "check --state").path(&path);
         checked(check(), "UNKNOWN").says(&[cause]);
         checked(check().args("--crit-lag 90"), "CRITICAL").says(&["lag of 90", cause]);
     }

@@ -1,13 +1,11 @@
 //! Hours of history with no waiting: real snapshots, each given the time that a test chooses.
 
-use std::fs;
-
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::ask;
 use crate::sim::Cluster;
-use crate::support::{Invocation, Report, lagprobe};
+use crate::support::{Invocation, Report, Saved, lagprobe};
 
 const START: i64 = 1_800_000_000;
 
@@ -16,11 +14,10 @@ pub struct Timeline(Vec<String>);
 impl Timeline {
     /// A snapshot at each of these seconds, taken once `script` has changed the cluster for it.
     pub fn of(cluster: Cluster, seconds: &[i64], script: impl Fn(&mut Cluster, i64)) -> Self {
-        let (sim, file) = (cluster.start(), tempfile::NamedTempFile::new().unwrap());
+        let sim = cluster.start();
         let snapshot = |&second: &i64| {
             sim.change(|cluster| script(cluster, second));
-            ask(&sim, "doctor --save").arg(file.path().to_str().unwrap()).run();
-            let saved = fs::read_to_string(file.path()).unwrap();
+            let saved = Saved::by(ask(&sim, "doctor")).0.text();
             let (header, contents) = saved.split_once('\n').unwrap();
             let mut contents: Value = serde_json::from_str(contents).unwrap();
             contents["snapshot"]["taken_at"] =

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{app, ask, place};
+use super::{app_at, ask, place};
 use crate::sim::{Action, Api, Authority, Cluster, Listener, Mechanism, Sim, Subject, Tls};
-use crate::support::{PASSWORD, Terminal, USER, guarded, shop, with_login};
+use crate::support::{PASSWORD, Terminal, USER, guarded, plain_login_properties, shop, with_login};
 
 /// Closes the only broker's connection during the first sample, after a change that decides who may come back.
 fn interrupt(sim: &Sim, change: impl FnOnce(&mut Cluster) + Send + 'static) {
@@ -25,9 +25,7 @@ fn interrupt(sim: &Sim, change: impl FnOnce(&mut Cluster) + Send + 'static) {
 }
 
 fn five_behind() -> Cluster {
-    let mut cluster = app(1, 1);
-    place(&mut cluster, 0, 0, 5);
-    cluster
+    app_at(1, 0, 5)
 }
 
 #[test]
@@ -132,23 +130,18 @@ fn it_picks_up_a_key_store_that_was_replaced_on_disk() {
 
 #[test]
 fn it_picks_up_a_password_that_was_replaced_on_disk() {
-    let properties = |password: &str| {
-        format!(
-            "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username={USER}\nsasl.password={password}"
-        )
-    };
     let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, properties(PASSWORD)).unwrap();
+    fs::write(&file, plain_login_properties(PASSWORD)).unwrap();
     let sim = five_behind()
         .listener(Listener::plaintext().sasl([Mechanism::plain()]))
         .user(USER, PASSWORD)
         .start();
     let path = file.path().to_owned();
     interrupt(&sim, move |cluster| {
-        fs::write(path, properties("rotated")).unwrap();
+        fs::write(path, plain_login_properties("rotated")).unwrap();
         cluster.passwords.insert(USER.into(), "rotated".into());
     });
-    let report = ask(&sim, "lag --window 1s -F").arg(file.path().to_str().unwrap()).json();
+    let report = ask(&sim, "lag --window 1s -F").path(&file).json();
     report.is("complete", 0).totals(&["app 5"]).warns(&[]);
     // Once as a broker and once as a bootstrap address, within the one sample.
     assert!(sim.log().logins.iter().filter(|login| !login.accepted).count() <= 2);
