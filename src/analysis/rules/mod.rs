@@ -121,6 +121,7 @@ fn explain(case: &Case<'_>) -> Finding {
         Code::CoordinatorUnavailable => missing::coordinator(case),
         Code::PartitionOffline => missing::leader(case),
         Code::TopicNotFound => missing::topic(case),
-        _ => brokers::malformed_reply(case),
+        Code::MalformedReply => brokers::malformed_reply(case),
+        _ => case.finding(case.cause().to_string()).usual_fix(),
     }
 }
