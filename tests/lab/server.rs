@@ -110,6 +110,14 @@ impl Server {
         self.get_with(path, &[])
     }
 
+    #[track_caller]
+    pub fn await_ok(&self, path: &str) {
+        eventually(|| match self.get(path).status {
+            200 => Ok(()),
+            status => Err((path, status)),
+        });
+    }
+
     pub fn metrics(&self) -> Metrics {
         let response = self.get("/metrics");
         assert_eq!(response.status, 200, "{}", response.text());

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::serve;
-use crate::support::server::{Response, eventually};
+use crate::support::server::Response;
 use crate::support::shop;
 
 const GUARDED: [&str; 4] = ["/", "/metrics", "/api/report", "/absent"];
@@ -24,7 +24,7 @@ fn the_token_opens_all_but_the_probes_which_are_open_anyway() {
     let sim = shop().start();
     let server =
         serve(&sim).file("token", format!("{TOKEN}\r\n")).args("--web-token-file token").start();
-    eventually(|| Some(server.get("/readyz").status).filter(|&status| status == 200).ok_or(()));
+    server.await_ok("/readyz");
     assert_eq!(server.get("/healthz").status, 200);
 
     let basic = |pair: &str| format!("Basic {}", STANDARD.encode(pair));

@@ -43,7 +43,7 @@ fn bulky(partitions: usize) -> (Sim, Server) {
     let sim = Cluster::new(1).topic(Topic::new("wide", vec![3; partitions])).group(group).start();
     let flags = format!("serve -b {} --interval 1h --no-age", sim.bootstrap());
     let server = lagprobe(&flags).without_deadline().start();
-    eventually(|| Some(server.get("/readyz").status).filter(|&status| status == 200).ok_or(()));
+    server.await_ok("/readyz");
     (sim, server)
 }
 
@@ -59,7 +59,7 @@ fn clients_that_stop_reading_lose_their_turn_and_get_no_whole_reply() {
     let (_sim, server) = bulky(400);
     let stuck = [(); MOST_RENDERS].map(|()| begun(&server));
     assert_eq!(server.get("/healthz").status, 200);
-    eventually(|| Some(server.get("/api/report").status).filter(|&status| status == 200).ok_or(()));
+    server.await_ok("/api/report");
     assert!(stuck.into_iter().any(|stream| Response::read(stream).is_err()));
     covered(&server, "complete");
 }

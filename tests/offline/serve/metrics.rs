@@ -6,7 +6,7 @@ use std::io::Read;
 use flate2::read::GzDecoder;
 use jiff::Timestamp;
 
-use super::{covered, serve};
+use super::{covered, serve, started};
 use crate::sim::{Cluster, Group, Member, Topic};
 use crate::support::server::Metrics;
 use crate::support::{guarded, lag, shop};
@@ -114,8 +114,7 @@ fn gives_age_and_the_time_that_retention_leaves() {
 #[test]
 fn history_gives_health_and_tells_a_stopped_group_from_an_abandoned_one() {
     let sim = shop().group(Group::memberless("abandoned").commits("orders", [1])).start();
-    let server = serve(&sim).args("--stall-after 1s").start();
-    covered(&server, "complete");
+    let server = started(serve(&sim).args("--stall-after 1s"), "complete");
     sim.change(|cluster| cluster.group_mut("stopped").set_commit("payments", 0, 11));
     server.await_metric(r#"lagprobe_group_watched{group="stopped"}"#, 1.0);
     server.await_metric(r#"lagprobe_group_health{group="stopped",health="stopped"}"#, 1.0).has(
@@ -196,8 +195,7 @@ fn partition_series_can_be_left_out() {
 #[test]
 fn gzip_is_used_only_where_it_is_accepted() {
     let sim = shop().start();
-    let server = serve(&sim).start();
-    covered(&server, "complete");
+    let server = started(serve(&sim), "complete");
     for accepted in ["gzip", "br, GZIP;q=0.5"] {
         let response = server.get_with("/metrics", &[&format!("Accept-Encoding: {accepted}")]);
         assert_eq!(response.header("content-encoding"), Some("gzip"));
@@ -215,8 +213,7 @@ fn gzip_is_used_only_where_it_is_accepted() {
 #[test]
 fn the_report_is_that_of_lag() {
     let sim = shop().start();
-    let server = serve(&sim).args("--no-age").start();
-    covered(&server, "complete");
+    let server = started(serve(&sim).args("--no-age"), "complete");
     let (response, expected) = (server.get("/api/report?ignored=1"), lag(&sim).json().json);
     assert_eq!(response.header("content-type"), Some("application/json"));
     let report = response.json();
@@ -238,8 +235,7 @@ fn the_manual_lists_every_metric_and_the_rules_use_no_other() {
     let sim = shop().start();
     let flags =
         format!("--compat kafka-exporter,kafka-lag-exporter --webhook http://{}", sim.bootstrap());
-    let server = serve(&sim).args(&flags).args("--read-batches").start();
-    covered(&server, "complete");
+    let server = started(serve(&sim).args(&flags).args("--read-batches"), "complete");
     let names = |text: &str| -> BTreeSet<String> {
         let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '_');
         let is_name = |word: &&str| word.starts_with("lagprobe_") || word.starts_with("kafka_");

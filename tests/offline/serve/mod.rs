@@ -21,3 +21,11 @@ fn serve(sim: &Sim) -> Invocation {
 fn covered(server: &Server, coverage: &str) -> Metrics {
     server.await_metric(&format!(r#"lagprobe_coverage{{coverage="{coverage}"}}"#), 1.0)
 }
+
+/// The server, once it has had a round with this coverage.
+#[track_caller]
+fn started(serve: Invocation, coverage: &str) -> Server {
+    let server = serve.start();
+    covered(&server, coverage);
+    server
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{covered, serve};
+use super::{serve, started};
 use crate::sim::{Cluster, Group, Topic};
 use crate::support::server::Server;
 use crate::support::{guarded, shop};
@@ -31,8 +31,7 @@ fn the_document_is_whole_and_runs_under_a_strict_policy() {
 #[test]
 fn a_group_is_split_by_partition_member_and_topic() {
     let sim = shop().start();
-    let server = serve(&sim).start();
-    covered(&server, "complete");
+    let server = started(serve(&sim), "complete");
     let tab =
         |rest| view(&server, &format!("group?name=billing&{rest}"))["found"]["listing"].take();
     assert_eq!(
@@ -53,8 +52,7 @@ fn answers_stay_small_however_many_groups_there_are() {
         cluster.group(Group::classic(&format!("g{n:03}")).commits("t", [n]))
     });
     let sim = cluster.start();
-    let server = serve(&sim).args("--no-age").start();
-    covered(&server, "complete");
+    let server = started(serve(&sim).args("--no-age"), "complete");
     for (query, matching, page, first) in [
         ("sort=-lag", 1000, 1, "g000"),
         ("sort=lag&page=2", 1000, 2, "g949"),
@@ -99,8 +97,7 @@ fn a_dead_broker_makes_every_sum_a_lower_bound() {
 fn a_broker_that_does_not_answer_has_no_count_of_groups() {
     let sim = shop().start();
     sim.stop(2);
-    let server = serve(&sim).start();
-    covered(&server, "partial");
+    let server = started(serve(&sim), "partial");
     assert_eq!(
         rows(&view(&server, "brokers")["brokers"], &["state", "problem", "groups"]),
         json!([
@@ -117,8 +114,7 @@ fn a_broker_that_does_not_answer_has_no_count_of_groups() {
 #[test]
 fn a_denied_group_is_unknown_and_comes_with_its_fix() {
     let sim = guarded(&["billing"], &["*"]).start();
-    let server = serve(&sim).args("-g billing -g stopped --no-age").start();
-    covered(&server, "partial");
+    let server = started(serve(&sim).args("-g billing -g stopped --no-age"), "partial");
     assert_eq!(
         rows(
             &view(&server, "groups?sort=-lag")["groups"],
