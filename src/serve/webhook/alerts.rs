@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use super::alarm::Alarm;
 use super::tracker::{Condition, Tracker};
-use crate::analysis::{Coverage, GroupReport, Report, State, Verdict};
+use crate::analysis::{Coverage, Report, State, Verdict};
 
 /// A group that has been out of sight this long is taken to be gone.
 const FORGET_AFTER: Duration = Duration::from_secs(24 * 3600);
@@ -60,25 +61,14 @@ struct Followed {
     tracker: Tracker<Standing>,
     /// When it was last in a report.
     seen_at: Instant,
-    /// If it has been told of as WARNING or CRITICAL, how many partitions had no lag when it last was that.
-    unmeasured_at_alarm: Option<usize>,
+    /// Set once it has been told of as WARNING or CRITICAL.
+    alarm: Option<Alarm>,
 }
 
 impl Followed {
     fn new(seen_at: Instant) -> Self {
-        Self { tracker: Tracker::default(), seen_at, unmeasured_at_alarm: None }
+        Self { tracker: Tracker::default(), seen_at, alarm: None }
     }
-
-    /// A lag also falls below its limit when commits are deleted, or lie past the end of the log.
-    fn only_seems_well(&self, group: GroupReport<'_>) -> bool {
-        self.unmeasured_at_alarm
-            .is_some_and(|before| group.lag().is_none() || unmeasured(group) > before)
-    }
-}
-
-/// The partitions that have no lag and may hold records.
-fn unmeasured(group: GroupReport<'_>) -> usize {
-    group.partitions().filter(|row| row.lag.is_none() && row.retained != Some(0)).count()
 }
 
 impl Alerts {
@@ -116,15 +106,16 @@ impl Alerts {
                 None => self.groups.entry(group.name().into()).or_insert(Followed::new(now)),
             };
             followed.seen_at = now;
-            if verdict.state == State::Ok && followed.only_seems_well(group) {
-                let why = "commits that it had are gone or past the log end, so its lag is";
-                verdict.add(State::Unknown, format!("{why} {}", group.total));
+            if verdict.state == State::Ok
+                && let Some(doubt) = followed.alarm.and_then(|alarm| alarm.doubt(report, group))
+            {
+                verdict.add(State::Unknown, doubt);
             }
             let standing = Standing::Checked(verdict.state);
             let previous = followed.tracker.see(standing, now, self.after);
             let is_alarm = matches!(verdict.state, State::Warning | State::Critical);
             if is_alarm && followed.tracker.told() == standing {
-                followed.unmeasured_at_alarm = Some(unmeasured(group));
+                followed.alarm.get_or_insert_default().renew(group, &verdict);
             }
             let previous = previous?;
             let mut reasons = Vec::from_iter(verdict.reasons.into_iter().map(|(_, reason)| reason));

@@ -1,5 +1,6 @@
 //! Posting to a webhook when the state of a group changes.
 
+mod alarm;
 mod alerts;
 mod message;
 mod outbox;

@@ -121,6 +121,36 @@ fn a_lag_that_can_no_longer_be_measured_is_no_recovery() {
 }
 
 #[test]
+fn a_history_that_starts_afresh_is_no_recovery() {
+    let (sim, receiver) = (shop().start(), receiver());
+    let server = at_once(&sim, &receiver.url, "--stall-after 1s");
+    let commit = |offset| {
+        sim.change(|cluster| cluster.group_mut("stopped").set_commit("payments", 0, offset));
+    };
+    covered(&server, "complete");
+    commit(11);
+    await_states(&receiver, Some("stopped"), &["CRITICAL"]);
+    sim.change(|cluster| cluster.id = "replacement".into());
+    server.await_metric(r#"lagprobe_group_watched{group="stopped"}"#, 0.0);
+    server.await_rounds(3);
+    await_states(&receiver, Some("stopped"), &["CRITICAL", "UNKNOWN"]);
+    commit(50);
+    await_states(&receiver, Some("stopped"), &["CRITICAL", "UNKNOWN", "OK"]);
+}
+
+#[test]
+fn a_stall_on_a_log_that_is_cut_short_has_not_ended() {
+    let (sim, receiver) = (shop().start(), receiver());
+    let server = at_once(&sim, &receiver.url, "-g stopped --stall-after 1s");
+    await_states(&receiver, Some("stopped"), &["CRITICAL"]);
+    sim.change(|cluster| cluster.partition_mut("payments", 0).high_watermark = 45);
+    server.await_metric(r#"lagprobe_group_lag{group="stopped"}"#, 35.0);
+    server.await_metric(r#"lagprobe_group_check_state{group="stopped"}"#, 2.0);
+    let requests = receiver.requests().concat();
+    assert!(!requests.contains("recovered"), "{requests}");
+}
+
+#[test]
 fn an_outage_is_one_post_that_names_the_cause_and_the_named_groups() {
     let (sim, receiver) = (shop().start(), receiver());
     (1..=3).for_each(|broker| sim.stop(broker));
