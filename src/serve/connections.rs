@@ -9,14 +9,13 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 
 use super::Log;
 use super::patient::Patient;
+use super::places::{Activity, Places};
 use super::routes::Site;
 
-/// Further clients wait their turn in the kernel's queue.
-const MOST_CONNECTIONS: usize = 128;
 /// Enough for a browser's cookies, which all servers on one host share.
 const LARGEST_HEAD: usize = 32 << 10;
 /// For the whole head of a request, and for any progress in reading a reply.
@@ -36,16 +35,12 @@ impl Connections {
     }
 
     pub async fn accept(&self, listener: TcpListener) -> Infallible {
-        let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
+        let mut places = Places::default();
         loop {
-            let place = places.clone().acquire_owned().await;
             match listener.accept().await {
                 Ok((tcp, _)) => {
-                    let conversation = converse(tcp, self.site.clone(), self.closing.subscribe());
-                    tokio::spawn(async move {
-                        conversation.await;
-                        drop(place);
-                    });
+                    let (site, closing) = (self.site.clone(), self.closing.subscribe());
+                    places.admit(|activity| converse(tcp, site, activity, closing)).await;
                 }
                 Err(error) if error.kind() == std::io::ErrorKind::ConnectionAborted => {}
                 Err(error) => {
@@ -64,11 +59,16 @@ impl Connections {
 }
 
 /// An error here is the client's affair, and is not worth a line in the log.
-async fn converse(tcp: TcpStream, site: Arc<Site>, mut closing: watch::Receiver<()>) {
+async fn converse(
+    tcp: TcpStream,
+    site: Arc<Site>,
+    activity: Activity,
+    mut closing: watch::Receiver<()>,
+) {
     let _ = tcp.set_nodelay(true);
     let service = service_fn(|request: hyper::Request<_>| {
-        let (site, (head, _body)) = (site.clone(), request.into_parts());
-        async move { Ok::<_, Infallible>(site.answer(&head).await) }
+        let (site, busy, (head, _body)) = (site.clone(), activity.begin(), request.into_parts());
+        async move { Ok::<_, Infallible>(site.answer(&head).await.map(|body| busy.until_sent(body))) }
     });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())

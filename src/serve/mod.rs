@@ -5,6 +5,7 @@ mod connections;
 mod follower;
 mod page;
 mod patient;
+mod places;
 mod reply;
 mod routes;
 mod state;

@@ -1,10 +1,11 @@
 //! Clients that send too much, too little, or read nothing.
 
-use std::io::Read;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 
 use super::{covered, serve};
 use crate::sim::{Cluster, Group, Sim, Topic};
-use crate::support::server::{Metrics, Response, Server, eventually};
+use crate::support::server::{Metrics, Response, Server};
 use crate::support::{lagprobe, shop};
 
 const MOST_CONNECTIONS: usize = 128;
@@ -19,22 +20,30 @@ fn a_huge_header_is_refused() {
     assert_eq!([16 << 10, 33 << 10].map(status), [200, 431]);
 }
 
+const HALF_A_REQUEST: &str = "GET /healthz HTTP/1.1\r\nHost: loc";
+
 #[test]
-fn clients_that_never_finish_asking_are_cut_off_and_make_room() {
+fn clients_that_never_finish_asking_are_cut_off() {
     let sim = shop().start();
-    let server = lagprobe(&format!("serve -b {}", sim.bootstrap())).start();
-    let starts = ["", "GET /metrics HTTP/1.1\r\nHost: loc"].into_iter().cycle();
-    let mut slow: Vec<_> = starts.take(MOST_CONNECTIONS).map(|start| server.send(start)).collect();
+    let server = serve(&sim).start();
+    for mut stream in ["", HALF_A_REQUEST].map(|start| server.send(start)) {
+        stream.read_to_end(&mut Vec::new()).unwrap();
+    }
+}
+
+#[test]
+fn a_full_server_drops_the_connection_idle_longest_and_no_reply_under_way() {
+    let (_sim, server) = bulky(100);
+    let scrape = begun(&server);
+    let mut idle = Vec::from_iter((1..MOST_CONNECTIONS).map(|_| server.send(HALF_A_REQUEST)));
     assert_eq!(server.get("/healthz").status, 200);
-    let is_closed = |stream: &std::net::TcpStream| {
-        stream.set_nonblocking(true).unwrap();
-        stream.peek(&mut [0]).is_ok()
+    let mut finish = |index: usize| {
+        idle[index].write_all(b"alhost\r\n\r\n")?;
+        Response::read(&idle[index]).map(|response| response.status)
     };
-    assert!(slow.iter().any(is_closed), "one more connection was taken than the limit");
-    eventually(|| {
-        slow.retain(|stream| !is_closed(stream));
-        if slow.is_empty() { Ok(()) } else { Err(slow.len()) }
-    });
+    assert!(finish(0).is_err(), "one more connection was taken than the limit");
+    assert_eq!(finish(1).unwrap(), 200);
+    assert_eq!(Response::read(scrape).unwrap().status, 200);
 }
 
 /// Each partition adds 60 KB to a scrape. A socket's buffers hold about 4 MB.
@@ -48,7 +57,7 @@ fn bulky(partitions: usize) -> (Sim, Server) {
 }
 
 /// A scrape that has begun, and is not being read.
-fn begun(server: &Server) -> std::net::TcpStream {
+fn begun(server: &Server) -> TcpStream {
     let stream = server.ask("/metrics", &[]);
     stream.peek(&mut [0]).unwrap();
     stream
