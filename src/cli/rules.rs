@@ -75,31 +75,40 @@ pub(crate) fn read(
         // A template that came out empty would otherwise turn every threshold off, and all would look well.
         return Err(SettingsError::invalid(path.display(), "it holds no rule", FORM));
     }
-    let rules = file.group.into_iter().map(|rule| {
-        let Rule {
-            r#match,
-            warn_lag,
-            crit_lag,
-            warn_age,
-            crit_age,
-            stall_after,
-            allowed_lag,
-            retention_warn,
-            ignore,
-        } = rule;
-        let limits = Limits {
-            warn_lag,
-            crit_lag,
-            warn_age,
-            crit_age,
-            stall_after,
-            allowed_lag,
-            retention_warn_percent: retention_warn,
-            ignored: ignore,
+    let rules = file.group.into_iter().zip(1..).map(|(rule, number)| {
+        let own = Limits {
+            warn_lag: rule.warn_lag,
+            crit_lag: rule.crit_lag,
+            warn_age: rule.warn_age,
+            crit_age: rule.crit_age,
+            stall_after: rule.stall_after,
+            allowed_lag: rule.allowed_lag,
+            retention_warn_percent: rule.retention_warn,
+            ignored: rule.ignore,
         };
-        (r#match, limits.or(flags))
+        let limits = own.clone().or(flags);
+        // A rule may well set a critical threshold below the warning that it inherits.
+        match inverted_threshold(&own, &limits) {
+            None => Ok((rule.r#match, limits)),
+            Some(measure) => Err(SettingsError::invalid(
+                format!("{}, rule {number}", path.display()),
+                format!("warn-{measure} is above the crit-{measure} that applies, so it could never warn"),
+                format!("Lower it, or give the rule a higher crit-{measure}"),
+            )),
+        }
     });
-    Ok(rules.collect())
+    rules.collect()
+}
+
+/// `lag` or `age`, if the warning threshold of `warning` is above the critical one of `critical`.
+pub(super) fn inverted_threshold(warning: &Limits, critical: &Limits) -> Option<&'static str> {
+    if critical.crit_lag.is_some() && warning.warn_lag > critical.crit_lag {
+        Some("lag")
+    } else if critical.crit_age.is_some() && warning.warn_age > critical.crit_age {
+        Some("age")
+    } else {
+        None
+    }
 }
 
 /// What a line pasted from a web page or a chat holds in place of TOML's own characters.

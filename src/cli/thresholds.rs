@@ -33,6 +33,13 @@ impl Arguments {
     pub fn policy(&self, others: Limits) -> Result<Policy, SettingsError> {
         let &Self { warn_lag, crit_lag, warn_age, crit_age, .. } = self;
         let flags = Limits { warn_lag, crit_lag, warn_age, crit_age, ..others };
+        if let Some(measure) = rules::inverted_threshold(&flags, &flags) {
+            return Err(SettingsError::invalid(
+                format!("--warn-{measure}"),
+                format!("it is above --crit-{measure}, so it could never warn"),
+                "Swap them, or leave one out",
+            ));
+        }
         let rules = self.rules.as_deref().map(|path| rules::read(path, &flags)).transpose()?;
         Ok(Policy { flags, rules: rules.unwrap_or_default() })
     }

@@ -73,6 +73,7 @@ fn bad_settings_end_it_before_it_listens() {
         ("--interval 0s", &["more than 0"]),
         ("--rules absent.toml", &["absent.toml", "Correct --rules"]),
         ("--no-age --crit-age 5m", &["a threshold needs ages"]),
+        ("--warn-lag 2 --crit-lag 1", &["above --crit-lag"]),
         ("--webhook hooks.test/hunter2", &["--webhook", "not an http or https URL"]),
         ("--web-token-file absent", &["absent", "cannot be read"]),
         ("--web-token-file empty", &["it is empty"]),

@@ -34,6 +34,16 @@ fn lag_thresholds_fire_at_or_above_a_groups_total() {
 }
 
 #[test]
+fn a_warning_threshold_above_the_critical_one_is_bad_usage() {
+    let sim = shop().start();
+    checked(ask(&sim, "check --warn-lag 501 --crit-lag 500"), "UNKNOWN")
+        .says(&["--warn-lag", "above --crit-lag"]);
+    checked(ask(&sim, "check --warn-age 61m --crit-age 1h"), "UNKNOWN")
+        .says(&["--warn-age", "above --crit-age"]);
+    checked(ask(&sim, "check --warn-lag 500 --crit-lag 500"), "OK");
+}
+
+#[test]
 fn age_thresholds_fire_on_the_largest_age_and_spare_an_allowed_lag() {
     let sim = five_hours_behind(99).start();
     let fine = checked(ask(&sim, "check --warn-age 6h --crit-age 7h"), "OK");

@@ -29,12 +29,23 @@ fn the_first_whole_match_wins_and_the_flags_fill_in() {
         "{}",
         warned.data
     );
-    let paged = checked(check(&sim, rules).args("--warn-lag 5 --crit-lag 7"), "CRITICAL");
+    let filled = checked(check(&sim, rules).args("--warn-lag 500 --crit-lag 7000"), "WARNING").data;
     assert!(
-        paged.data.ends_with("'billing lag'=110;1000;7;0 'stopped lag'=40;40;100;0"),
-        "{}",
-        paged.data
+        filled.ends_with("'billing lag'=110;1000;7000;0 'stopped lag'=40;40;100;0"),
+        "{filled}"
     );
+}
+
+#[test]
+fn a_rule_whose_warning_could_never_fire_is_refused() {
+    let sim = shop().start();
+    let second = |limits| {
+        check(&sim, format!("[[group]]\nmatch = 'a'\n[[group]]\nmatch = 'billing'\n{limits}"))
+    };
+    checked(second("warn-age = '2h'\ncrit-age = '1h'"), "UNKNOWN")
+        .says(&["rules.toml, rule 2", "warn-age is above the crit-age"]);
+    checked(second("warn-lag = 8").args("--crit-lag 7"), "UNKNOWN").says(&["warn-lag is above"]);
+    checked(second("crit-lag = 7").args("--warn-lag 800"), "CRITICAL");
 }
 
 #[test]
