@@ -15,6 +15,7 @@ pub(super) enum Request {
     Quit,
     Refresh,
     Repaint,
+    Suspend,
 }
 
 /// The pages lie on top of each other: the groups, one group, the findings, the help.
@@ -154,6 +155,7 @@ impl App {
         let code = match (key.modifiers.contains(KeyModifiers::CONTROL), key.code) {
             (true, KeyCode::Char('c')) => return Some(Request::Quit),
             (true, KeyCode::Char('l')) => return Some(Request::Repaint),
+            (true, KeyCode::Char('z')) => return Some(Request::Suspend),
             (true, KeyCode::Char('u')) if self.list.is_typing => {
                 self.change_filter(String::clear);
                 return None;

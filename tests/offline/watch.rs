@@ -1,4 +1,4 @@
-//! `watch` off a terminal, and through it the loop that `serve` shares.
+//! `watch`, mostly off a terminal, and through it the loop that `serve` shares.
 //!
 //! A reader that is slow may miss rounds, so these tests look for what the rounds show and never count on one.
 
@@ -8,10 +8,13 @@ use std::thread;
 
 use jiff::Timestamp;
 use kafka_protocol::messages::ListOffsetsRequest;
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
+use rustix::termios::{LocalModes, tcgetattr};
 use serde_json::{Value, json};
 
 use crate::sim::{Api, Cluster, Group, Log, Sim, Topic};
-use crate::support::{Invocation, lagprobe, shop};
+use crate::support::server::eventually;
+use crate::support::{Invocation, Terminal, lagprobe, shop};
 
 const HOUR: i64 = 3_600_000;
 
@@ -123,6 +126,30 @@ fn the_exit_status_is_that_of_lag() {
     sim.stop(1);
     let output = watch(&sim).args("--count 2").run().exits(1).says(&["connection-refused"]);
     output.shows(&["no lag could be read"; 2]);
+}
+
+#[test]
+fn ctrl_z_gives_the_terminal_back_until_the_job_is_continued() {
+    let (sim, (terminal, device)) = (shop().start(), Terminal::open(80));
+    let is_raw = || !tcgetattr(&device).unwrap().local_modes.contains(LocalModes::ICANON);
+    let await_raw = || eventually(|| is_raw().then_some(()).ok_or("it has not taken the terminal"));
+    let mut invocation = watch(&sim);
+    let mut job = invocation.spawn_as_job(&device);
+    let pid = Pid::from_child(&job);
+    await_raw();
+    terminal.press("\x1a");
+    let changed = || waitpid(Some(pid), WaitOptions::UNTRACED | WaitOptions::NOHANG).unwrap();
+    let (_, status) = eventually(|| changed().ok_or("it still runs"));
+    assert!(status.stopped() && !is_raw(), "{status:?}");
+
+    kill_process(pid, Signal::CONT).unwrap();
+    await_raw();
+    terminal.press("q");
+    assert!(job.wait().unwrap().success() && !is_raw());
+    drop((invocation, device));
+    let written = terminal.contents();
+    let [entered, left] = ["\x1b[?1049h", "\x1b[?1049l"].map(|code| written.matches(code).count());
+    assert_eq!((entered, left), (2, 2), "the alternate screen");
 }
 
 #[test]

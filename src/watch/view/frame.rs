@@ -26,7 +26,7 @@ const HELP: [(&str, &str); 21] = [
     ("p  Space", "Pause the screen; the cluster is still read"),
     ("r", "Read the cluster now"),
     ("Ctrl-L", "Draw the screen again"),
-    ("q  Ctrl-C", "Quit"),
+    ("q  Ctrl-C", "Quit; Ctrl-Z suspends"),
     ("", ""),
     ("LAG", "Offsets left to read; >= means that part is unknown"),
     ("TREND", "Lag in each round, from its least to its greatest; · is unknown"),

@@ -1,8 +1,9 @@
 //! One run of the executable, in an empty environment and a directory of its own.
 
 use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -163,9 +164,16 @@ impl Invocation {
     pub fn run_on_terminal(mut self, columns: u16) -> Output {
         let (terminal, stdout) = Terminal::open(columns);
         self.command.env("TERM", "xterm-256color");
-        let output = self.wait(stdout);
+        let output = self.wait(stdout.into());
         drop(self);
         Output { stdout: terminal.contents(), ..output }
+    }
+
+    /// As a shell starts a job: in a process group of its own, reading and writing this terminal.
+    #[cfg_attr(not(feature = "watch"), expect(dead_code))]
+    pub fn spawn_as_job(&mut self, terminal: &File) -> Child {
+        let [stdin, stdout] = [(); 2].map(|()| terminal.try_clone().unwrap());
+        self.command.process_group(0).stdin(stdin).stdout(stdout).spawn().unwrap()
     }
 
     /// With standard output going here.
