@@ -14,8 +14,9 @@ use crate::model::{BrokerId, Partition, Topic, per_second};
 
 pub(super) fn all<'a>(report: &'a Report, params: &Params) -> Listing<TopicRow<'a>> {
     let found = report.snapshot.topics.iter().filter(|topic| params.finds([&topic.name]));
+    let may_lack_readers = may_lack_readers(report);
     let mut tallies: BTreeMap<_, _> =
-        found.map(|topic| (topic.name.as_str(), Tally::new(topic))).collect();
+        found.map(|topic| (topic.name.as_str(), Tally::new(topic, may_lack_readers))).collect();
     for (name, share) in report.groups().flat_map(|group| Share::each_topic(report, group)) {
         tallies.entry(name).and_modify(|tally| tally.add(&share));
     }
@@ -48,7 +49,7 @@ pub(super) fn one<'a>(report: &'a Report, params: &Params) -> One<'a> {
         let topic = report.snapshot.topic(id);
         let shares: Vec<_> =
             report.groups().filter_map(|group| Share::of_topic(report, group, id)).collect();
-        let mut tally = Tally::new(topic);
+        let mut tally = Tally::new(topic, may_lack_readers(report));
         shares.iter().for_each(|share| tally.add(share));
         Found {
             topic: tally.into_row(),
@@ -72,6 +73,11 @@ fn consumers<'a>(shares: Vec<Share<'a>>, params: &Params) -> Listing<NamedRow<'a
         .map(|share| NamedRow { name: share.group.name(), figures: share.figures() })
 }
 
+/// A group that is out of sight, or whose partitions are, may read any topic.
+fn may_lack_readers(report: &Report) -> bool {
+    !report.lists_every_group() || report.groups().any(|group| group.unknown_partitions().is_none())
+}
+
 /// What the groups that read a topic add up to.
 struct Tally<'a> {
     topic: &'a Topic,
@@ -83,12 +89,12 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn new(topic: &'a Topic) -> Self {
+    fn new(topic: &'a Topic, may_lack_readers: bool) -> Self {
         Self {
             topic,
             groups: 0,
             largest_lag: None,
-            lag_may_be_larger: false,
+            lag_may_be_larger: may_lack_readers,
             health: None,
             produced: None,
         }

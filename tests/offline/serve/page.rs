@@ -94,6 +94,22 @@ fn a_dead_broker_makes_every_sum_a_lower_bound() {
 }
 
 #[test]
+fn a_topics_largest_lag_is_a_lower_bound_while_a_group_is_out_of_sight() {
+    let sim = Cluster::new(2)
+        .topic(Topic::new("orders", [100]).only_on([1]))
+        .group(Group::classic("near").commits("orders", [99]).coordinator(1))
+        .group(Group::classic("far").commits("orders", [0]).coordinator(2))
+        .start();
+    let server = started(serve(&sim), "complete");
+    let largest = || rows(&view(&server, "topics"), &["largest_lag"]);
+    assert_eq!(largest(), json!([["100"]]));
+    sim.stop(2);
+    server.await_rounds(2);
+    assert_eq!(largest(), json!([[">=1"]]));
+    assert_eq!(view(&server, "topic?name=orders")["found"]["topic"]["largest_lag"], ">=1");
+}
+
+#[test]
 fn a_broker_that_does_not_answer_has_no_count_of_groups() {
     let sim = shop().start();
     sim.stop(2);
