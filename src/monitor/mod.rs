@@ -22,8 +22,6 @@ use crate::model::{Query, Trail};
 
 /// After a round that overran, the brokers still get this fraction of the interval as a rest.
 const LEAST_REST: u32 = 10;
-/// As much as the main thread has, where the other commands collect.
-const STACK: usize = 8 << 20;
 /// The budget of the search for ages. A lookup by time makes a broker read its log, which no other request does.
 const AGE_LOOKUPS_PER_MILLISECOND: u128 = 5;
 
@@ -75,7 +73,6 @@ impl Monitor {
         let (wake, woken) = mpsc::sync_channel(1);
         thread::Builder::new()
             .name("collect".into())
-            .stack_size(STACK)
             .spawn(move || run(plan, &publisher, &woken))?;
         Ok(Self { rounds, wake })
     }

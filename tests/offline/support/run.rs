@@ -18,8 +18,10 @@ use crate::sim::{Authority, Identity, Sim};
 const WATCHDOG: Duration = Duration::from_secs(90);
 /// Under this cap on address space, in KiB, allocating for a hostile length aborts the program
 /// where it would otherwise go unnoticed. macOS does not let it be set.
+///
+/// The stack is smaller than a thread's 2 MiB, so `watch` and `serve` can collect whatever any test does.
 const LIMIT_MEMORY_AND_RUN: &str =
-    r#"ulimit -v "${MEMORY_KIB:-1048576}" 2>/dev/null; exec "$0" "$@""#;
+    r#"ulimit -v "${MEMORY_KIB:-1048576}" 2>/dev/null; ulimit -s 1536; exec "$0" "$@""#;
 
 #[must_use]
 pub struct Invocation {
