@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use clap::{ArgAction, ValueEnum};
 use jiff::Timestamp;
 
-use super::connect::{self, positive_duration};
 use super::progress::Progress;
-use super::{Exit, output};
+use super::values::positive_duration;
+use super::{Exit, connect, output};
 use crate::analysis::{Coverage, Report, Timeline, empty_scan_findings, scan_findings};
 use crate::collect::{Collector, CommitSink};
 use crate::config::Settings;

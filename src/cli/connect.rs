@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::values::{name, pattern, positive_duration, reroute, size};
 use crate::analysis::Options;
 use crate::config::{Settings, SettingsError};
 use crate::findings::Code;
-use crate::model::{PatternError, Query, parse_duration};
+use crate::model::{PatternError, Query};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -118,45 +119,4 @@ impl Arguments {
         query.accepts_hidden_topics = self.ignore.contains(&Code::TopicsMayBeHidden);
         Ok(query)
     }
-}
-
-pub(super) fn name(text: &str) -> Result<String, &'static str> {
-    match i16::try_from(text.len()) {
-        Ok(0) => Err("a name cannot be empty"),
-        Ok(_) => Ok(text.to_owned()),
-        Err(_) => Err("a name cannot be longer than 32,767 bytes"),
-    }
-}
-
-fn pattern(text: &str) -> Result<String, PatternError> {
-    Query::default().groups_matching(text).map(|_| text.to_owned())
-}
-
-pub(super) fn positive_duration(text: &str) -> Result<Duration, String> {
-    Some(parse_duration(text)?)
-        .filter(|timeout| !timeout.is_zero())
-        .ok_or_else(|| "it must be more than 0".into())
-}
-
-fn reroute(text: &str) -> Result<(String, String), &'static str> {
-    let (advertised, instead) =
-        text.split_once('=').ok_or("expected two addresses with `=` between them")?;
-    Ok((advertised.to_owned(), instead.to_owned()))
-}
-
-fn size(text: &str) -> Result<usize, &'static str> {
-    let (digits, unit) =
-        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let unit = match unit.trim().to_ascii_lowercase().as_str() {
-        "" | "b" => Some(1),
-        "k" | "kib" => Some(1 << 10),
-        "m" | "mib" => Some(1 << 20),
-        "g" | "gib" => Some(1 << 30),
-        _ => None,
-    };
-    let bytes =
-        digits.parse::<usize>().ok().zip(unit).and_then(|(count, unit)| count.checked_mul(unit));
-    bytes
-        .filter(|&bytes| bytes > 0)
-        .ok_or("expected a number of bytes, KiB, MiB or GiB, such as 512MiB")
 }

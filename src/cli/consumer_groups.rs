@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Arg, ArgAction};
 use jiff::Timestamp;
 
-use super::{Exit, connect, output};
+use super::{Exit, output, values};
 use crate::analysis::{Options, Report, analyse};
 use crate::collect::collect;
 use crate::config::{Settings, SettingsError};
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     describe: bool,
     /// This group; repeatable
-    #[arg(long, value_name = "NAME", value_parser = connect::name, allow_hyphen_values = true)]
+    #[arg(long, value_name = "NAME", value_parser = values::name, allow_hyphen_values = true)]
     group: Vec<String>,
     /// Every consumer group
     #[arg(long, conflicts_with = "group")]

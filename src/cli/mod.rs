@@ -20,6 +20,7 @@ mod source;
 mod storm_monitor;
 mod thresholds;
 mod time;
+mod values;
 #[cfg(feature = "watch")]
 mod watch;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::connect::positive_duration;
+use super::values::positive_duration;
 use super::{batches, connect, time};
 use crate::analysis::Options;
 use crate::config::SettingsError;

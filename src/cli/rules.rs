@@ -139,11 +139,11 @@ fn offsets<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error>
 }
 
 fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
-    as_flag(input, super::connect::positive_duration)
+    as_flag(input, super::values::positive_duration)
 }
 
 fn percent<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u8>, D::Error> {
-    as_flag(input, super::time::percent)
+    as_flag(input, super::values::percent)
 }
 
 fn codes<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<&'static str>, D::Error> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 
-use super::{Exit, monitor, output, thresholds};
+use super::{Exit, monitor, output, thresholds, values};
 use crate::config::{SettingsError, Url};
 use crate::model::{Ages, parse_duration};
 use crate::render::prometheus::Selection;
@@ -97,7 +97,7 @@ impl Arguments {
 
     /// The URL is not left to clap, whose message would quote it.
     fn webhook(&self) -> Result<Option<Webhook>, SettingsError> {
-        let variable = std::env::var_os(WEBHOOK_VARIABLE).filter(|value| !value.is_empty());
+        let variable = values::variable(WEBHOOK_VARIABLE);
         let (place, text) = match (&self.webhook, &variable) {
             (Some(text), _) => ("--webhook", text.into()),
             (None, Some(text)) => (WEBHOOK_VARIABLE, text.to_string_lossy()),

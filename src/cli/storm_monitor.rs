@@ -8,7 +8,8 @@ use std::{env, fs, iter};
 use clap::error::ErrorKind;
 use jiff::Timestamp;
 
-use super::{Exit, connect, output};
+use super::values::{self, variable};
+use super::{Exit, output};
 use crate::analysis::{Options, Report, analyse};
 use crate::collect::collect;
 use crate::config::{Settings, SettingsError};
@@ -105,12 +106,12 @@ impl Arguments {
     }
 
     fn query(&self, settings: &Settings) -> Result<Query, SettingsError> {
-        let group = connect::name(settings.group_id.as_deref().unwrap_or_default())
+        let group = values::name(settings.group_id.as_deref().unwrap_or_default())
             .map_err(|cause| SettingsError::invalid("-g", cause, "Set group.id in the spout"))?;
         let mut query = Query { extent: Extent::Offsets, ..Query::default() }.group(group);
         for topic in self.topics.split(',').map(str::trim).filter(|topic| !topic.is_empty()) {
             let invalid = |cause| SettingsError::invalid("-t", cause, "Correct the spout's topics");
-            query = query.topic(connect::name(topic).map_err(invalid)?);
+            query = query.topic(values::name(topic).map_err(invalid)?);
         }
         if query.topics.is_empty() {
             let cause =
@@ -122,12 +123,8 @@ impl Arguments {
     }
 }
 
-fn variable(name: &str) -> Option<OsString> {
-    env::var_os(name).filter(|value| !value.is_empty())
-}
-
 fn timeout() -> Result<Option<Duration>, SettingsError> {
-    let parse = |text: OsString| connect::positive_duration(&text.to_string_lossy());
+    let parse = |text: OsString| values::positive_duration(&text.to_string_lossy());
     variable(TIMEOUT_VARIABLE).map(parse).transpose().map_err(|cause| {
         SettingsError::invalid(TIMEOUT_VARIABLE, cause, "Correct it where Storm UI is started")
     })

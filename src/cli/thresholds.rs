@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::connect::positive_duration;
 use super::rules;
+use super::values::positive_duration;
 use crate::config::SettingsError;
 use crate::model::{Limits, Policy};
 

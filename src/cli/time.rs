@@ -3,8 +3,8 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::connect::positive_duration;
 use super::progress::Progress;
+use super::values::{percent, positive_duration};
 use crate::analysis::{OtherCluster, observe};
 use crate::collect::Collector;
 use crate::config::{Settings, SettingsError};
@@ -119,12 +119,4 @@ pub(super) fn add(
             fix,
         )
     })
-}
-
-pub(super) fn percent(text: &str) -> Result<u8, &'static str> {
-    text.trim_end_matches('%')
-        .parse()
-        .ok()
-        .filter(|percent| (1..=100).contains(percent))
-        .ok_or("expected a whole number from 1 to 100")
 }
