@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{batches, connect, output, thresholds, time};
+use super::{batches, connect, output, thresholds, window};
 use crate::analysis::{Options, Report, State, Verdict};
 use crate::config::SettingsError;
-use crate::findings::Code;
 use crate::model::Ages;
 use crate::render::plugin;
 use crate::store::StateFile;
@@ -27,7 +26,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     connect: connect::Arguments,
     #[command(flatten)]
-    time: time::Arguments,
+    sampling: window::Arguments,
 }
 
 const AFTER_HELP: &str = "\
@@ -58,19 +57,16 @@ pub(super) fn unknown(why: &str) -> u8 {
 }
 
 fn gather(arguments: &Arguments) -> Result<(Report, Result<(), SettingsError>), SettingsError> {
-    let policy = arguments.thresholds.policy(arguments.time.limits())?;
+    let policy = arguments.thresholds.policy(arguments.sampling.limits())?;
     let options = Options { policy, ..arguments.connect.options() };
     let settings = arguments.connect.settings(Some(TIMEOUT))?;
     let mut query = arguments.batches.apply(arguments.connect.query()?);
-    if options.policy.has_age_threshold() {
-        query.ages = Ages::All;
-    } else if !options.ignored.contains(&Code::RetentionRisk) {
-        query.ages = Ages::ForRetention;
-    }
+    let needs_ages = options.policy.has_age_threshold();
+    query.ages = if needs_ages { Ages::All } else { arguments.connect.ages_for_retention() };
     // A state file that cannot be used must not hide what is critical now, so the cluster is read all the same.
     let mut state = arguments.state.as_deref().map(StateFile::open).transpose();
     let mut history = state.as_mut().ok().and_then(Option::as_mut).map(StateFile::take_history);
-    let snapshot = arguments.time.collect(settings, &query, &options.policy, &mut history)?;
+    let snapshot = arguments.sampling.collect(settings, &query, &options.policy, &mut history)?;
     let kept = state
         .and_then(|state| state.map_or(Ok(()), |state| state.write(&snapshot, history.as_ref())));
     Ok((Report::new(snapshot, history, options), kept))

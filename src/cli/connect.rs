@@ -7,7 +7,7 @@ use super::values::{name, pattern, positive_duration, reroute, size};
 use crate::analysis::Options;
 use crate::config::{Settings, SettingsError};
 use crate::findings::Code;
-use crate::model::{PatternError, Query};
+use crate::model::{Ages, PatternError, Query};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -61,6 +61,11 @@ impl Arguments {
 
     pub fn selects_groups(&self) -> bool {
         !self.group.is_empty() || !self.group_regex.is_empty() || !self.exclude_group.is_empty()
+    }
+
+    /// The ages that the check of retention needs, unless it is ignored.
+    pub fn ages_for_retention(&self) -> Ages {
+        if self.ignore.contains(&Code::RetentionRisk) { Ages::No } else { Ages::ForRetention }
     }
 
     pub fn topic_count(&self) -> usize {

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 use super::{Exit, output, source};
 use crate::analysis::{ClientRelease, FixStyle, Options};
-use crate::findings::{Code, Severity};
+use crate::findings::Severity;
 use crate::model::{Ages, Depth};
 use crate::render::{self, Order, json::Extras};
 
@@ -78,11 +78,10 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         as_consumer: arguments.as_consumer,
         ..connect.options()
     };
-    let checks_retention = !options.ignored.contains(&Code::RetentionRisk);
     let (report, saved) = arguments.source.report(options, |mut query, settings| {
         query.depth = Depth::Doctor { offsets: offsets.clone() };
-        if query.ages == Ages::No && checks_retention {
-            query.ages = Ages::ForRetention;
+        if query.ages == Ages::No {
+            query.ages = connect.ages_for_retention();
         }
         let implied =
             settings.group_id.as_ref().filter(|_| !connect.selects_groups() && offsets.is_empty());

@@ -8,21 +8,23 @@ mod consumer_groups;
 mod doctor;
 mod explain;
 mod generated;
+mod judging;
 mod lag;
 #[cfg(any(feature = "watch", feature = "serve"))]
 mod monitor;
 mod output;
 mod progress;
+mod replay;
 pub(crate) mod rules;
 #[cfg(feature = "serve")]
 mod serve;
 mod source;
 mod storm_monitor;
 mod thresholds;
-mod time;
 mod values;
 #[cfg(feature = "watch")]
 mod watch;
+mod window;
 
 use std::ffi::OsString;
 

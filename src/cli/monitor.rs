@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::values::positive_duration;
-use super::{batches, connect, time};
+use super::{batches, connect, judging};
 use crate::analysis::Options;
 use crate::config::SettingsError;
 use crate::model::{Ages, Policy, Query};
@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     #[arg(long, help_heading = "Time")]
     no_age: bool,
     #[command(flatten)]
-    judging: time::Judging,
+    judging: judging::Arguments,
     #[command(flatten)]
     batches: batches::Arguments,
 }

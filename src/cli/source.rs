@@ -1,15 +1,15 @@
 //! Where `lag` and `doctor` get their report: from the cluster, or from saved snapshots.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::{batches, connect, output, time};
+use super::replay::replay;
+use super::{batches, connect, output, window};
 use crate::analysis::{Options, Report};
 use crate::config::{Settings, SettingsError};
-use crate::findings::Code;
 use crate::model::{Ages, History, Policy, Query, Snapshot};
-use crate::store::{self, Destination, Stored};
+use crate::store::Destination;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -22,7 +22,7 @@ pub(super) struct Arguments {
     #[arg(long, help_heading = "Time")]
     age: bool,
     #[command(flatten)]
-    time: time::Arguments,
+    sampling: window::Arguments,
     /// Store what was collected, failures included and secrets never
     #[arg(long, value_name = "FILE", help_heading = "Snapshots")]
     save: Option<PathBuf>,
@@ -40,8 +40,10 @@ impl Arguments {
         options: Options,
         adapt: impl FnOnce(Query, &Settings) -> Query,
     ) -> (Report, bool) {
-        let options =
-            Options { policy: Policy { flags: self.time.limits(), rules: Vec::new() }, ..options };
+        let options = Options {
+            policy: Policy { flags: self.sampling.limits(), rules: Vec::new() },
+            ..options
+        };
         match self.gather(&options.policy, adapt) {
             Ok((snapshot, history, destination)) => {
                 let saved = destination
@@ -64,7 +66,12 @@ impl Arguments {
             .transpose()?
             .map(|(destination, _)| destination);
         let mut query = self.batches.apply(self.connect.query()?);
-        if let Some((snapshot, history)) = self.replay(&query, policy)? {
+        if self.age {
+            query.ages = Ages::All;
+        } else if self.sampling.window.is_some() {
+            query.ages = self.connect.ages_for_retention();
+        }
+        if let Some((snapshot, history)) = replay(&self.from, &query, policy)? {
             return Ok((snapshot, history, destination));
         }
         let settings = match self.connect.settings(None) {
@@ -78,78 +85,7 @@ impl Arguments {
                 ));
             }
         };
-        if self.age {
-            query.ages = Ages::All;
-        } else if self.time.window.is_some()
-            && !self.connect.options().ignored.contains(&Code::RetentionRisk)
-        {
-            query.ages = Ages::ForRetention;
-        }
         let (query, mut history) = (adapt(query, &settings), None);
-        Ok((self.time.collect(settings, &query, policy, &mut history)?, history, destination))
+        Ok((self.sampling.collect(settings, &query, policy, &mut history)?, history, destination))
     }
-
-    fn replay(
-        &self,
-        query: &Query,
-        policy: &Policy,
-    ) -> Result<Option<(Snapshot, Option<History>)>, SettingsError> {
-        let mut files = self
-            .from
-            .iter()
-            .map(|path| Ok((path, load(path)?)))
-            .collect::<Result<Vec<_>, SettingsError>>()?;
-        files.sort_by_key(|(_, stored)| stored.snapshot.taken_at);
-        let mut files = files.into_iter();
-        let Some((mut path, Stored { mut snapshot, mut history })) = files.next() else {
-            return Ok(None);
-        };
-        for (later_path, later) in files {
-            if later.snapshot.taken_at == snapshot.taken_at {
-                return Err(SettingsError::invalid(
-                    later_path.display(),
-                    format!("it is of the same moment as {}", path.display()),
-                    "Give each snapshot once",
-                ));
-            }
-            if history.is_none() {
-                time::add(history.insert(History::default()), &snapshot, policy)?;
-            }
-            time::add(history.get_or_insert_default(), &later.snapshot, policy)?;
-            (path, snapshot) = (later_path, later.snapshot);
-        }
-        if snapshot.cluster.is_none() {
-            // Why nothing could be read is the answer to whatever is asked of it.
-            return Ok(Some((snapshot, history)));
-        }
-        if self.age && snapshot.query.ages != Ages::All {
-            return Err(SettingsError::invalid(
-                path.display(),
-                "it holds no ages",
-                "Save it again with --age",
-            ));
-        }
-        if query.read_batches && !snapshot.query.read_batches {
-            return Err(SettingsError::invalid(
-                path.display(),
-                "no batches were read for it",
-                "Save it again with --read-batches",
-            ));
-        }
-        snapshot.narrow(query).map_err(|group| {
-            SettingsError::invalid(
-                path.display(),
-                format!("it does not hold group {group}"),
-                "Leave -g out to see those that it holds",
-            )
-        })?;
-        Ok(Some((snapshot, history)))
-    }
-}
-
-fn load(path: &Path) -> Result<Stored, SettingsError> {
-    let cause = if path.exists() { "it is empty" } else { "there is no such file" };
-    store::load(path)?.ok_or_else(|| {
-        SettingsError::invalid(path.display(), cause, "Give --from a file that --save wrote")
-    })
 }

@@ -1,10 +1,11 @@
-//! Sampling over a window, and the flags that say how to judge the samples.
+//! Sampling over a window.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use super::judging;
 use super::progress::Progress;
-use super::values::{percent, positive_duration};
+use super::values::positive_duration;
 use crate::analysis::{OtherCluster, observe};
 use crate::collect::Collector;
 use crate::config::{Settings, SettingsError};
@@ -22,32 +23,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "DURATION", value_parser = positive_duration, help_heading = "Time")]
     pub window: Option<Duration>,
     #[command(flatten)]
-    judging: Judging,
-}
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub(super) struct Judging {
-    /// How long lag may wait with no commit [default: 5m; without members, 30m or three commit intervals]
-    #[arg(long, value_name = "DURATION", value_parser = positive_duration, help_heading = "Time")]
-    stall_after: Option<Duration>,
-    /// Exempt a partition with no more lag than this, such as a transaction marker, from stall and age rules
-    #[arg(long, value_name = "N", help_heading = "Time")]
-    allowed_lag: Option<u64>,
-    /// Warn when unread records have used this much of their retention [default: 80]
-    #[arg(long, value_name = "PERCENT", value_parser = percent, help_heading = "Time")]
-    retention_warn: Option<u8>,
-}
-
-impl Judging {
-    pub fn limits(&self) -> Limits {
-        Limits {
-            stall_after: self.stall_after,
-            allowed_lag: self.allowed_lag,
-            retention_warn_percent: self.retention_warn,
-            ..Limits::default()
-        }
-    }
+    judging: judging::Arguments,
 }
 
 impl Arguments {
@@ -77,7 +53,7 @@ impl Arguments {
                     // Nobody should wait out a window to learn of a wrong address or password.
                     return Ok(snapshot);
                 }
-                add(history, &snapshot, policy)?;
+                add_to_history(history, &snapshot, policy)?;
                 if taken == 1 && has_nothing_to_sample(&snapshot) {
                     break;
                 }
@@ -91,7 +67,7 @@ impl Arguments {
             }
         }
         let snapshot = collector.round(query);
-        history.as_mut().map(|history| add(history, &snapshot, policy)).transpose()?;
+        history.as_mut().map(|history| add_to_history(history, &snapshot, policy)).transpose()?;
         Ok(snapshot)
     }
 }
@@ -105,7 +81,7 @@ fn has_nothing_to_sample(snapshot: &Snapshot) -> bool {
         && snapshot.groups.iter().all(is_denied)
 }
 
-pub(super) fn add(
+pub(super) fn add_to_history(
     history: &mut History,
     snapshot: &Snapshot,
     policy: &Policy,
