@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::progress::Progress;
 use super::values::positive_duration;
 use super::{Exit, connect, output};
-use crate::analysis::{Coverage, Report, Timeline, empty_scan_findings, scan_findings};
+use crate::analysis::{Report, Timeline, empty_scan_findings, scan_findings};
 use crate::collect::{Collector, CommitSink};
 use crate::config::Settings;
 use crate::findings::Finding;
@@ -78,12 +78,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         let (scope, now) = (scope(arguments.since, &query), Timestamp::now());
         let summary =
             Summary { group, now, scope, timeline: &timeline, scan: &scan, findings: &findings };
-        exit = match summary.coverage() {
-            _ if is_bad_usage => Exit::Usage,
-            Coverage::Complete | Coverage::Unverified => Exit::Success,
-            Coverage::Partial => Exit::Partial,
-            Coverage::None => Exit::Failure,
-        };
+        exit = if is_bad_usage { Exit::Usage } else { Exit::of_coverage(summary.coverage()) };
         match arguments.format {
             Format::Json => summary.write_line(out)?,
             Format::Table => output::remarks(|out, terminal| summary.write_text(out, terminal)),

@@ -102,7 +102,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
             render::findings::write_all(out, &report, terminal)
         }
     });
-    if written && saved && !has_error { Exit::Success } else { Exit::Failure }
+    Exit::of(written && saved && !has_error)
 }
 
 fn offset(text: &str) -> Result<(i32, i64), &'static str> {

@@ -101,8 +101,6 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
 pub(super) fn exit_status(report: &Report) -> Exit {
     match report.coverage() {
         _ if report.snapshot.settings_fault.is_some() => Exit::Usage,
-        Coverage::Complete | Coverage::Unverified => Exit::Success,
-        Coverage::Partial => Exit::Partial,
-        Coverage::None => Exit::Failure,
+        coverage => Exit::of_coverage(coverage),
     }
 }

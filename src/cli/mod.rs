@@ -31,6 +31,8 @@ use std::ffi::OsString;
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::analysis::Coverage;
+
 /// Scripts depend on these.
 #[derive(Clone, Copy)]
 enum Exit {
@@ -43,6 +45,14 @@ enum Exit {
 impl Exit {
     fn of(succeeded: bool) -> Self {
         if succeeded { Self::Success } else { Self::Failure }
+    }
+
+    fn of_coverage(coverage: Coverage) -> Self {
+        match coverage {
+            Coverage::Complete | Coverage::Unverified => Self::Success,
+            Coverage::Partial => Self::Partial,
+            Coverage::None => Self::Failure,
+        }
     }
 }
 

@@ -69,8 +69,7 @@ pub(super) fn run(arguments: &Arguments, link: Option<PathBuf>) -> Exit {
         Ok((query, settings)) => (analyse(collect(&settings, &query)), settings.reads_committed),
         Err(error) => (Report::of_bad_settings(error, Options::default(), Timestamp::now()), false),
     };
-    let written = output::results(|out, _| storm::write(out, &report, reads_committed));
-    if written { Exit::Success } else { Exit::Failure }
+    Exit::of(output::results(|out, _| storm::write(out, &report, reads_committed)))
 }
 
 /// As with Storm's monitor, only a missing flag fails. The UI leaves none out, but a later one may add some.
@@ -78,7 +77,7 @@ pub(super) fn misused(kind: ErrorKind, message: &str) -> Exit {
     let reason = format!("{message}. Fix: see lagprobe {COMMAND} --help.");
     let is_told = kind != ErrorKind::MissingRequiredArgument
         && output::results(|out, _| storm::write_failure(out, &reason));
-    if is_told { Exit::Success } else { Exit::Failure }
+    Exit::of(is_told)
 }
 
 impl Arguments {

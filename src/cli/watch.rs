@@ -100,7 +100,7 @@ async fn print(monitor: &Monitor, arguments: &Arguments) -> io::Result<Exit> {
             out.flush().map(|()| is_read = true)
         });
         if !is_read {
-            return Ok(if is_written { Exit::Success } else { Exit::Failure });
+            return Ok(Exit::of(is_written));
         }
         if arguments.format != Some(Format::Json) {
             output::remarks(|out, terminal| {
