@@ -14,6 +14,7 @@ mod order;
 #[cfg(feature = "serve")]
 pub(crate) mod page;
 pub(crate) mod plugin;
+pub(crate) mod portion;
 #[cfg(feature = "serve")]
 pub(crate) mod prometheus;
 mod shell;
@@ -27,5 +28,6 @@ pub(crate) use terminal::Terminal;
 pub(crate) use {
     grid::shorten,
     note::{Note, Weight},
+    order::lag_to_sort_by,
     shell::{command_line, property_line},
 };

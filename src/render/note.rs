@@ -35,7 +35,7 @@ impl Note {
         note.with_amounts(&[*row]).with_spouts(&[*row])
     }
 
-    pub fn of_partitions(rows: Vec<PartitionReport<'_>>) -> Self {
+    pub fn of_partitions(rows: &[PartitionReport<'_>]) -> Self {
         let mut counts = BTreeMap::<_, usize>::new();
         rows.iter().for_each(|row| *counts.entry(row.status).or_default() += 1);
         let mut note = Self::default();
@@ -44,11 +44,11 @@ impl Note {
         {
             note.add(weight, format!("{label} on {count}"));
         }
-        note.with_amounts(&rows).with_spouts(&rows)
+        note.with_amounts(rows).with_spouts(rows)
     }
 
     pub fn of_group(group: GroupReport<'_>) -> Self {
-        Self::of_partitions(group.partitions().collect()).with_coverage(group)
+        Self::of_partitions(&Vec::from_iter(group.partitions())).with_coverage(group)
     }
 
     /// For a total under the rows, which have made their own remarks.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::analysis::{GroupReport, PartitionReport, Report};
+use crate::analysis::{GroupReport, PartitionReport, Report, Total};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -27,10 +27,15 @@ impl Order {
     }
 
     pub(super) fn groups(self, report: &Report) -> Vec<GroupReport<'_>> {
-        self.apply(report.groups(), |group| group.lag().or(group.is_bare().then_some(0)))
+        self.apply(report.groups(), |group| lag_to_sort_by(group.total))
     }
 
     pub(super) fn partitions<'a>(self, group: GroupReport<'a>) -> Vec<PartitionReport<'a>> {
         self.apply(group.partitions(), |partition| partition.lag)
     }
+}
+
+/// `None` if it is unknown. With no partitions there is no lag, and no doubt either.
+pub(crate) fn lag_to_sort_by(total: Total) -> Option<u64> {
+    total.lag.or(total.is_bare().then_some(0))
 }

@@ -1,17 +1,15 @@
 //! Lag as a table for people.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::time::Duration;
 
 use super::grid::{self, Cell, Column};
 use super::note::Note;
+use super::order::lag_to_sort_by;
+use super::portion::{self, Portion, nobody, seconds};
 use super::terminal::{BAD, DOUBT, FAINT, GOOD, PLAIN, STRONG};
 use super::{Order, Terminal};
-use crate::analysis::{
-    Age, Coverage, GroupReport, Health, MemberReport, PartitionReport, Report, Total,
-};
-use crate::model::{counted, human_duration, per_second};
+use crate::analysis::{Coverage, GroupReport, Health, MemberReport, Report, Total};
+use crate::model::{counted, per_second};
 
 /// What one row stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,17 +103,20 @@ impl<'a> Rows<'a> {
     }
 
     fn by_topic(&self) -> Vec<Vec<Cell>> {
-        self.split([], |row| row.topic, |topic| [topic.map_or_else(total_label, Cell::new)])
+        let rows = Vec::from_iter(self.group.partitions());
+        let topics = rows.chunk_by(|a, b| a.topic == b.topic).filter_map(|rows| {
+            Some((rows.first()?.topic, Portion::of(self.report, self.group, rows.to_vec())))
+        });
+        self.split(topics, |topic| [topic.map_or_else(total_label, Cell::new)])
     }
 
     fn by_member(&self) -> Vec<Vec<Cell>> {
-        let nobody = if self.group.member_count().is_some() { "(no member)" } else { "(unknown)" };
         let labels = |member: Option<Option<MemberReport<'_>>>| match member {
             Some(Some(member)) => [member.client_id, member.host, member.id].map(Cell::new),
-            Some(None) => [nobody, "", ""].map(Cell::new),
+            Some(None) => [nobody(self.group), "", ""].map(Cell::new),
             None => [total_label(), Cell::default(), Cell::default()],
         };
-        self.split(self.group.members().map(Some), |row| row.member, labels)
+        self.split(portion::by_member(self.report, self.group), labels)
     }
 
     fn by_partition(&self) -> Vec<Vec<Cell>> {
@@ -133,7 +134,8 @@ impl<'a> Rows<'a> {
                 .member
                 .map_or(["", ""], |member| [member.client_id, member.host])
                 .map(Cell::new);
-            self.row(about, self.figures(lag, &[row]), member, note)
+            let portion = Portion::of(self.report, group, vec![row]);
+            self.row(about, self.figures(lag, &portion), member, note)
         });
         let state = group
             .state()
@@ -149,31 +151,20 @@ impl<'a> Rows<'a> {
         .collect()
     }
 
-    /// A row for each key, those in `always` even with no partitions. `labels` is given `None` for a total.
-    fn split<K: Ord, const N: usize>(
+    /// A row for each portion. `labels` is given its key, or `None` for a total.
+    fn split<K, const N: usize>(
         &self,
-        always: impl IntoIterator<Item = K>,
-        key: impl Fn(&PartitionReport<'a>) -> K,
+        portions: impl IntoIterator<Item = (K, Portion<'a>)>,
         labels: impl Fn(Option<K>) -> [Cell; N],
     ) -> Vec<Vec<Cell>> {
         let group = self.group;
-        let mut parts: BTreeMap<_, _> = always.into_iter().map(|key| (key, Vec::new())).collect();
-        group.partitions().for_each(|row| parts.entry(key(&row)).or_default().push(row));
-        let parts =
-            parts.into_iter().map(|(key, rows)| (key, Total::of(rows.iter().copied()), rows));
-        let parts = self
-            .order
-            .apply(parts, |(_, total, _)| total.lag.or((total.partitions == 0).then_some(0)));
+        let portions = self.order.apply(portions, |(_, portion)| lag_to_sort_by(portion.total));
         let about = |key, total| labels(key).into_iter().chain([partition_count(total)]);
-        let rows = parts.into_iter().map(|(key, total, rows)| {
-            self.row(
-                about(Some(key), total),
-                self.figures(lag_cell(total), &rows),
-                [],
-                Note::of_partitions(rows),
-            )
-        });
-        let mut rows: Vec<_> = rows.collect();
+        let mut rows = Vec::from_iter(portions.into_iter().map(|(key, portion)| {
+            let figures = self.figures(lag_cell(portion.total), &portion);
+            let note = Note::of_partitions(portion.rows.as_deref().unwrap_or_default());
+            self.row(about(Some(key), portion.total), figures, [], note)
+        }));
         // Without a total, partitions that are missing or may be hidden would go unmentioned.
         if rows.is_empty()
             || group.unknown_partitions().is_none()
@@ -205,48 +196,40 @@ impl<'a> Rows<'a> {
             .collect()
     }
 
-    fn figures(&self, lag: Cell, rows: &[PartitionReport<'_>]) -> [Cell; 6] {
-        let age = self.age_cell(!rows.is_empty(), || {
-            Age::largest(rows.iter().map(|row| self.report.age_of(row)))
+    fn figures(&self, lag: Cell, portion: &Portion<'_>) -> [Cell; 6] {
+        let [produced, consumed] = portion.flow().map_or_else(Default::default, |flow| {
+            [flow.produce_rate, flow.consume_rate].map(rate_cell)
         });
-        let health = rows.iter().filter_map(|row| self.report.health_of(self.group, row)).max();
-        let [produced, consumed] =
-            self.report.flow(self.group, rows).map_or_else(Default::default, |flow| {
-                [flow.produce_rate, flow.consume_rate]
-                    .map(|rate| Cell::or_dash(rate.map(per_second)))
-            });
-        [lag, age, produced, consumed, Cell::default(), health.map(health_cell).unwrap_or_default()]
+        let health = portion.health().map(health_cell).unwrap_or_default();
+        [lag, self.age_cell(portion), produced, consumed, Cell::default(), health]
     }
 
     fn group_figures(&self) -> [Cell; 6] {
         let group = self.group;
-        let is_consumer = group.other_protocol().is_none();
-        let age = self.age_cell(group.total.partitions > 0, || self.report.age_of_group(group));
-        let [produced, consumed, eta, health] = self
-            .report
-            .motion(group)
-            .filter(|_| is_consumer)
-            .map_or_else(Default::default, |motion| {
-                let eta = motion.eta.map(|eta| {
-                    Cell::new(human_duration(Duration::from_secs(eta.as_secs().max(1))))
-                });
-                [
-                    Cell::or_dash(motion.produce_rate.map(per_second)),
-                    Cell::or_dash(motion.consume_rate.map(per_second)),
-                    eta.unwrap_or_default(),
-                    health_cell(motion.health),
-                ]
-            });
+        let motion = self.report.motion(group).filter(|_| group.other_protocol().is_none());
+        let [produced, consumed, eta, health] = motion.map_or_else(Default::default, |motion| {
+            [
+                rate_cell(motion.produce_rate),
+                rate_cell(motion.consume_rate),
+                motion.eta.map(seconds).map(Cell::new).unwrap_or_default(),
+                health_cell(motion.health),
+            ]
+        });
+        let age = self.age_cell(&Portion::whole(self.report, group));
         [lag_cell(group.total), age, produced, consumed, eta, health]
     }
 
-    fn age_cell(&self, has_partitions: bool, age: impl FnOnce() -> Age) -> Cell {
+    fn age_cell(&self, portion: &Portion<'_>) -> Cell {
         if !self.report.shows_ages() {
             return Cell::default();
         }
-        let age = has_partitions.then(age);
+        let age = portion.age().filter(|_| portion.total.partitions > 0);
         Cell::or_dash(age).styled_if(age.is_some_and(|age| age.value.is_none()), DOUBT)
     }
+}
+
+fn rate_cell(rate: Option<f64>) -> Cell {
+    Cell::or_dash(rate.map(per_second))
 }
 
 fn total_label() -> Cell {

@@ -10,6 +10,8 @@ use crate::analysis::{Age, GroupReport, Health, Motion, PartitionReport, Report}
 use crate::findings::Finding;
 use crate::model::printable;
 use crate::monitor::Round;
+use crate::render::lag_to_sort_by;
+use crate::render::portion::Portion;
 
 pub(super) struct Board {
     pub round: Arc<Round>,
@@ -86,7 +88,7 @@ impl Board {
     pub fn new(round: Arc<Round>) -> Self {
         let report = &round.report;
         let figures = report.groups().map(|group| Figures {
-            age: (report.shows_ages() && !group.is_bare()).then(|| report.age_of_group(group)),
+            age: Portion::whole(report, group).age(),
             motion: report.motion(group).filter(|_| !group.is_bare()),
         });
         let (figures, mut healths) = (Vec::from_iter(figures), BTreeMap::new());
@@ -124,7 +126,7 @@ impl Board {
         sort.apply(
             &mut shown,
             |(_, (_, figures))| figures.motion.map(|motion| motion.health),
-            |(_, (group, _))| group.lag().or(group.is_bare().then_some(0)),
+            |(_, (group, _))| lag_to_sort_by(group.total),
             |(_, (_, figures))| figures.age,
         );
         shown.into_iter().map(|(index, _)| index).collect()

@@ -3,48 +3,31 @@
 use serde::Serialize;
 
 use super::listing::Sort;
-use crate::analysis::{Age, Flow, GroupReport, Health, Motion, PartitionReport, Report, Total};
+use crate::analysis::{Age, GroupReport, Health, PartitionReport, Report, Total};
 use crate::model::{TopicId, per_second};
 use crate::render::note::{Note, Weight};
+use crate::render::order::lag_to_sort_by;
+use crate::render::portion::Portion;
 
 /// A place in a sorted list. The second number settles ties.
 pub(super) type Rank = (u64, u64);
 
-/// A group, or some of its partitions. Age and rates are dear, and are worked out only when asked for.
-pub(super) struct Share<'a> {
-    report: &'a Report,
-    pub group: GroupReport<'a>,
-    /// `None` for the whole group.
-    rows: Option<Vec<PartitionReport<'a>>>,
-    pub total: Total,
-    /// `None` where there is nothing to read.
-    pub health: Option<Health>,
-}
-
-impl<'a> Share<'a> {
-    pub fn whole(report: &'a Report, group: GroupReport<'a>) -> Self {
-        let motion = report.motion(group).filter(|_| !group.total.is_bare());
-        let health = motion.map(|motion| motion.health);
-        Self { report, group, rows: None, total: group.total, health }
-    }
-
-    pub fn of(report: &'a Report, group: GroupReport<'a>, rows: Vec<PartitionReport<'a>>) -> Self {
-        let total = Total::of(rows.iter().copied());
-        let health = rows.iter().filter_map(|row| report.health_of(group, row)).max();
-        Self { report, group, rows: Some(rows), total, health }
-    }
-
+impl<'a> Portion<'a> {
     /// `None` if the group has no partition of it.
-    pub fn of_topic(report: &'a Report, group: GroupReport<'a>, topic: TopicId) -> Option<Self> {
+    pub(super) fn of_topic(
+        report: &'a Report,
+        group: GroupReport<'a>,
+        topic: TopicId,
+    ) -> Option<Self> {
         let rows = Some(group.group.rows_of(topic)).filter(|rows| !rows.is_empty())?.iter();
         let rows = rows.map(|row| PartitionReport::of(&report.snapshot, group.group, row));
-        let mut share = Self::of(report, group, rows.collect());
+        let mut portion = Self::of(report, group, rows.collect());
         // Partitions that the group is known to be missing may be of this topic.
-        share.total.unknown = group.unknown_partitions().and(share.total.unknown);
-        Some(share)
+        portion.total.unknown = group.unknown_partitions().and(portion.total.unknown);
+        Some(portion)
     }
 
-    pub fn each_topic(
+    pub(super) fn each_topic(
         report: &'a Report,
         group: GroupReport<'a>,
     ) -> impl Iterator<Item = (&'a str, Self)> {
@@ -52,33 +35,11 @@ impl<'a> Share<'a> {
             .filter_map(move |(id, name)| Some((name, Self::of_topic(report, group, id)?)))
     }
 
-    pub fn rows(&self) -> &[PartitionReport<'a>] {
-        self.rows.as_deref().unwrap_or_default()
-    }
-
-    fn age(&self) -> Option<Age> {
-        let age = || match &self.rows {
-            None => self.report.age_of_group(self.group),
-            Some(rows) => Age::largest(rows.iter().map(|row| self.report.age_of(row))),
-        };
-        (self.report.shows_ages() && !self.total.is_bare()).then(age)
-    }
-
-    pub fn flow(&self) -> Option<Flow> {
-        match &self.rows {
-            Some(rows) => self.report.flow(self.group, rows),
-            None => {
-                let Motion { produce_rate, consume_rate, .. } = self.report.motion(self.group)?;
-                Some(Flow { produce_rate, consume_rate })
-            }
-        }
-    }
-
     /// An unknown lag or age ranks highest, since it may be the largest.
-    pub fn rank(&self, sort: Sort) -> Rank {
-        let lag = if self.total.is_bare() { 0 } else { self.total.lag.unwrap_or(u64::MAX) };
+    pub(super) fn rank(&self, sort: Sort) -> Rank {
+        let lag = lag_to_sort_by(self.total).unwrap_or(u64::MAX);
         let first = match sort {
-            Sort::Health => health_rank(self.health),
+            Sort::Health => health_rank(self.health()),
             Sort::Age => match self.age() {
                 Some(age) if age == Age::default() => u64::MAX,
                 age => age.map_or(0, |age| age.for_alarm().as_secs()),
@@ -92,11 +53,11 @@ impl<'a> Share<'a> {
         (first, lag)
     }
 
-    pub fn figures(&self) -> Figures {
+    pub(super) fn figures(&self) -> Figures {
         let note = match self.rows.as_deref() {
             None => Note::of_group(self.group),
             Some([row]) => Note::of_partition(row),
-            Some(rows) => Note::of_partitions(rows.to_vec()),
+            Some(rows) => Note::of_partitions(rows),
         };
         let flow = self.flow();
         let Total { partitions, unknown, .. } = self.total;
@@ -107,7 +68,7 @@ impl<'a> Share<'a> {
             ),
             lag: (!self.total.is_bare()).then(|| self.total.to_string()),
             age: self.age().map(|age| age.to_string()),
-            health: self.health.map(Health::as_str),
+            health: self.health().map(Health::as_str),
             produced: flow.and_then(|flow| flow.produce_rate).map(per_second),
             consumed: flow.and_then(|flow| flow.consume_rate).map(per_second),
             note: Remark::of(&note),

@@ -2,18 +2,18 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use serde::Serialize;
 
 use super::Params;
-use super::figures::{Figures, NamedRow, Share, amount, offset, topics_of};
+use super::figures::{Figures, NamedRow, amount, offset, topics_of};
 use super::findings::{Shortlist, limits_coverage, may_explain_absence};
 use super::listing::{Listing, Sort};
 use crate::analysis::{Coverage, GroupReport, Health, MemberReport, PartitionReport, Report};
 use crate::findings::{Finding, Severity};
-use crate::model::{BrokerId, Point, Trail, human_duration, listed};
+use crate::model::{BrokerId, Point, Trail, listed};
 use crate::render::json::Member;
+use crate::render::portion::{self, Portion, seconds};
 
 const SPARKLINE_ROUNDS: usize = 60;
 
@@ -33,18 +33,19 @@ pub(super) fn all<'a>(report: &'a Report, trail: &Trail, params: &Params) -> All
     let found = report.groups().filter(|&group| {
         params.finds(topics_of(report, group).map(|(_, name)| name).chain([group.name()]))
     });
-    let shares: Vec<_> = found.map(|group| Share::whole(report, group)).collect();
+    let portions: Vec<_> = found.map(|group| Portion::whole(report, group)).collect();
     let mut healths = BTreeMap::<_, usize>::new();
-    for health in shares.iter().filter_map(|share| share.health) {
+    for health in portions.iter().filter_map(Portion::health) {
         *healths.entry(Reverse(health)).or_default() += 1;
     }
-    let total = shares.len();
-    let chosen = shares.into_iter().filter(|share| params.admits(share.health.map(Health::as_str)));
+    let total = portions.len();
+    let chosen =
+        portions.into_iter().filter(|portion| params.admits(portion.health().map(Health::as_str)));
     All {
         total,
         healths: healths.into_iter().map(|(health, count)| (health.0.as_str(), count)).collect(),
-        groups: Listing::of(chosen, params, Sort::Health, Share::rank)
-            .map(|share| GroupRow::of(report, &share, trail, SPARKLINE_ROUNDS)),
+        groups: Listing::of(chosen, params, Sort::Health, Portion::rank)
+            .map(|portion| GroupRow::of(report, &portion, trail, SPARKLINE_ROUNDS)),
         causes: Shortlist::of(report, |_| report.coverage() == Coverage::None),
     }
 }
@@ -88,7 +89,7 @@ pub(super) fn one<'a>(report: &'a Report, trail: &Trail, params: &Params) -> One
         }
     };
     let found = group.map(|group| Found {
-        group: GroupRow::of(report, &Share::whole(report, group), trail, 0),
+        group: GroupRow::of(report, &Portion::whole(report, group), trail, 0),
         coordinator: group.group.coordinator,
         topics: topics.len(),
         tab: match params.tab.as_str() {
@@ -129,8 +130,8 @@ struct GroupRow<'a> {
 }
 
 impl<'a> GroupRow<'a> {
-    fn of(report: &Report, share: &Share<'a>, trail: &Trail, rounds: usize) -> Self {
-        let group = share.group;
+    fn of(report: &Report, portion: &Portion<'a>, trail: &Trail, rounds: usize) -> Self {
+        let group = portion.group;
         let eta = report.motion(group).and_then(|motion| motion.eta);
         let serious = report.findings().iter().filter(|finding| {
             finding.severity() != Severity::Note
@@ -141,10 +142,10 @@ impl<'a> GroupRow<'a> {
             r#type: group.group_type().map(|group_type| group_type.as_str()),
             state: group.state(),
             members: group.member_count(),
-            eta: eta.map(|eta| human_duration(Duration::from_secs(eta.as_secs().max(1)))),
+            eta: eta.map(seconds),
             trail: points(trail, group.name(), rounds),
             findings: serious.map(|each| (each.code(), each.severity().as_str())).collect(),
-            figures: share.figures(),
+            figures: portion.figures(),
         }
     }
 }
@@ -170,16 +171,16 @@ fn by_partition<'a>(
         let name = format!("{}-{}", row.topic, row.partition);
         params.finds(member_texts(row.member).chain([name.as_str()]))
     });
-    let shares = found.map(|row| (row, Share::of(report, group, vec![row])));
-    Listing::of(shares, params, Sort::Health, |(_, share), sort| share.rank(sort)).map(
-        |(row, share)| PartitionRow {
+    let portions = found.map(|row| (row, Portion::of(report, group, vec![row])));
+    Listing::of(portions, params, Sort::Health, |(_, portion), sort| portion.rank(sort)).map(
+        |(row, portion)| PartitionRow {
             topic: row.topic,
             partition: row.partition,
             committed: offset(row.committed),
             log_start: offset(row.log_start),
             log_end: offset(row.log_end),
             member: row.member.map(Member::from),
-            figures: share.figures(),
+            figures: portion.figures(),
         },
     )
 }
@@ -197,15 +198,13 @@ fn by_member<'a>(
     group: GroupReport<'a>,
     params: &Params,
 ) -> Listing<MemberRow<'a>> {
-    let mut parts: BTreeMap<_, _> = group.members().map(|each| (Some(each), Vec::new())).collect();
-    group.partitions().for_each(|row| parts.entry(row.member).or_default().push(row));
-    let found = parts.into_iter().filter(|&(member, _)| params.finds(member_texts(member)));
-    let shares = found.map(|(member, rows)| (member, Share::of(report, group, rows)));
-    Listing::of(shares, params, Sort::Health, |(_, share), sort| share.rank(sort)).map(
-        |(member, share)| MemberRow {
+    let all = portion::by_member(report, group).into_iter();
+    let portions = all.filter(|&(member, _)| params.finds(member_texts(member)));
+    Listing::of(portions, params, Sort::Health, |(_, portion), sort| portion.rank(sort)).map(
+        |(member, portion)| MemberRow {
             member: member.map(Member::from),
-            assignment: assignment(share.rows()),
-            figures: share.figures(),
+            assignment: assignment(portion.rows.as_deref().unwrap_or_default()),
+            figures: portion.figures(),
         },
     )
 }
@@ -223,7 +222,7 @@ fn by_topic<'a>(
     group: GroupReport<'a>,
     params: &Params,
 ) -> Listing<NamedRow<'a>> {
-    let shares = Share::each_topic(report, group).filter(|(topic, _)| params.finds([topic]));
-    Listing::of(shares, params, Sort::Health, |(_, share), sort| share.rank(sort))
-        .map(|(name, share)| NamedRow { name, figures: share.figures() })
+    let portions = Portion::each_topic(report, group).filter(|(topic, _)| params.finds([topic]));
+    Listing::of(portions, params, Sort::Health, |(_, portion), sort| portion.rank(sort))
+        .map(|(name, portion)| NamedRow { name, figures: portion.figures() })
 }

@@ -5,20 +5,21 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Params;
-use super::figures::{NamedRow, Rank, Share, amount, health_rank, offset, rate_rank};
+use super::figures::{NamedRow, Rank, amount, health_rank, offset, rate_rank};
 use super::findings::{Shortlist, may_explain_absence};
 use super::listing::{Listing, Sort};
 use crate::analysis::{Health, Report};
 use crate::findings::Finding;
 use crate::model::{BrokerId, Partition, Topic, per_second};
+use crate::render::portion::Portion;
 
 pub(super) fn all<'a>(report: &'a Report, params: &Params) -> Listing<TopicRow<'a>> {
     let found = report.snapshot.topics.iter().filter(|topic| params.finds([&topic.name]));
     let may_lack_readers = may_lack_readers(report);
     let mut tallies: BTreeMap<_, _> =
         found.map(|topic| (topic.name.as_str(), Tally::new(topic, may_lack_readers))).collect();
-    for (name, share) in report.groups().flat_map(|group| Share::each_topic(report, group)) {
-        tallies.entry(name).and_modify(|tally| tally.add(&share));
+    for (name, portion) in report.groups().flat_map(|group| Portion::each_topic(report, group)) {
+        tallies.entry(name).and_modify(|tally| tally.add(&portion));
     }
     Listing::of(tallies.into_values(), params, Sort::Health, Tally::rank).map(Tally::into_row)
 }
@@ -47,16 +48,16 @@ enum Tab<'a> {
 pub(super) fn one<'a>(report: &'a Report, params: &Params) -> One<'a> {
     let found = report.snapshot.topic_id(&params.name).map(|id| {
         let topic = report.snapshot.topic(id);
-        let shares: Vec<_> =
-            report.groups().filter_map(|group| Share::of_topic(report, group, id)).collect();
+        let portions: Vec<_> =
+            report.groups().filter_map(|group| Portion::of_topic(report, group, id)).collect();
         let mut tally = Tally::new(topic, may_lack_readers(report));
-        shares.iter().for_each(|share| tally.add(share));
+        portions.iter().for_each(|portion| tally.add(portion));
         Found {
             topic: tally.into_row(),
             settings: topic.configs.iter().map(|(key, value)| format!("{key}={value}")).collect(),
             tab: match params.tab.as_str() {
                 "partitions" => Tab::Partitions(logs(report, topic, params)),
-                _ => Tab::Groups(consumers(shares, params)),
+                _ => Tab::Groups(consumers(portions, params)),
             },
         }
     });
@@ -67,10 +68,10 @@ pub(super) fn one<'a>(report: &'a Report, params: &Params) -> One<'a> {
     One { findings: Shortlist::of(report, is_relevant), found }
 }
 
-fn consumers<'a>(shares: Vec<Share<'a>>, params: &Params) -> Listing<NamedRow<'a>> {
-    let found = shares.into_iter().filter(|share| params.finds([share.group.name()]));
-    Listing::of(found, params, Sort::Health, Share::rank)
-        .map(|share| NamedRow { name: share.group.name(), figures: share.figures() })
+fn consumers<'a>(portions: Vec<Portion<'a>>, params: &Params) -> Listing<NamedRow<'a>> {
+    let found = portions.into_iter().filter(|portion| params.finds([portion.group.name()]));
+    Listing::of(found, params, Sort::Health, Portion::rank)
+        .map(|portion| NamedRow { name: portion.group.name(), figures: portion.figures() })
 }
 
 /// A group that is out of sight, or whose partitions are, may read any topic.
@@ -100,14 +101,14 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn add(&mut self, share: &Share<'_>) {
+    fn add(&mut self, portion: &Portion<'_>) {
         self.groups += 1;
-        self.largest_lag = self.largest_lag.max(share.total.lag);
-        self.lag_may_be_larger |= share.total.is_lower_bound();
-        self.health = self.health.max(share.health);
+        self.largest_lag = self.largest_lag.max(portion.total.lag);
+        self.lag_may_be_larger |= portion.total.is_lower_bound();
+        self.health = self.health.max(portion.health());
         // History is kept by group, so the topic's rate is that of a group that reads all of it.
-        if self.produced.is_none() && self.topic.partition_count == Ok(share.total.partitions) {
-            self.produced = share.flow().and_then(|flow| flow.produce_rate);
+        if self.produced.is_none() && self.topic.partition_count == Ok(portion.total.partitions) {
+            self.produced = portion.flow().and_then(|flow| flow.produce_rate);
         }
     }
 

@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::text::{self, DOUBT, FAINT, grouped, span};
 use crate::model::Point;
+use crate::render::portion::seconds;
 
 const BARS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 const UNKNOWN: &str = "·";
@@ -87,7 +88,7 @@ pub fn draw(
     let caption = if covered.is_zero() {
         "lag, after one round".into()
     } else {
-        format!("lag over the last {}", text::seconds(covered))
+        format!("lag over the last {}", seconds(covered))
     };
     let caption = Line::from(span(caption, FAINT)).right_aligned();
     text::draw((0..height).rev().map(row).chain([caption]), area, buffer);

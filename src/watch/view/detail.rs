@@ -1,7 +1,5 @@
 //! One group: its figures, a chart, and its partitions or members.
 
-use std::collections::BTreeMap;
-
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
@@ -9,16 +7,12 @@ use ratatui::text::{Line, Span};
 use super::table::{self, Column};
 use super::text::{self, ACCENT, CHOSEN, DOUBT, FAINT, PLAIN, STRONG, grouped, or_dash, span};
 use super::{chart, findings};
-use crate::analysis::{
-    Age, Coverage, Flow, GroupReport, MemberReport, PartitionReport, Report, Total,
-};
+use crate::analysis::{Coverage, Flow, GroupReport, MemberReport, PartitionReport, Report, Total};
 use crate::model::counted;
 use crate::render::Note;
+use crate::render::portion::{MemberPortion, Portion, by_member, nobody, seconds};
 use crate::watch::app::Detail;
 use crate::watch::board::{Board, Figures, SortKey};
-
-/// A member and its partitions, or the partitions that no member has.
-type Share<'a> = (Option<MemberReport<'a>>, Vec<PartitionReport<'a>>);
 
 pub fn draw(board: &Board, detail: &mut Detail, area: Rect, buffer: &mut Buffer) {
     let (report, found) = (board.report(), board.findings(Some(&detail.group)));
@@ -52,11 +46,11 @@ pub fn draw(board: &Board, detail: &mut Detail, area: Rect, buffer: &mut Buffer)
 
     let height = table.height.saturating_sub(1);
     let (shown, count) = if detail.shows_members {
-        let shares = shares(group);
-        let shown = detail.scroll.fit(shares.len(), height, None);
-        let rows = shares.get(shown.clone()).unwrap_or_default();
+        let members = by_member(report, group);
+        let shown = detail.scroll.fit(members.len(), height, None);
+        let rows = members.get(shown.clone()).unwrap_or_default();
         table::draw(&member_columns(report, group), rows, None, table, buffer);
-        (shown, shares.len())
+        (shown, members.len())
     } else {
         let partitions = board.partitions(group, detail.sort);
         let shown = detail.scroll.fit(partitions.len(), height, None);
@@ -99,16 +93,13 @@ fn figures_line(
         age.map(|age| labelled("age", text::age(Some(age)))),
         rate("in", motion.and_then(|motion| motion.produce_rate)),
         rate("out", motion.and_then(|motion| motion.consume_rate)),
-        eta.map(|eta| labelled("ETA", span(text::seconds(eta), STRONG))),
+        eta.map(|eta| labelled("ETA", span(seconds(eta), STRONG))),
     ];
     text::joined(parts.into_iter().flatten(), "  ", width)
 }
 
-fn age_cell(report: &Report, rows: &[PartitionReport<'_>]) -> Span<'static> {
-    if !report.shows_ages() {
-        return Span::default();
-    }
-    text::age((!rows.is_empty()).then(|| Age::largest(rows.iter().map(|row| report.age_of(row)))))
+fn age_cell(report: &Report, portion: &Portion<'_>) -> Span<'static> {
+    if report.shows_ages() { text::age(portion.age()) } else { Span::default() }
 }
 
 fn partition_columns<'a>(
@@ -133,7 +124,11 @@ fn partition_columns<'a>(
             .sorts(SortKey::Health)
             .expendable(9),
         Column::figure("LAG", 7, |row| text::lag(Total::of([*row]))).sorts(SortKey::Lag),
-        Column::figure("AGE", 7, |row| age_cell(report, &[*row])).sorts(SortKey::Age).expendable(8),
+        Column::figure("AGE", 7, move |row| {
+            age_cell(report, &Portion::of(report, group, vec![*row]))
+        })
+        .sorts(SortKey::Age)
+        .expendable(8),
         rate("IN/s", |flow| flow.produce_rate).expendable(3),
         rate("OUT/s", |flow| flow.consume_rate).expendable(3),
         Column::figure("COMMITTED", 0, |row: &Row<'_>| or_dash(row.committed)).expendable(5),
@@ -144,33 +139,24 @@ fn partition_columns<'a>(
     ]
 }
 
-/// Every member, even an idle one.
-fn shares(group: GroupReport<'_>) -> Vec<Share<'_>> {
-    let mut shares: BTreeMap<_, _> =
-        group.members().map(|member| (Some(member), Vec::new())).collect();
-    group.partitions().for_each(|row| shares.entry(row.member).or_default().push(row));
-    shares.into_iter().collect()
-}
-
-fn member_columns<'a>(report: &'a Report, group: GroupReport<'a>) -> Vec<Column<'a, Share<'a>>> {
-    let nobody = if group.member_count().is_some() { "(no member)" } else { "(unknown)" };
-    let client = move |(member, _): &Share<'_>| {
-        member.map_or_else(|| span(nobody, FAINT), |member| span(member.client_id, PLAIN))
+fn member_columns<'a>(
+    report: &'a Report,
+    group: GroupReport<'a>,
+) -> Vec<Column<'a, MemberPortion<'a>>> {
+    type Row<'a> = MemberPortion<'a>;
+    let client = move |(member, _): &Row<'_>| {
+        member.map_or_else(|| span(nobody(group), FAINT), |member| span(member.client_id, PLAIN))
     };
     let part = |title, part: fn(MemberReport<'a>) -> &'a str| {
-        Column::name(title, 16, move |(member, _): &Share<'a>| span(member.map_or("", part), PLAIN))
+        Column::name(title, 16, move |(member, _): &Row<'a>| span(member.map_or("", part), PLAIN))
     };
-    let health = move |(_, rows): &Share<'_>| {
-        text::health(rows.iter().filter_map(|row| report.health_of(group, row)).max())
-    };
-    let lag = |(_, rows): &Share<'_>| text::lag(Total::of(rows.iter().copied()));
+    let count = |(_, own): &Row<'_>| span(grouped(own.total.partitions), PLAIN);
     vec![
         Column::name("CLIENT-ID", 16, client),
-        Column::word("HEALTH", 14, health).expendable(5),
-        Column::figure("LAG", 7, lag),
-        Column::figure("AGE", 7, |(_, rows): &Share<'_>| age_cell(report, rows)).expendable(3),
-        Column::figure("PARTITIONS", 0, |(_, rows): &Share<'_>| span(grouped(rows.len()), PLAIN))
-            .expendable(2),
+        Column::word("HEALTH", 14, |(_, own): &Row<'_>| text::health(own.health())).expendable(5),
+        Column::figure("LAG", 7, |(_, own): &Row<'_>| text::lag(own.total)),
+        Column::figure("AGE", 7, |(_, own): &Row<'_>| age_cell(report, own)).expendable(3),
+        Column::figure("PARTITIONS", 0, count).expendable(2),
         part("HOST", |member| member.host).expendable(4),
         part("MEMBER-ID", |member| member.id).expendable(1),
     ]

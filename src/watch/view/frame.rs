@@ -10,6 +10,7 @@ use super::text::{self, ACCENT, BAD, CHOSEN, DOUBT, FAINT, PLAIN, STRONG, span};
 use crate::analysis::Coverage;
 use crate::model::{counted, human_duration};
 use crate::monitor::Round;
+use crate::render::portion::seconds;
 use crate::watch::app::{App, Scroll};
 
 /// Figures are called old after two intervals and this.
@@ -66,7 +67,7 @@ pub fn header(app: &App, now: Instant, area: Rect, buffer: &mut Buffer) {
 /// Old figures never pass for new ones.
 fn status(app: &App, round: &Round, now: Instant) -> Span<'static> {
     let waited = now.saturating_duration_since(round.finished);
-    let age = text::seconds(waited + round.took);
+    let age = seconds(waited + round.took);
     let clock = round.report.snapshot.taken_at.strftime("%H:%M:%S UTC");
     if app.is_paused {
         span(format!(" PAUSED, {age} old "), CHOSEN.patch(DOUBT))
@@ -122,7 +123,7 @@ pub fn help(scroll: &mut Scroll, area: Rect, buffer: &mut Buffer) {
 }
 
 pub fn waiting(waited: Duration, area: Rect, buffer: &mut Buffer) {
-    let time = if waited.as_secs() == 0 { String::new() } else { text::seconds(waited) };
+    let time = if waited.as_secs() == 0 { String::new() } else { seconds(waited) };
     let line = Line::from(vec![span("Reading the cluster… ", PLAIN), span(time, FAINT)]);
     text::draw([Line::default(), line], area, buffer);
 }

@@ -9,6 +9,7 @@ use super::text::{self, ACCENT, CHOSEN, FAINT, PLAIN, STRONG, grouped, or_dash, 
 use super::{chart, findings};
 use crate::analysis::{Coverage, GroupReport, Motion, Report, Total};
 use crate::model::counted;
+use crate::render::portion::seconds;
 use crate::render::{Note, Weight};
 use crate::watch::app::GroupList;
 use crate::watch::board::{Board, Figures, SortKey};
@@ -76,9 +77,8 @@ fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
     let age = |row: &Row<'_>| {
         if board.report().shows_ages() { text::age(row.figures.age) } else { Span::default() }
     };
-    let eta = |row: &Row<'_>| {
-        or_dash(row.figures.motion.and_then(|motion| motion.eta).map(text::seconds))
-    };
+    let eta =
+        |row: &Row<'_>| or_dash(row.figures.motion.and_then(|motion| motion.eta).map(seconds));
     // An aside is not worth the room that a column takes from the others.
     let note = |row: &Row<'_>| match Note::of_group(row.group) {
         note if note.weight == Weight::Aside => Span::default(),

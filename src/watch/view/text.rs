@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
 use crate::analysis::{Age, Coverage, Health, Total};
-use crate::model::{human_duration, printable};
+use crate::model::printable;
 use crate::render::{Note, Weight, shorten};
 
 // Only the terminal's own palette, and no backgrounds, so that light and dark themes both work.
@@ -109,14 +109,9 @@ pub fn rate(rate: f64) -> String {
     format!("{scaled:.*}{unit}", usize::from(scaled < 9.95))
 }
 
-/// Whole seconds, and at least one.
-pub fn seconds(duration: Duration) -> String {
-    human_duration(Duration::from_secs(duration.as_secs().max(1)))
-}
-
 pub fn lag(total: Total) -> Span<'static> {
     let text = match total.lag {
-        None if total.partitions == 0 && !total.is_lower_bound() => return span("-", FAINT),
+        None if total.is_bare() => return span("-", FAINT),
         None => "unknown".into(),
         Some(lag) => format!("{}{}", if total.is_lower_bound() { ">=" } else { "" }, grouped(lag)),
     };
