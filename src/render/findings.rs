@@ -21,15 +21,9 @@ pub(crate) fn write_all(
     terminal: Terminal,
 ) -> io::Result<()> {
     write_each(out, report.findings().iter(), terminal)?;
-    let count = |severity: Severity| {
-        let count =
-            report.findings().iter().filter(|finding| finding.severity() == severity).count();
-        (count > 0).then(|| counted(count, severity.as_str()))
-    };
-    let counts: Vec<_> = [Severity::Error, Severity::Warning, Severity::Note]
-        .into_iter()
-        .filter_map(count)
-        .collect();
+    let counts = count_by_severity(report.findings().iter());
+    let counts = counts.into_iter().filter(|&(_, count)| count > 0);
+    let counts = counts.map(|(severity, count)| counted(count, severity.as_str()));
     match report.findings().first() {
         None if report.options.ignored.is_empty() => {
             terminal.paragraph(out, "\n", 0, GOOD, all_clear(report))
@@ -45,6 +39,25 @@ pub(crate) fn write_all(
             &format!("{}. For background: lagprobe explain {}", listed(counts), first.code()),
         ),
     }
+}
+
+/// The most serious first.
+pub(crate) fn count_by_severity<'a>(
+    findings: impl Iterator<Item = &'a Finding> + Clone,
+) -> [(Severity, usize); 3] {
+    [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
+        (severity, findings.clone().filter(|finding| finding.severity() == severity).count())
+    })
+}
+
+/// `error[stalled]`, and what follows it if the cause is not certain.
+pub(crate) fn label(finding: &Finding) -> (String, &'static str) {
+    let doubt = if finding.certainty() == Certainty::Suspected { " (suspected)" } else { "" };
+    (format!("{}[{}]", finding.severity().as_str(), finding.code()), doubt)
+}
+
+pub(super) fn is_about_hiding(finding: &Finding) -> bool {
+    matches!(finding.code, Code::GroupsMayBeHidden | Code::TopicsMayBeHidden)
 }
 
 /// It claims no more than was checked.
@@ -74,16 +87,15 @@ pub(crate) fn write_beside_lag(
 ) -> io::Result<()> {
     // Among every group of a cluster, the advice for each would bury the table.
     let names_groups = !report.snapshot.query.groups.is_empty();
-    let explains_a_gap = |finding: &&Finding| {
+    let is_told_in_full = |finding: &&Finding| {
         finding.explains_a_gap()
             || (finding.severity() == Severity::Error && names_groups)
             || (finding.step == Step::Settings && report.coverage() == Coverage::None)
     };
     let serious = report.findings().iter().filter(|finding| finding.severity() != Severity::Note);
-    let (causes, remarks): (Vec<_>, Vec<_>) = serious.partition(explains_a_gap);
-    let (doubts, remarks): (Vec<_>, Vec<_>) = remarks.into_iter().partition(|finding| {
-        matches!(finding.code, Code::GroupsMayBeHidden | Code::TopicsMayBeHidden)
-    });
+    let (causes, remarks): (Vec<_>, Vec<_>) = serious.partition(is_told_in_full);
+    let (doubts, remarks): (Vec<_>, Vec<_>) =
+        remarks.into_iter().partition(|finding| is_about_hiding(finding));
     let lead = if report.groups().len() > 0 { "\n" } else { "" };
     for (index, run) in causes.chunk_by(|a, b| a.code == b.code).enumerate() {
         write_runs(out, run.iter().copied(), terminal, if index == 0 { lead } else { "\n" }, full)?;
@@ -110,10 +122,10 @@ pub(crate) fn write_beside_stand_in(
     terminal: Terminal,
 ) -> io::Result<()> {
     write_each(out, report.causes_of_gaps(), terminal)?;
-    let doubts = report.findings().iter().filter(|finding| {
-        matches!(finding.code, Code::GroupsMayBeHidden | Code::TopicsMayBeHidden)
-            && !finding.explains_a_gap()
-    });
+    let doubts = report
+        .findings()
+        .iter()
+        .filter(|finding| is_about_hiding(finding) && !finding.explains_a_gap());
     write_runs(out, doubts, terminal, "\n", headline)?;
     match report.causes_of_gaps().next() {
         Some(_) => terminal.paragraph(out, "\n", 0, FAINT, SEE_DOCTOR),
@@ -157,9 +169,8 @@ fn colour(finding: &Finding) -> anstyle::Style {
 
 /// Not wrapped, so that it is one line in a log and for grep.
 fn headline(out: &mut dyn Write, finding: &Finding, terminal: Terminal) -> io::Result<()> {
-    let label = terminal
-        .paint(colour(finding), &format!("{}[{}]", finding.severity().as_str(), finding.code()));
-    let doubt = if finding.certainty() == Certainty::Suspected { " (suspected)" } else { "" };
+    let (label, doubt) = label(finding);
+    let label = terminal.paint(colour(finding), &label);
     writeln!(out, "{label}{doubt}: {}", terminal.paint(STRONG, finding.summary()))
 }
 

@@ -30,4 +30,5 @@ pub(crate) use {
     note::{Note, Weight},
     order::lag_to_sort_by,
     shell::{command_line, property_line},
+    terminal::fill,
 };

@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::Params;
 use super::listing::{Listing, Sort};
 use crate::analysis::Report;
-use crate::findings::{Certainty, Code, Finding, Severity, Step};
+use crate::findings::{Certainty, Finding, Step};
+use crate::render::findings::{count_by_severity, is_about_hiding};
 use crate::render::shell::lines_to_paste;
 
 /// Beside a group, a topic or the brokers. The rest are in the view of all findings.
@@ -23,9 +24,8 @@ pub(super) fn all<'a>(report: &'a Report, params: &Params) -> All<'a> {
         let names = subject.into_iter().filter_map(Option::as_deref);
         params.finds([finding.code(), finding.summary()].into_iter().chain(names))
     }));
-    let severities = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| {
-        (severity.as_str(), found.iter().filter(|finding| finding.severity() == severity).count())
-    });
+    let severities = count_by_severity(found.iter().copied())
+        .map(|(severity, count)| (severity.as_str(), count));
     let chosen =
         found.into_iter().filter(|finding| params.admits(Some(finding.severity().as_str())));
     All { severities, findings: Listing::of(chosen, params, Sort::Name, |_, _| ()).map(Row::of) }
@@ -33,8 +33,7 @@ pub(super) fn all<'a>(report: &'a Report, params: &Params) -> All<'a> {
 
 /// Whether it says why something is, or may be, missing from the report.
 pub(super) fn limits_coverage(finding: &Finding) -> bool {
-    finding.explains_a_gap()
-        || matches!(finding.code, Code::GroupsMayBeHidden | Code::TopicsMayBeHidden)
+    finding.explains_a_gap() || is_about_hiding(finding)
 }
 
 /// Whether it may be why a group or topic is not in the report. A failed broker hides more than its subject.

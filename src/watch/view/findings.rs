@@ -4,13 +4,14 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthChar;
 
 use super::text::{self, ACCENT, BAD, CHOSEN, DOUBT, FAINT, GOOD, PLAIN, STRONG, grouped, span};
 use crate::analysis::{Coverage, Report};
-use crate::findings::{Certainty, Finding, Severity};
+use crate::findings::{Finding, Severity};
 use crate::model::{counted, printable};
-use crate::render::{command_line, property_line};
+use crate::render::findings::{count_by_severity, label};
+use crate::render::{command_line, fill, property_line};
 use crate::watch::app::FindingsPage;
 
 const LABEL_WIDTH: usize = 10;
@@ -60,7 +61,7 @@ pub fn page(
 
     let lines = in_full(chosen, width);
     let shown = page.text.fit(lines.len(), rest.height.saturating_sub(1), None);
-    let rule = text::rule(label(chosen), Some((&shown, lines.len())), area.width);
+    let rule = text::rule(heading(chosen), Some((&shown, lines.len())), area.width);
     text::draw([rule].into_iter().chain(lines.into_iter().skip(shown.start)), rest, buffer);
 }
 
@@ -73,7 +74,7 @@ pub fn instead_of_groups(report: &Report, area: Rect, buffer: &mut Buffer) {
         _ => span("No lag could be read. Trying again each round.", BAD.bold()),
     };
     let findings = report.findings().iter().flat_map(|finding| {
-        [Line::default(), text::rule(label(finding), None, area.width)]
+        [Line::default(), text::rule(heading(finding), None, area.width)]
             .into_iter()
             .chain(in_full(finding, area.width.into()))
     });
@@ -89,17 +90,16 @@ fn style(severity: Severity) -> Style {
 }
 
 fn counts(findings: &[&Finding]) -> Line<'static> {
-    let runs = findings.chunk_by(|a, b| a.severity() == b.severity()).filter_map(|run| {
-        let severity = run.first()?.severity();
-        Some(span(counted(grouped(run.len()), severity.as_str()), style(severity).bold()).into())
+    let counts = count_by_severity(findings.iter().copied()).into_iter();
+    let counts = counts.filter(|&(_, count)| count > 0).map(|(severity, count)| {
+        span(counted(grouped(count), severity.as_str()), style(severity).bold()).into()
     });
-    text::joined(runs, ", ", usize::MAX)
+    text::joined(counts, ", ", usize::MAX)
 }
 
-fn label(finding: &Finding) -> Line<'static> {
-    let doubt = if finding.certainty() == Certainty::Suspected { " (suspected)" } else { "" };
-    let severity = finding.severity();
-    span(format!("{}[{}]{doubt}", severity.as_str(), finding.code()), style(severity).bold()).into()
+fn heading(finding: &Finding) -> Line<'static> {
+    let (label, doubt) = label(finding);
+    span(label + doubt, style(finding.severity()).bold()).into()
 }
 
 /// A summary is cut between words, so that no number is.
@@ -157,17 +157,6 @@ fn continued(command: &[String], width: usize) -> Vec<String> {
 
 fn wrap(text: &str, width: usize) -> Vec<String> {
     fill(printable(text).split(' ').flat_map(|word| broken(word, width)), width)
-}
-
-fn fill(words: impl Iterator<Item = String>, width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in words {
-        match lines.last_mut() {
-            Some(line) if line.width() + 1 + word.width() <= width => line.extend([" ", &word]),
-            _ => lines.push(word),
-        }
-    }
-    lines
 }
 
 fn broken(text: &str, width: usize) -> Vec<String> {
