@@ -4,6 +4,7 @@ mod app;
 mod board;
 mod events;
 mod screen;
+mod scroll;
 #[cfg(test)]
 mod tests;
 mod view;

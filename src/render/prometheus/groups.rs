@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 
 use super::exposition::{Exposition, Labels};
-use super::figures::Reading;
+use super::reading::Reading;
 use crate::analysis::{Coverage, GroupReport};
 
 pub(super) fn labels(group: &str) -> Labels {

@@ -4,7 +4,7 @@ use std::io;
 
 use super::Selection;
 use super::exposition::{Exposition, Labels};
-use super::figures::Reading;
+use super::reading::Reading;
 
 fn labels(group: &str) -> Labels {
     Labels::of("consumergroup", group)

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::exposition::{Exposition, Family, Labels, Value};
-use super::figures::Reading;
+use super::reading::Reading;
 use super::{Selection, Vitals};
 use crate::analysis::{MemberReport, PartitionReport};
 

@@ -7,6 +7,7 @@ mod kafka_exporter;
 mod kafka_lag_exporter;
 mod overview;
 mod partitions;
+mod reading;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -14,8 +15,8 @@ use std::time::Duration;
 
 use exposition::Exposition;
 pub(crate) use figures::Figures;
-use figures::Reading;
 use jiff::Timestamp;
+use reading::Reading;
 
 use crate::analysis::Report;
 

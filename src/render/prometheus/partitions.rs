@@ -3,8 +3,8 @@
 use std::io;
 
 use super::exposition::{Exposition, Labels};
-use super::figures::Reading;
 use super::groups::labels;
+use super::reading::Reading;
 
 pub(super) fn write(out: &mut Exposition<'_>, reading: Reading<'_>) -> io::Result<()> {
     let report = reading.report;

@@ -11,7 +11,8 @@ use crate::analysis::Coverage;
 use crate::model::{counted, human_duration};
 use crate::monitor::Round;
 use crate::render::portion::seconds;
-use crate::watch::app::{App, Scroll};
+use crate::watch::app::App;
+use crate::watch::scroll::Scroll;
 
 /// Figures are called old after two intervals and this.
 const GRACE: Duration = Duration::from_secs(1);

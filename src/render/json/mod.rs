@@ -1,18 +1,21 @@
 //! The JSON document of `lag` and `doctor`. Keys are only ever added.
 
-use std::collections::BTreeMap;
+mod doctor;
+mod finding;
+mod line;
+
 use std::io::{self, Write};
 
+use doctor::{BrokerVersions, Step, api_versions};
+pub(super) use finding::FindingJson;
+pub(super) use line::{append_line, write_line};
 use serde::{Serialize, Serializer};
-use serde_json::ser::{CompactFormatter, Formatter};
 
 use super::Order;
 use crate::analysis::{
     Age, Flow, GroupReport, Health, MemberReport, Motion, PartitionReport, Report, Rung,
-    likely_release,
 };
-use crate::findings::{Finding, Fix, Subject};
-use crate::model::{Api, BrokerId, Snapshot, VersionRange, is_unprintable, rounded_rate};
+use crate::model::{BrokerId, rounded_rate};
 
 pub(super) const SCHEMA: u32 = 1;
 
@@ -50,41 +53,6 @@ pub(crate) fn write(
         findings: report.findings().iter().map(FindingJson::of).collect(),
     };
     write_line(out, &document)
-}
-
-pub(super) fn write_line(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
-    // Serde makes many tiny writes, which are cheap only on a buffer of a known type.
-    let mut out = io::BufWriter::with_capacity(1 << 16, out);
-    append_line(&mut out, document)?;
-    out.flush()
-}
-
-/// For one of many short lines, which should not each be flushed.
-pub(super) fn append_line(mut out: impl Write, value: &impl Serialize) -> io::Result<()> {
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Inert))?;
-    writeln!(out)
-}
-
-/// Compact JSON in which the characters that JSON allows but a terminal acts on are escaped as well.
-struct Inert;
-
-impl Formatter for Inert {
-    fn write_string_fragment<W: ?Sized + Write>(
-        &mut self,
-        out: &mut W,
-        fragment: &str,
-    ) -> io::Result<()> {
-        if fragment.bytes().all(|byte| byte < 0x7f) {
-            return CompactFormatter.write_string_fragment(out, fragment);
-        }
-        fragment.chars().try_for_each(|c| {
-            if is_unprintable(c) {
-                write!(out, "\\u{:04x}", u32::from(c))
-            } else {
-                write!(out, "{c}")
-            }
-        })
-    }
 }
 
 #[derive(Serialize)]
@@ -196,35 +164,22 @@ struct Partition<'a> {
 
 impl<'a> Partition<'a> {
     fn of(report: &Report, group: GroupReport<'_>, row: PartitionReport<'a>) -> Self {
-        let PartitionReport {
-            topic,
-            partition,
-            committed,
-            log_start,
-            log_end,
-            last_stable,
-            lag,
-            lost,
-            retained,
-            ..
-        } = row;
-        let member = row.member.map(Member::from);
         Self {
-            topic,
-            partition,
+            topic: row.topic,
+            partition: row.partition,
             status: row.status.as_str(),
-            committed,
-            log_start,
-            log_end,
-            last_stable,
-            lag,
-            lost,
-            retained,
+            committed: row.committed,
+            log_start: row.log_start,
+            log_end: row.log_end,
+            last_stable: row.last_stable,
+            lag: row.lag,
+            lost: row.lost,
+            retained: row.retained,
             in_markers: row.in_markers,
             age: report.shows_ages().then(|| report.age_of(&row).into()),
             flow: report.flow(group, &[row]).map(Into::into),
             health: report.health_of(group, &row).map(Health::as_str),
-            member,
+            member: row.member.map(Member::from),
             storm: row.spout().map(|spout| Storm { topology: &spout.topology, task: spout.task }),
         }
     }
@@ -297,115 +252,4 @@ impl<'a> From<MemberReport<'a>> for Member<'a> {
 struct Storm<'a> {
     topology: &'a str,
     task: i32,
-}
-
-#[derive(Serialize)]
-pub(super) struct FindingJson<'a> {
-    code: &'static str,
-    severity: &'static str,
-    certainty: &'static str,
-    summary: &'a str,
-    subject: BTreeMap<&'static str, serde_json::Value>,
-    evidence: &'a [String],
-    fixes: Vec<FixJson<'a>>,
-}
-
-impl<'a> FindingJson<'a> {
-    pub(super) fn of(finding: &'a Finding) -> Self {
-        let Subject { address, broker, group, topic } = finding.subject.clone();
-        let subject = [
-            ("address", address.into()),
-            ("broker", broker.into()),
-            ("group", group.into()),
-            ("topic", topic.into()),
-        ];
-        Self {
-            code: finding.code(),
-            severity: finding.severity().as_str(),
-            certainty: finding.certainty().as_str(),
-            summary: finding.summary(),
-            subject: subject
-                .into_iter()
-                .filter(|(_, value): &(_, serde_json::Value)| !value.is_null())
-                .collect(),
-            evidence: finding.evidence(),
-            fixes: finding.fixes().iter().map(FixJson::of).collect(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct FixJson<'a> {
-    text: &'a str,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    command: &'a [String],
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    settings: BTreeMap<&'a str, &'a str>,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    snippet: String,
-}
-
-impl<'a> FixJson<'a> {
-    fn of(fix: &'a Fix) -> Self {
-        let settings =
-            fix.settings.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
-        Self { text: &fix.text, command: &fix.command, settings, snippet: fix.snippet.join("\n") }
-    }
-}
-
-#[derive(Serialize)]
-struct Step<'a> {
-    step: &'static str,
-    status: &'static str,
-    time_ms: Option<f64>,
-    learned: &'a [String],
-}
-
-impl<'a> Step<'a> {
-    fn of(rung: &'a Rung) -> Self {
-        let time_ms = rung.time.map(|time| (time.as_secs_f64() * 10_000.0).round() / 10.0);
-        Self {
-            step: rung.step.key(),
-            status: rung.outcome.as_str(),
-            time_ms,
-            learned: &rung.learned,
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct BrokerVersions {
-    broker: Option<BrokerId>,
-    address: String,
-    likely_release: &'static str,
-    apis: Vec<ApiVersions>,
-}
-
-#[derive(Serialize)]
-struct ApiVersions {
-    api: String,
-    key: i16,
-    broker: Option<[i16; 2]>,
-    ours: [i16; 2],
-    chosen: Option<i16>,
-}
-
-fn api_versions(snapshot: &Snapshot) -> Vec<BrokerVersions> {
-    let ends = |range: VersionRange| [range.min, range.max];
-    let brokers = snapshot.offered_versions().into_iter().map(|(endpoint, ranges)| {
-        let api = |api: Api| ApiVersions {
-            api: api.to_string(),
-            key: api.key(),
-            broker: ranges.of(api).map(ends),
-            ours: ends(api.ours()),
-            chosen: ranges.chosen(api),
-        };
-        BrokerVersions {
-            broker: endpoint.broker,
-            address: endpoint.address.to_string(),
-            likely_release: likely_release(ranges),
-            apis: Api::ALL.map(api).into(),
-        }
-    });
-    brokers.collect()
 }
