@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::grid::{Cell, Column, Flow};
+use super::grid::{Cell, Column, Streamed};
 use super::json::{self, FindingJson};
 use super::terminal::{BAD, DOUBT, FAINT, PLAIN};
 use super::{Terminal, findings};
@@ -27,13 +27,13 @@ const COLUMNS: [Column; 7] = [
 ];
 
 pub(crate) struct Table {
-    flow: Flow,
+    grid: Streamed,
     rows: Vec<[Cell; COLUMNS.len()]>,
 }
 
 impl Table {
     pub fn new(terminal: Terminal) -> Self {
-        Self { flow: Flow::new(&COLUMNS, terminal), rows: Vec::new() }
+        Self { grid: Streamed::new(&COLUMNS, terminal), rows: Vec::new() }
     }
 
     pub fn add(&mut self, out: &mut dyn Write, entry: &TimelineEntry) -> io::Result<()> {
@@ -57,7 +57,7 @@ impl Table {
     }
 
     pub fn flush(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        self.flow.write(out, &std::mem::take(&mut self.rows))
+        self.grid.write(out, &std::mem::take(&mut self.rows))
     }
 }
 

@@ -96,14 +96,14 @@ pub(super) fn write<Rows: Iterator<Item: AsRef<[Cell]>>>(
 }
 
 /// A table whose rows come in runs and are not kept. A column widens when a later run needs it to.
-pub(super) struct Flow {
+pub(super) struct Streamed {
     columns: &'static [Column],
     /// Empty until the titles have been written.
     widths: Vec<usize>,
     terminal: Terminal,
 }
 
-impl Flow {
+impl Streamed {
     pub fn new(columns: &'static [Column], terminal: Terminal) -> Self {
         Self { columns, widths: Vec::new(), terminal }
     }

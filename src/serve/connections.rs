@@ -12,9 +12,9 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 
 use super::Log;
-use super::patient::Patient;
 use super::places::{Activity, Places};
 use super::routes::Site;
+use super::write_timeout::WriteTimeout;
 
 /// Enough for a browser's cookies, which all servers on one host share.
 const LARGEST_HEAD: usize = 32 << 10;
@@ -76,7 +76,7 @@ async fn converse(
         .max_header_size(LARGEST_HEAD)
         .max_buf_size(2 * LARGEST_HEAD)
         .half_close(true)
-        .serve_connection(TokioIo::new(Patient::new(tcp, PATIENCE)), service);
+        .serve_connection(TokioIo::new(WriteTimeout::new(tcp, PATIENCE)), service);
     let mut connection = pin!(connection);
     tokio::select! {
         _ = &mut connection => return,

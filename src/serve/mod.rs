@@ -4,13 +4,13 @@ mod access;
 mod connections;
 mod follower;
 mod page;
-mod patient;
 mod places;
 mod reply;
 mod routes;
 mod state;
 mod stream;
 mod webhook;
+mod write_timeout;
 
 use std::io;
 use std::net::SocketAddr;

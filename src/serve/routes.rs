@@ -10,7 +10,7 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::reply::{JSON, Reply, Response};
-use super::state::{Published, State};
+use super::state::State;
 use super::webhook::Outbox;
 use super::{Access, page};
 use crate::render::page::View;
@@ -76,11 +76,7 @@ impl Site {
         match request.uri.path() {
             "/" => page::document(),
             "/metrics" => self.metrics(),
-            "/api/report" => self.with_fresh_data(|data| {
-                Reply::streamed(JSON, move |out| {
-                    json::write(out, &data.round.report, Order::Name, &Default::default())
-                })
-            }),
+            "/api/report" => self.report(),
             _ => Reply::text(
                 StatusCode::NOT_FOUND,
                 "there is no such page. Try /, /metrics, /api/report, /healthz or /readyz",
@@ -89,14 +85,19 @@ impl Site {
     }
 
     /// A round in which Kafka could not be reached is data too: its report says why.
-    fn with_fresh_data(&self, reply: impl FnOnce(Arc<Published>) -> Reply) -> Reply {
-        self.state.look(Instant::now()).fresh().map_or_else(|why| unavailable(&why), reply)
+    fn report(&self) -> Reply {
+        match self.state.look(Instant::now()).fresh() {
+            Ok(data) => Reply::streamed(JSON, move |out| {
+                json::write(out, &data.round.report, Order::Name, &Default::default())
+            }),
+            Err(why) => unavailable(&why),
+        }
     }
 
     fn metrics(&self) -> Reply {
-        let view = self.state.look(Instant::now());
+        let now = self.state.look(Instant::now());
         let posts = self.outbox.as_ref().map(|outbox| outbox.counts());
-        let (vitals, data) = (Vitals { posts, ..view.vitals() }, view.fresh().ok());
+        let (vitals, data) = (Vitals { posts, ..now.vitals() }, now.fresh().ok());
         let selection = self.selection.clone();
         Reply::streamed(prometheus::CONTENT_TYPE, move |out| {
             let data = data.as_ref().map(|data| (&data.round.report, &data.figures));

@@ -44,24 +44,24 @@ impl State {
         self.latest.borrow().as_ref().map(|latest| latest.round.clone())
     }
 
-    pub fn look(&self, now: Instant) -> View {
+    pub fn look(&self, now: Instant) -> Moment {
         let latest = self.latest.borrow().clone();
         let age =
             latest.as_ref().map(|latest| now.saturating_duration_since(latest.round.finished));
-        View { latest, stale_at: age.filter(|&age| age > self.lifetime) }
+        Moment { latest, stale_age: age.filter(|&age| age > self.lifetime) }
     }
 }
 
 /// The state at one moment. Its reasons name nothing in the cluster, since `/readyz` gives them to anyone.
-pub(super) struct View {
+pub(super) struct Moment {
     latest: Option<Arc<Published>>,
     /// The age of data that is too old.
-    stale_at: Option<Duration>,
+    stale_age: Option<Duration>,
 }
 
-impl View {
+impl Moment {
     pub fn fresh(&self) -> Result<Arc<Published>, String> {
-        match (&self.latest, self.stale_at) {
+        match (&self.latest, self.stale_age) {
             (None, _) => Err("the first round has not ended yet".into()),
             (Some(_), Some(age)) => Err(format!(
                 "the last round ended {} ago, which is too long to trust it. Check that lagprobe is not starved of CPU",
