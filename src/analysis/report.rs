@@ -229,10 +229,6 @@ impl<'a> GroupReport<'a> {
         Spout::in_words(self.group.commit_notes.iter().filter_map(|note| note.spout.as_ref()))
     }
 
-    pub(crate) fn is_bare(&self) -> bool {
-        self.total.is_bare()
-    }
-
     /// The protocol type of a group that does not consume, such as `connect`.
     pub(crate) fn other_protocol(&self) -> Option<&'a str> {
         self.group.protocol_type.as_deref().filter(|_| self.group.is_non_consumer())

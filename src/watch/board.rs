@@ -89,7 +89,7 @@ impl Board {
         let report = &round.report;
         let figures = report.groups().map(|group| Figures {
             age: Portion::whole(report, group).age(),
-            motion: report.motion(group).filter(|_| !group.is_bare()),
+            motion: report.motion(group).filter(|_| !group.total.is_bare()),
         });
         let (figures, mut healths) = (Vec::from_iter(figures), BTreeMap::new());
         for motion in figures.iter().filter_map(|figures| figures.motion) {
