@@ -96,6 +96,8 @@ impl<'a> MemberReport<'a> {
 }
 
 impl<'a> PartitionReport<'a> {
+    /// Inlined, so that a pass over every row works out only the fields that it reads.
+    #[inline(always)]
     pub(crate) fn of(snapshot: &'a Snapshot, group: &'a Group, row: &Row) -> Self {
         let member = row.member.and_then(|index| group.members().get(index as usize));
         Self {
@@ -105,6 +107,7 @@ impl<'a> PartitionReport<'a> {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn unassigned(snapshot: &'a Snapshot, row: &Row) -> Self {
         let topic = snapshot.topic(row.topic);
         let partition = topic.partition(row.partition);
@@ -166,6 +169,11 @@ impl<'a> PartitionReport<'a> {
                 Self { lag: Some(log.end.abs_diff(offset)), in_markers, ..blank }
             }
         }
+    }
+
+    /// Whether it has a lag that needs no remark.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.status == Status::Ok && self.last_stable.is_none()
     }
 
     /// The Storm task that made the commit.

@@ -209,6 +209,14 @@ impl<'a> GroupReport<'a> {
         group.rows.iter().map(move |row| PartitionReport::of(snapshot, group, row))
     }
 
+    /// The partitions that have no lag, or one that calls for a remark.
+    pub(crate) fn unusual_partitions(&self) -> Vec<PartitionReport<'a>> {
+        let Self { snapshot, group, .. } = *self;
+        let rows = group.rows.iter();
+        let unusual = rows.filter(|row| !PartitionReport::unassigned(snapshot, row).is_plain());
+        unusual.map(|row| PartitionReport::of(snapshot, group, row)).collect()
+    }
+
     /// The lag that thresholds go by.
     pub(crate) fn lag_without_markers(&self) -> Option<u64> {
         let rows = self.snapshot.query.read_batches.then(|| self.partitions());

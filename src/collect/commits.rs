@@ -13,7 +13,6 @@ const GROUPS_PER_REQUEST: usize = 1000;
 
 /// One partition of a reply.
 struct Fetched<'r> {
-    topic: &'r str,
     partition: i32,
     position: Position,
     leader_epoch: Option<i32>,
@@ -51,11 +50,10 @@ impl Round<'_> {
             reply.each_group(|group| {
                 batch.answer(group.name.unwrap_or(&first), |id| {
                     origin.check(group.error_code, None)?;
-                    self.store(
-                        id,
-                        origin,
-                        group.commits.iter().map(|commit| committed(commit, origin)),
-                    );
+                    let topics = group.by_topic().map(|(name, commits)| {
+                        (name, commits.iter().map(|commit| committed(commit, origin)))
+                    });
+                    self.store(id, origin, topics);
                     Ok(())
                 });
             });
@@ -77,16 +75,10 @@ impl Round<'_> {
                 for group in groups {
                     batch.answer(&group.group, |id| {
                         let topics = group.topics.map_err(|cause| origin.fail(cause))?;
-                        let partitions = topics.iter().flat_map(|(topic, partitions)| {
-                            partitions.iter().map(move |partition| Fetched {
-                                topic,
-                                partition: partition.number,
-                                position: shared(partition, origin),
-                                leader_epoch: None,
-                                metadata: &[],
-                            })
+                        let topics = topics.iter().map(|(name, partitions)| {
+                            (name.as_str(), partitions.iter().map(|it| shared(it, origin)))
                         });
-                        self.store(id, origin, partitions);
+                        self.store(id, origin, topics);
                         Ok(())
                     });
                 }
@@ -99,30 +91,31 @@ impl Round<'_> {
         &self,
         id: GroupId,
         origin: Origin<'_>,
-        fetched: impl Iterator<Item = Fetched<'r>>,
+        topics: impl Iterator<Item = (&'r str, impl ExactSizeIterator<Item = Fetched<'r>>)> + Clone,
     ) {
         let draft = &mut self.groups.borrow_mut()[id];
         if draft.is_share() != (origin.call.api == Api::DescribeShareGroupOffsets) {
             // The group turned out to be of another type while this request was on its way.
             return;
         }
-        let (mut rows, mut notes) = (Vec::with_capacity(fetched.size_hint().0), Vec::new());
+        let topics = topics.filter(|(name, _)| self.query.selects_topic(name));
+        let count = topics.clone().map(|(_, partitions)| partitions.len()).sum();
+        let (mut rows, mut notes) = (Vec::with_capacity(count), Vec::new());
         let wants_epochs = self.query.extent == Extent::MembersAndOffsets;
-        let mut latest = (None, None);
-        for Fetched { topic: name, partition, position, leader_epoch, metadata } in fetched {
-            if latest.0 != Some(name) {
-                let is_selected = self.query.selects_topic(name);
-                latest = (Some(name), is_selected.then(|| self.topics.borrow_mut().intern(name)));
+        for (name, partitions) in topics.filter(|(_, partitions)| partitions.len() > 0) {
+            let topic = self.topics.borrow_mut().intern(name);
+            for Fetched { partition, position, leader_epoch, metadata } in partitions {
+                rows.push(Row { topic, partition, position, member: None });
+                let leader_epoch = leader_epoch.filter(|_| wants_epochs);
+                if position.offset().is_none() || (leader_epoch.is_none() && metadata.is_empty()) {
+                    continue;
+                }
+                let spout = str::from_utf8(metadata).ok().and_then(Spout::of_metadata);
+                if leader_epoch.is_some() || spout.is_some() {
+                    notes.push(CommitNote { topic, partition, leader_epoch, spout });
+                }
             }
-            let Some(topic) = latest.1 else { continue };
-            let leader_epoch = leader_epoch.filter(|_| wants_epochs);
-            let spout = str::from_utf8(metadata).ok().and_then(Spout::of_metadata);
-            if position.offset().is_some() && (leader_epoch.is_some() || spout.is_some()) {
-                notes.push(CommitNote { topic, partition, leader_epoch, spout });
-            }
-            rows.push(Row { topic, partition, position, member: None });
         }
-        rows.shrink_to_fit();
         draft.commit_notes = notes;
         draft.commits = Some(Ok(rows));
         draft.commits_at = self.tick();
@@ -133,17 +126,17 @@ impl Round<'_> {
 }
 
 fn committed<'r>(commit: &Commit<'r>, origin: Origin<'_>) -> Fetched<'r> {
-    let &Commit { topic, partition, offset, leader_epoch, metadata, error_code } = commit;
+    let &Commit { partition, offset, leader_epoch, metadata, error_code } = commit;
     let position = match origin.check(error_code, None) {
         Err(failure) => Position::Failed(failure),
         Ok(()) if offset < 0 => Position::NoCommit,
         Ok(()) => Position::Committed(offset),
     };
-    Fetched { topic, partition, position, leader_epoch, metadata }
+    Fetched { partition, position, leader_epoch, metadata }
 }
 
-fn shared(partition: &SharePartition, origin: Origin<'_>) -> Position {
-    match (&partition.error, partition.start, partition.lag) {
+fn shared(partition: &SharePartition, origin: Origin<'_>) -> Fetched<'static> {
+    let position = match (&partition.error, partition.start, partition.lag) {
         (Some(cause), ..) => Position::Failed(origin.fail(cause.clone())),
         (None, Some(start), Some(lag)) => Position::Shared { start, lag },
         // Records after the start offset may be done already, so end minus start would be a guess.
@@ -151,5 +144,6 @@ fn shared(partition: &SharePartition, origin: Origin<'_>) -> Position {
             Position::Unconfirmed { offset, failure: origin.fail(Cause::NoShareLag) }
         }
         (None, None, _) => Position::Failed(origin.fail(Cause::NoShareLag)),
-    }
+    };
+    Fetched { partition: partition.number, position, leader_epoch: None, metadata: &[] }
 }

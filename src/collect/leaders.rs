@@ -1,6 +1,6 @@
 //! ListOffsets, sent to each partition's leader.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use kafka_protocol::messages::ListOffsetsRequest;
 use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
@@ -40,21 +40,22 @@ impl Round<'_> {
     ) -> Answers<'c> {
         let reply =
             connection.ask(|version| self.offsets_request(lookups, stable_only, version)).await;
-        let mut found = HashMap::with_capacity(lookups.len());
+        let mut found = Vec::with_capacity(lookups.len());
         let origin = reply.map(|(reply, origin)| {
-            for topic in &reply.topics {
-                let Some(id) = self.topics.borrow().id(&topic.name) else { continue };
+            let table = self.topics.borrow();
+            let known = reply.topics.iter().filter_map(|it| Some((table.id(&it.name)?, it)));
+            let mut topics = Vec::from_iter(known);
+            topics.sort_unstable_by_key(|&(id, _)| id);
+            for (id, topic) in topics {
                 found.extend(topic.partitions.iter().map(|answer| {
-                    (
-                        (id, answer.partition_index),
-                        origin
-                            .check(answer.error_code, None)
-                            .map(|()| (answer.offset, answer.timestamp)),
-                    )
+                    let record = (answer.offset, answer.timestamp);
+                    let outcome = origin.check(answer.error_code, None).map(|()| record);
+                    ((id, answer.partition_index), outcome)
                 }));
             }
             origin
         });
+        found.sort_unstable_by_key(|&(key, _)| key);
         Answers { found, origin }
     }
 
@@ -90,7 +91,8 @@ impl Round<'_> {
 
 /// The reply to one ListOffsets request.
 pub(super) struct Answers<'c> {
-    found: HashMap<PartitionKey, Observed<(i64, i64)>>,
+    /// Sorted.
+    found: Vec<(PartitionKey, Observed<(i64, i64)>)>,
     origin: Observed<Origin<'c>>,
 }
 
@@ -98,7 +100,8 @@ impl Answers<'_> {
     /// The offset and timestamp of the record that was found, if one was.
     pub fn record(&self, key: &PartitionKey) -> Observed<Option<(i64, i64)>> {
         let origin = self.origin?;
-        let record = self.found.get(key).copied().unwrap_or_else(|| Err(origin.omitted()))?;
+        let place = self.found.binary_search_by_key(key, |&(key, _)| key).ok();
+        let record = place.and_then(|at| self.found.get(at)).ok_or_else(|| origin.omitted())?.1?;
         Ok(Some(record).filter(|&(offset, _)| offset >= 0))
     }
 

@@ -155,14 +155,12 @@ impl Round<'_> {
                         connection.fail(None, Cause::malformed("a log ends before its start"))
                     );
                 }
-                Ok(LogOffsets {
-                    start,
-                    end,
-                    last_stable: stables.offset(key).map_or(end, |stable| stable.clamp(start, end)),
-                })
+                let stable = stables.offset(key);
+                let last_stable = stable.map_or(end, |stable| stable.clamp(start, end));
+                Ok((LogOffsets { start, end, last_stable }, stable.err()))
             };
             match read() {
-                Ok(offsets) => {
+                Ok((offsets, stable_failure)) => {
                     if let Some(partition) = self.topics.borrow_mut().partition_mut(key.0, key.1)
                         && partition.log.asked_after(asked_at).is_none()
                     {
@@ -172,7 +170,7 @@ impl Round<'_> {
                         partition.log.read = Some((offsets, asked_at));
                     }
                     // The lag stands without it, but an open transaction would go unseen.
-                    failed.extend(stables.offset(key).err().map(|failure| (*key, failure)));
+                    failed.extend(stable_failure.map(|failure| (*key, failure)));
                 }
                 Err(failure) => failed.push((*key, failure)),
             }

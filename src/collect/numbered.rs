@@ -25,10 +25,12 @@ impl<T> Numbered<T> {
         self.dense.reserve_exact(count.saturating_sub(self.dense.len()));
     }
 
+    #[inline(always)]
     pub fn get(&self, number: i32) -> Option<&T> {
         self.dense.get(usize::try_from(number).ok()?).or_else(|| self.sparse.get(&number))
     }
 
+    #[inline(always)]
     pub fn get_mut(&mut self, number: i32) -> Option<&mut T> {
         self.dense.get_mut(usize::try_from(number).ok()?).or_else(|| self.sparse.get_mut(&number))
     }

@@ -27,9 +27,9 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::R
             let blanks = extras.replace(|c| c != ',', "");
             writeln!(out, "{name},,,{},,,,,,,,{coverage},,,{blanks}", status.as_str())?;
         }
-        let mut topic = (None, String::new());
+        let mut topic = (None::<&str>, String::new());
         for row in order.partitions(group) {
-            if topic.0 != Some(row.topic) {
+            if !topic.0.is_some_and(|last| std::ptr::eq(last, row.topic)) {
                 topic = (Some(row.topic), format!("{name},{}", text(row.topic)));
             }
             lines.extend_from_slice(topic.1.as_bytes());
@@ -56,10 +56,10 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::R
                     number(&mut lines, age.map(|age| age.as_secs()));
                 }
             }
-            if let Some(health) = report.health_of(group, &row) {
+            if health && let Some(health) = report.health_of(group, &row) {
                 cell(&mut lines, health.as_str());
             }
-            if let Some(flow) = report.flow(group, &[row]) {
+            if health && let Some(flow) = report.flow(group, &[row]) {
                 for rate in [flow.produce_rate, flow.consume_rate] {
                     cell(
                         &mut lines,
@@ -78,14 +78,18 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::R
     Ok(())
 }
 
+#[inline(always)]
 fn cell(line: &mut Vec<u8>, value: &str) {
     line.push(b',');
     line.extend_from_slice(value.as_bytes());
 }
 
+#[inline(always)]
 fn number(line: &mut Vec<u8>, value: Option<impl itoa::Integer>) {
-    let mut digits = itoa::Buffer::new();
-    cell(line, value.map_or("", |value| digits.format(value)));
+    match value {
+        Some(value) => cell(line, itoa::Buffer::new().format(value)),
+        None => line.push(b','),
+    }
 }
 
 /// A name from the cluster, as a cell that neither a terminal nor a spreadsheet will act on.

@@ -1,5 +1,7 @@
 //! OffsetFetch. Its replies hold most of a round's bytes, so they are read in place, a group at a time.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 use kafka_protocol::messages::OffsetFetchRequest;
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestGroup;
@@ -28,13 +30,21 @@ pub(crate) struct CommitsReply {
 pub(crate) struct GroupCommits<'a> {
     pub name: Option<&'a str>,
     pub error_code: i16,
-    /// Those of one topic are together.
-    pub commits: &'a [Commit<'a>],
+    /// Each topic, with its place in `commits`.
+    topics: &'a [(&'a str, Range<usize>)],
+    commits: &'a [Commit<'a>],
+}
+
+impl<'a> GroupCommits<'a> {
+    pub fn by_topic(&self) -> impl Iterator<Item = (&'a str, &'a [Commit<'a>])> + Clone {
+        self.topics
+            .iter()
+            .filter_map(|(name, range)| Some((*name, self.commits.get(range.clone())?)))
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Commit<'a> {
-    pub topic: &'a str,
     pub partition: i32,
     pub offset: i64,
     pub leader_epoch: Option<i32>,
@@ -75,16 +85,23 @@ impl CommitsReply {
     fn walk(&self, mut visit: impl FnMut(GroupCommits<'_>)) -> Result<(), Cause> {
         let version = self.version;
         let is_flexible = Call { api: Api::OffsetFetch, version }.is_flexible();
-        let (mut reader, mut commits) = (Reader::new(&self.body, is_flexible), Vec::new());
+        let mut reader = Reader::new(&self.body, is_flexible);
+        let (mut topics, mut commits) = (Vec::new(), Vec::new());
         if version >= THROTTLE_FROM {
             reader.i32()?;
         }
         let is_batched = version >= BATCHED_FROM;
         for _ in 0..if is_batched { reader.count()? } else { 1 } {
             let name = is_batched.then(|| reader.string()).transpose()?;
+            topics.clear();
             commits.clear();
-            read_topics(&mut reader, version, &mut commits)?;
-            visit(GroupCommits { name, error_code: reader.i16()?, commits: &commits });
+            for _ in 0..reader.count()? {
+                let (topic, first) = (reader.string()?, commits.len());
+                reader.structure(|reader| read_partitions(reader, version, &mut commits))?;
+                topics.push((topic, first..commits.len()));
+            }
+            let error_code = reader.i16()?;
+            visit(GroupCommits { name, error_code, topics: &topics, commits: &commits });
             if is_batched {
                 reader.skip_tagged_fields()?;
             }
@@ -94,21 +111,17 @@ impl CommitsReply {
     }
 }
 
-fn read_topics<'a>(
+fn read_partitions<'a>(
     reader: &mut Reader<'a>,
     version: i16,
     commits: &mut Vec<Commit<'a>>,
 ) -> Result<(), Cause> {
     for _ in 0..reader.count()? {
-        let topic = reader.string()?;
-        for _ in 0..reader.count()? {
-            let (partition, offset) = (reader.i32()?, reader.i64()?);
-            let epoch = if version >= LEADER_EPOCH_FROM { reader.i32()? } else { -1 };
-            let leader_epoch = (epoch >= 0).then_some(epoch);
-            let (metadata, error_code) = (reader.raw_string()?, reader.i16()?);
-            commits.push(Commit { topic, partition, offset, leader_epoch, metadata, error_code });
-            reader.skip_tagged_fields()?;
-        }
+        let (partition, offset) = (reader.i32()?, reader.i64()?);
+        let epoch = if version >= LEADER_EPOCH_FROM { reader.i32()? } else { -1 };
+        let leader_epoch = (epoch >= 0).then_some(epoch);
+        let (metadata, error_code) = (reader.raw_string()?, reader.i16()?);
+        commits.push(Commit { partition, offset, leader_epoch, metadata, error_code });
         reader.skip_tagged_fields()?;
     }
     Ok(())
@@ -158,7 +171,6 @@ mod tests {
             let body = encoded(version, leader_epoch.unwrap_or(-1));
             let decode = |body: &[u8]| CommitsRequest::decode(body.to_vec().into(), version);
             let commit = || Commit {
-                topic: "orders",
                 partition: 2,
                 offset: 1 << 40,
                 leader_epoch,
@@ -169,7 +181,8 @@ mod tests {
             decode(&body).unwrap().each_group(|group| {
                 groups += 1;
                 assert_eq!(group.name, (version >= BATCHED_FROM).then_some("billing"));
-                assert_eq!((group.error_code, group.commits), (16, &[commit(), commit()][..]));
+                assert_eq!(group.error_code, 16);
+                assert!(group.by_topic().eq([("orders", &[commit(), commit()][..])]));
             });
             assert_eq!(groups, 1);
             assert!((0..body.len()).all(|length| decode(&body[..length]).is_err()));

@@ -1,4 +1,6 @@
 //! Kafka's primitive types, read with every length checked against the bytes that are there.
+//!
+//! A build for size inlines little, so what is read for each partition asks for it.
 
 use crate::model::Cause;
 
@@ -24,6 +26,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn take(&mut self, length: usize) -> Result<&'a [u8], Cause> {
         let (taken, rest) =
             self.rest.split_at_checked(length).ok_or_else(|| self.overrun("a length", length))?;
@@ -31,28 +34,38 @@ impl<'a> Reader<'a> {
         Ok(taken)
     }
 
+    #[inline(always)]
     pub fn fixed<const N: usize>(&mut self) -> Result<[u8; N], Cause> {
-        let (taken, rest) = self
-            .rest
-            .split_first_chunk()
-            .ok_or_else(|| Cause::malformed("it ends within a field"))?;
+        let (taken, rest) = self.rest.split_first_chunk().ok_or_else(Self::cut_field)?;
         self.rest = rest;
         Ok(*taken)
     }
 
+    #[inline(always)]
     pub fn i16(&mut self) -> Result<i16, Cause> {
         self.fixed().map(i16::from_be_bytes)
     }
 
+    #[inline(always)]
     pub fn i32(&mut self) -> Result<i32, Cause> {
         self.fixed().map(i32::from_be_bytes)
     }
 
+    #[inline(always)]
     pub fn i64(&mut self) -> Result<i64, Cause> {
         self.fixed().map(i64::from_be_bytes)
     }
 
+    #[inline(always)]
     fn varint(&mut self) -> Result<usize, Cause> {
+        if let Some((&byte @ ..0x80, rest)) = self.rest.split_first() {
+            self.rest = rest;
+            return Ok(byte.into());
+        }
+        self.wide_varint()
+    }
+
+    fn wide_varint(&mut self) -> Result<usize, Cause> {
         let mut value = 0u64;
         for shift in [0, 7, 14, 21, 28] {
             let [byte] = self.fixed()?;
@@ -85,6 +98,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` is Kafka's null.
+    #[inline(always)]
     fn length(
         &mut self,
         classic: fn(&mut Self) -> Result<i32, Cause>,
@@ -94,13 +108,12 @@ impl<'a> Reader<'a> {
         }
         match classic(self)? {
             -1 => Ok(None),
-            length => usize::try_from(length)
-                .map(Some)
-                .map_err(|_| Cause::malformed(format!("a length of {length}"))),
+            length => usize::try_from(length).map(Some).map_err(|_| Self::negative(length)),
         }
     }
 
     /// The bytes of a string. Null reads as empty, here and below.
+    #[inline(always)]
     pub fn raw_string(&mut self) -> Result<&'a [u8], Cause> {
         let length = self.length(|reader| reader.i16().map(i32::from))?;
         self.take(length.unwrap_or(0))
@@ -157,16 +170,33 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn skip_tagged_fields(&mut self) -> Result<(), Cause> {
-        if self.flexible {
-            for _ in 0..self.varint()? {
-                let (_tag, size) = (self.varint()?, self.varint()?);
-                self.take(size)?;
-            }
+        match if self.flexible { self.varint()? } else { 0 } {
+            0 => Ok(()),
+            count => self.skip_fields(count),
+        }
+    }
+
+    fn skip_fields(&mut self, count: usize) -> Result<(), Cause> {
+        for _ in 0..count {
+            let (_tag, size) = (self.varint()?, self.varint()?);
+            self.take(size)?;
         }
         Ok(())
     }
 
+    #[cold]
+    fn cut_field() -> Cause {
+        Cause::malformed("it ends within a field")
+    }
+
+    #[cold]
+    fn negative(length: i32) -> Cause {
+        Cause::malformed(format!("a length of {length}"))
+    }
+
+    #[cold]
     fn overrun(&self, what: &str, declared: usize) -> Cause {
         Cause::malformed(format!("{what} of {declared} where {} bytes remain", self.remaining()))
     }
