@@ -128,7 +128,11 @@ impl Connection {
     ) -> Observed<(R::Reply, Origin<'_>)> {
         let origin = Origin { connection: self, call: Call { api: R::API, version } };
         // The check travels with the first request, so it costs no round trip.
-        let (identity, reply) = tokio::join!(biased; self.identity.get_or_init(|| self.check_identity()), self.exchange(version, request));
+        let (identity, reply) = tokio::join!(
+            biased;
+            self.identity.get_or_init(|| self.check_identity()),
+            self.exchange(version, request),
+        );
         (*identity)?;
         Ok((reply.map_err(|cause| origin.fail(cause))?, origin))
     }

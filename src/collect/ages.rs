@@ -64,7 +64,7 @@ impl Round<'_> {
         let (now, may_have_gaps) = (self.taken_at.as_millisecond(), topic.may_have_gaps());
         for (number, partition) in topic.partitions.iter_mut() {
             let Some((offsets, _)) = partition.log.read else { continue };
-            let leader_epoch = partition.leader.map_or(-1, |leader| leader.epoch);
+            let leader_epoch = partition.leader_epoch();
             let log = LogState { topic_uuid: topic.uuid, leader_epoch, offsets };
             let recall = || memory.recall((&topic.name, number), log, now, may_have_gaps);
             partition.log.ages.learned.get_or_insert_with(recall);

@@ -88,7 +88,7 @@ impl Round<'_> {
         let topic = self.topics.borrow_mut().intern(OFFSETS_TOPIC);
         self.read_metadata(&[OFFSETS_TOPIC.into()]).await;
         let table = self.topics.borrow();
-        let draft = table.iter().find_map(|(id, draft)| (id == topic).then_some(draft));
+        let draft = table.get(topic);
         draft.and_then(|draft| draft.metadata).transpose()?;
         draft.map(|draft| draft.partitions.len()).filter(|&count| count > 0).ok_or_else(|| {
             self.client.fail_locally(Cause::malformed("the offsets topic has no partitions"))

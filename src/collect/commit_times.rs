@@ -2,24 +2,18 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
-use kafka_protocol::messages::DescribeConfigsRequest;
-use kafka_protocol::messages::describe_configs_request::DescribeConfigsResource;
 
 use super::commit_log::{Visitor, partition_of};
 use super::group_table::{GroupDraft, GroupId};
 use super::round::Round;
 use crate::model::{BrokerId, Cause, CommitTime, CommitTimes, Expiry, Observed, Position, Written};
 use crate::wire::offsets_record::OffsetsRecord;
-use crate::wire::text;
 
 /// Each holds a page in memory.
 const SCANS_AT_ONCE: usize = 4;
-const BROKER_RESOURCE: i8 = 4;
-const RETENTION: &str = "offsets.retention.minutes";
 
 /// The groups of one partition, by name.
 #[derive(Default)]
@@ -131,20 +125,5 @@ impl Round<'_> {
         let scan = self.scan(number, None, latest).await;
         let undecoded = scan.reasons.into_iter().next().map(Cause::malformed);
         scan.failure.or(undecoded.map(|cause| self.client.fail_locally(cause))).map_or(Ok(()), Err)
-    }
-
-    /// It takes DescribeConfigs on the cluster.
-    async fn offsets_retention(&self, broker: BrokerId) -> Option<Duration> {
-        let resource = DescribeConfigsResource::default()
-            .with_resource_type(BROKER_RESOURCE)
-            .with_resource_name(text(&broker.to_string()))
-            .with_configuration_keys(Some(vec![text(RETENTION)]));
-        let request = DescribeConfigsRequest::default().with_resources(vec![resource]);
-        let connection = self.client.broker(broker).await.ok()?;
-        let (reply, _) = connection.ask(|_| request).await.ok()?;
-        let config =
-            reply.results.first()?.configs.iter().find(|config| &*config.name == RETENTION)?;
-        let minutes: u32 = config.value.as_ref()?.parse().ok()?;
-        Some(Duration::from_secs(u64::from(minutes) * 60))
     }
 }

@@ -3,83 +3,24 @@
 use std::collections::HashMap;
 
 use futures_util::future::join_all;
-use kafka_protocol::messages::describe_groups_response::DescribedGroupMember;
 use kafka_protocol::messages::{
     ConsumerGroupDescribeRequest, DescribeGroupsRequest, ShareGroupDescribeRequest,
 };
 
-use super::details;
+use super::described::{Described, classic_group, consumer_group, share_group, streams_group};
 use super::group_table::{Batch, GroupId};
 use super::groups::in_batches;
 use super::round::Round;
 use crate::client::{Connection, Failed, Origin};
 use crate::model::{
-    Api, Cause, Description, ErrorCode, GroupDetails, GroupType, Member, MemberDetails, Observed,
+    Api, Cause, Description, ErrorCode, GroupType, Member, Observed,
     Operation, Position, Row,
 };
-use crate::wire::streams::{StreamsDescribeRequest, StreamsGroup, StreamsMember};
-use crate::wire::{member, text};
+use crate::wire::streams::StreamsDescribeRequest;
+use crate::wire::text;
 
 const GROUPS_PER_REQUEST: usize = 1000;
 const CLASSIC_OPERATIONS_FROM: i16 = 3;
-
-/// What the four APIs have in common.
-struct Described<'r> {
-    name: &'r str,
-    outcome: Result<(), Cause>,
-    state: &'r str,
-    protocol_type: Option<&'r str>,
-    members: Vec<DescribedMember<'r>>,
-    /// Topics that the group reads whoever its members are.
-    topics: Vec<&'r str>,
-    authorized_operations: i32,
-    details: Option<Box<GroupDetails>>,
-}
-
-struct DescribedMember<'r> {
-    id: &'r str,
-    client_id: &'r str,
-    host: &'r str,
-    /// `None` where it cannot be told in full.
-    subscribed: Option<Vec<&'r str>>,
-    assigned: Result<Vec<(&'r str, Vec<i32>)>, Cause>,
-    details: Option<Box<MemberDetails>>,
-}
-
-/// Consumer and share groups are described with the same fields, in types of their own.
-macro_rules! described {
-    ($group:expr, $has_pattern:expr, $details:expr, $member_details:expr) => {
-        Described {
-            name: &$group.group_id,
-            outcome: Cause::check($group.error_code, $group.error_message.as_deref()),
-            state: &$group.group_state,
-            protocol_type: None,
-            members: Vec::from_iter($group.members.iter().map(|member| {
-                DescribedMember {
-                    id: &member.member_id,
-                    client_id: &member.client_id,
-                    host: &member.client_host,
-                    // What a pattern matches shows only in the assignments, once they have settled.
-                    subscribed: (!$has_pattern(member) || $group.group_state.as_str() == "Stable")
-                        .then(|| {
-                            member.subscribed_topic_names.iter().map(|name| name.as_str()).collect()
-                        }),
-                    assigned: Ok(Vec::from_iter(
-                        member
-                            .assignment
-                            .topic_partitions
-                            .iter()
-                            .map(|topic| (topic.topic_name.as_str(), topic.partitions.clone())),
-                    )),
-                    details: $member_details(member),
-                }
-            })),
-            topics: Vec::new(),
-            authorized_operations: $group.authorized_operations,
-            details: $details,
-        }
-    };
-}
 
 impl Round<'_> {
     /// A group of the wrong type looks just like a missing one, so a group that is not found is tried as every type.
@@ -160,48 +101,19 @@ impl Round<'_> {
                     )
                 };
                 let (reply, origin) = connection.ask(at).await?;
-                let mut groups = reply.groups.iter().map(|group| Described {
-                    name: &group.group_id,
-                    outcome: Cause::check(group.error_code, group.error_message.as_deref()),
-                    state: &group.group_state,
-                    protocol_type: Some(&group.protocol_type),
-                    members: group
-                        .members
-                        .iter()
-                        .map(|member| classic_member(member, &group.protocol_type, in_detail))
-                        .collect(),
-                    topics: Vec::new(),
-                    authorized_operations: group.authorized_operations,
-                    details: in_detail.then(|| details::of_classic_group(group)),
-                });
-                fold(origin, &mut groups)
+                fold(origin, &mut reply.groups.iter().map(|group| classic_group(group, in_detail)))
             }
             GroupType::Consumer => {
-                use kafka_protocol::messages::consumer_group_describe_response::Member;
                 let request = ConsumerGroupDescribeRequest::default().with_group_ids(ids());
                 let (reply, origin) =
                     connection.ask(|_| request.with_include_authorized_operations(rights)).await?;
-                let has_pattern = |member: &Member| {
-                    member.subscribed_topic_regex.as_ref().is_some_and(|regex| !regex.is_empty())
-                };
-                let of_member = |member| in_detail.then(|| details::of_consumer_member(member));
-                let mut groups = reply.groups.iter().map(|group| {
-                    let details = in_detail.then(|| details::of_consumer_group(group));
-                    described!(group, has_pattern, details, of_member)
-                });
-                fold(origin, &mut groups)
+                fold(origin, &mut reply.groups.iter().map(|group| consumer_group(group, in_detail)))
             }
             GroupType::Share => {
                 let request = ShareGroupDescribeRequest::default().with_group_ids(ids());
                 let (reply, origin) =
                     connection.ask(|_| request.with_include_authorized_operations(rights)).await?;
-                fold(
-                    origin,
-                    &mut reply
-                        .groups
-                        .iter()
-                        .map(|group| described!(group, |_| false, None, |_| None)),
-                )
+                fold(origin, &mut reply.groups.iter().map(share_group))
             }
             GroupType::Streams => {
                 let request = StreamsDescribeRequest {
@@ -292,70 +204,3 @@ fn api_of(group_type: GroupType) -> Api {
     }
 }
 
-fn classic_member<'r>(
-    described: &'r DescribedGroupMember,
-    protocol_type: &str,
-    in_detail: bool,
-) -> DescribedMember<'r> {
-    // Connect and others put formats of their own in the same fields, and read no topics as this group.
-    let (subscribed, assigned) = if protocol_type == "consumer" {
-        let assigned = member::assigned_partitions(&described.member_assignment);
-        let assigned = assigned
-            .map_err(|_| Cause::UnreadableAssignment { member: described.member_id.to_string() });
-        (member::subscribed_topics(&described.member_metadata).ok().flatten(), assigned)
-    } else {
-        (Some(Vec::new()), Ok(Vec::new()))
-    };
-    DescribedMember {
-        id: &described.member_id,
-        client_id: &described.client_id,
-        host: &described.client_host,
-        subscribed,
-        details: in_detail.then(|| {
-            details::of_classic_member(described, assigned.as_deref().unwrap_or_default())
-        }),
-        assigned,
-    }
-}
-
-fn streams_group(group: &StreamsGroup) -> Described<'_> {
-    let inputs: HashMap<_, _> = group
-        .subtopologies
-        .iter()
-        .map(|subtopology| (&subtopology.id, &subtopology.inputs))
-        .collect();
-    let assigned = |member: &'_ StreamsMember| {
-        let tasks = member
-            .active_tasks
-            .iter()
-            .filter_map(|(id, partitions)| Some((inputs.get(id)?, partitions)));
-        tasks
-            .flat_map(|(topics, partitions)| {
-                topics.iter().map(|topic| (topic.as_str(), partitions.clone()))
-            })
-            .collect()
-    };
-    let members = group.members.iter().map(|member| DescribedMember {
-        id: &member.id,
-        client_id: &member.client_id,
-        host: &member.host,
-        subscribed: (!inputs.is_empty()).then(Vec::new),
-        assigned: Ok(assigned(member)),
-        details: None,
-    });
-    Described {
-        name: &group.name,
-        outcome: group.outcome.clone(),
-        state: &group.state,
-        protocol_type: None,
-        members: members.collect(),
-        topics: group
-            .subtopologies
-            .iter()
-            .flat_map(|subtopology| &subtopology.inputs)
-            .map(String::as_str)
-            .collect(),
-        authorized_operations: group.authorized_operations,
-        details: None,
-    }
-}

@@ -35,8 +35,7 @@ impl Round<'_> {
     ) -> Observed<Slices<'c>> {
         let place = |&Slice { key: (topic, partition), offset, max_bytes }: &Slice| {
             let table = self.topics.borrow();
-            let leader = table.partition(topic, partition).and_then(|draft| draft.leader.ok());
-            let leader_epoch = leader.map_or(-1, |leader| leader.epoch);
+            let leader_epoch = table.leader_epoch(topic, partition);
             Place { topic: table.name(topic).into(), partition, leader_epoch, offset, max_bytes }
         };
         let max_bytes = MOST_REPLY_BYTES.min(self.context.settings.max_reply_size / 2);

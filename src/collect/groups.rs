@@ -100,7 +100,11 @@ impl Sharded for Coordinators<'_> {
         let were_share: Vec<_> = to_describe.iter().map(|&id| is_share(id)).collect();
 
         // Commits go first, so that a describe that hangs does not hold them up.
-        let (mut unfetched, undescribed) = tokio::join!(biased; round.fetch_commits(&connection, &to_fetch), round.describe(&connection, &to_describe));
+        let (mut unfetched, undescribed) = tokio::join!(
+            biased;
+            round.fetch_commits(&connection, &to_fetch),
+            round.describe(&connection, &to_describe),
+        );
         let changed = to_describe
             .iter()
             .zip(were_share)

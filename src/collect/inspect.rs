@@ -3,23 +3,20 @@
 use std::collections::BTreeMap;
 
 use futures_util::future::join_all;
-use kafka_protocol::messages::describe_configs_request::DescribeConfigsResource;
-use kafka_protocol::messages::{DescribeConfigsRequest, DescribeGroupsRequest};
+use kafka_protocol::messages::DescribeGroupsRequest;
 use tokio::time::timeout;
 
 use super::group_table::GroupDraft;
 use super::round::Round;
 use crate::client::{probe_listener, retrying};
 use crate::model::{
-    Api, Cause, FailureId, Observed, Operation, TlsFault, TopicConfigs, VersionRange,
+    Api, Cause, FailureId, Observed, Operation, TlsFault, VersionRange,
 };
 use crate::wire::{metadata_request, text};
 
 const MOST_PROBES: usize = 8;
 /// These versions of DescribeGroups give our rights even on a group that is missing or of another type.
 const DESCRIBES_ANY_NAME: VersionRange = VersionRange { min: 3, max: 5 };
-const TOPIC_RESOURCE: i8 = 2;
-const TOPICS_PER_REQUEST: usize = 500;
 
 impl Round<'_> {
     pub(super) async fn survey_bootstrap_addresses(&self) {
@@ -137,44 +134,5 @@ impl Round<'_> {
             Some(())
         }))
         .await;
-    }
-
-    /// A topic whose settings cannot be read just has none in the snapshot.
-    pub(super) async fn read_topic_configs(&self) {
-        if !self.query.needs_topic_configs() {
-            return;
-        }
-        let mut names = Vec::new();
-        for (_, topic) in self.topics.borrow_mut().iter_mut() {
-            let allowed = topic
-                .authorized_operations
-                .is_none_or(|bits| Operation::DescribeConfigs.is_among(bits));
-            if allowed && topic.metadata == Some(Ok(())) && topic.configs.is_none() {
-                topic.configs = Some(TopicConfigs::default());
-                names.push(topic.name.clone());
-            }
-        }
-        join_all(names.chunks(TOPICS_PER_REQUEST).map(|names| self.read_config_batch(names))).await;
-    }
-
-    async fn read_config_batch(&self, names: &[String]) -> Observed<()> {
-        let resource = |name: &String| {
-            DescribeConfigsResource::default()
-                .with_resource_type(TOPIC_RESOURCE)
-                .with_resource_name(text(name))
-                .with_configuration_keys(Some(TopicConfigs::KEYS.map(text).into()))
-        };
-        let request =
-            DescribeConfigsRequest::default().with_resources(names.iter().map(resource).collect());
-        let connection = self.client.any().await?;
-        for result in connection.ask(|_| request).await?.0.results {
-            let configs = result.configs.iter().filter_map(|config| {
-                Some((config.name.to_string(), config.value.as_ref()?.to_string()))
-            });
-            if let Some(topic) = self.topics.borrow_mut().named_mut(&result.resource_name) {
-                topic.configs = Some(configs.collect());
-            }
-        }
-        Ok(())
     }
 }

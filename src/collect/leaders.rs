@@ -67,9 +67,7 @@ impl Round<'_> {
     ) -> ListOffsetsRequest {
         let table = self.topics.borrow();
         let partition = |&((topic, number), timestamp): &(PartitionKey, i64)| {
-            let leader = table.partition(topic, number).and_then(|partition| partition.leader.ok());
-            let epoch =
-                leader.filter(|_| version >= LEADER_EPOCH_FROM).map_or(-1, |leader| leader.epoch);
+            let epoch = if version >= LEADER_EPOCH_FROM { table.leader_epoch(topic, number) } else { -1 };
             ListOffsetsPartition::default()
                 .with_partition_index(number)
                 .with_timestamp(timestamp)

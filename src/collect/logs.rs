@@ -16,15 +16,7 @@ pub(super) const LATEST: i64 = -1;
 impl Round<'_> {
     /// Reads the logs that have not been asked for since the commits on them arrived.
     pub(super) async fn read_logs(&self) {
-        let unknown = |table: &TopicTable| {
-            Vec::from_iter(
-                table
-                    .iter()
-                    .filter(|(_, topic)| topic.metadata.is_none())
-                    .map(|(_, topic)| topic.name.clone()),
-            )
-        };
-        let unknown = unknown(&self.topics.borrow());
+        let unknown = self.topics.borrow().without_metadata();
         self.read_metadata(&unknown).await;
         self.mark_wanted();
         let (now, mut due) = (self.tick(), Vec::new());

@@ -74,6 +74,12 @@ impl TopicDraft {
     }
 }
 
+impl PartitionDraft {
+    pub fn leader_epoch(&self) -> i32 {
+        self.leader.map_or(-1, |leader| leader.epoch)
+    }
+}
+
 impl LogDraft {
     pub fn want_after(&mut self, moment: Tick) {
         self.wanted_after = self.wanted_after.max(Some(moment));
@@ -120,12 +126,21 @@ impl TopicTable {
         self.ids.get(name).copied()
     }
 
+    pub fn get(&self, id: TopicId) -> Option<&TopicDraft> {
+        self.drafts.get(id.index())
+    }
+
     pub fn name(&self, id: TopicId) -> &str {
-        self.drafts.get(id.index()).map_or("", |draft| &draft.name)
+        self.get(id).map_or("", |draft| &draft.name)
+    }
+
+    pub fn without_metadata(&self) -> Vec<String> {
+        let unknown = self.drafts.iter().filter(|topic| topic.metadata.is_none());
+        unknown.map(|topic| topic.name.clone()).collect()
     }
 
     pub fn may_have_gaps(&self, id: TopicId) -> bool {
-        self.drafts.get(id.index()).is_none_or(TopicDraft::may_have_gaps)
+        self.get(id).is_none_or(TopicDraft::may_have_gaps)
     }
 
     pub fn named_mut(&mut self, name: &str) -> Option<&mut TopicDraft> {
@@ -140,6 +155,11 @@ impl TopicTable {
     #[inline(always)]
     pub fn partition_mut(&mut self, topic: TopicId, number: i32) -> Option<&mut PartitionDraft> {
         self.drafts.get_mut(topic.index())?.partitions.get_mut(number)
+    }
+
+    /// -1, which asks for no check, where it is unknown.
+    pub fn leader_epoch(&self, topic: TopicId, number: i32) -> i32 {
+        self.partition(topic, number).map_or(-1, PartitionDraft::leader_epoch)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (TopicId, &TopicDraft)> {
