@@ -49,12 +49,16 @@ pub(crate) struct Total {
     /// The partitions without a lag; `None` if there are some that cannot be counted.
     pub unknown: Option<usize>,
     pub coverage: Coverage,
+    /// Whether every partition has a lag that needs no remark, which spares the rules a pass over them.
+    pub is_plain: bool,
 }
 
 impl Total {
     pub fn of<'a>(partitions: impl IntoIterator<Item = PartitionReport<'a>>) -> Self {
         let (mut sum, mut count, mut known, mut answers) = (Some(0u64), 0, 0, 0);
+        let mut is_plain = true;
         for partition in partitions {
+            is_plain &= partition.is_plain();
             count += 1;
             known += usize::from(partition.lag.is_some());
             answers += usize::from(partition.status.is_answer());
@@ -66,12 +70,13 @@ impl Total {
             partitions: count,
             unknown: Some(count - known),
             coverage,
+            is_plain,
         }
     }
 
     pub fn of_group(snapshot: &Snapshot, group: &Group) -> Self {
         let total =
-            Self::of(group.rows.iter().map(|row| PartitionReport::of(snapshot, group, row)));
+            Self::of(group.rows.iter().map(|row| PartitionReport::unassigned(snapshot, row)));
         let has_gaps = gaps(snapshot, group).next().is_some();
         let any_answer = total.partitions > 0 && total.coverage != Coverage::None;
         let missing = has_gaps || total.coverage != Coverage::Complete;

@@ -7,7 +7,7 @@ use super::time::{Age, Flow, Health, Motion, Trend};
 use super::{MemberReport, Options, PartitionReport, Rung, Status, ladder, rules};
 use crate::config::SettingsError;
 use crate::findings::{Code, Finding, Step};
-use crate::model::{Ages, Group, GroupType, History, Snapshot, Spout};
+use crate::model::{Ages, Group, GroupType, History, Row, Snapshot, Spout};
 
 /// Works out each lag, how far it can be trusted, and why anything is missing. It does no I/O.
 pub fn analyse(snapshot: Snapshot) -> Report {
@@ -211,10 +211,15 @@ impl<'a> GroupReport<'a> {
 
     /// The partitions that have no lag, or one that calls for a remark.
     pub(crate) fn unusual_partitions(&self) -> Vec<PartitionReport<'a>> {
-        let Self { snapshot, group, .. } = *self;
-        let rows = group.rows.iter();
-        let unusual = rows.filter(|row| !PartitionReport::unassigned(snapshot, row).is_plain());
-        unusual.map(|row| PartitionReport::of(snapshot, group, row)).collect()
+        if self.total.is_plain {
+            return Vec::new();
+        }
+        self.partitions().filter(|partition| !partition.is_plain()).collect()
+    }
+
+    #[inline(always)]
+    pub(crate) fn partition_of(&self, row: &Row) -> PartitionReport<'a> {
+        PartitionReport::of(self.snapshot, self.group, row)
     }
 
     /// The lag that thresholds go by.

@@ -13,8 +13,7 @@ use super::groups::in_batches;
 use super::round::Round;
 use crate::client::{Connection, Failed, Origin};
 use crate::model::{
-    Api, Cause, Description, ErrorCode, GroupType, Member, Observed,
-    Operation, Position, Row,
+    Api, Cause, Description, ErrorCode, GroupType, Member, Observed, Operation, Position, Row,
 };
 use crate::wire::streams::StreamsDescribeRequest;
 use crate::wire::text;
@@ -203,4 +202,3 @@ fn api_of(group_type: GroupType) -> Api {
         GroupType::Streams => Api::StreamsGroupDescribe,
     }
 }
-

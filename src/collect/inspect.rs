@@ -9,9 +9,7 @@ use tokio::time::timeout;
 use super::group_table::GroupDraft;
 use super::round::Round;
 use crate::client::{probe_listener, retrying};
-use crate::model::{
-    Api, Cause, FailureId, Observed, Operation, TlsFault, VersionRange,
-};
+use crate::model::{Api, Cause, FailureId, Observed, Operation, TlsFault, VersionRange};
 use crate::wire::{metadata_request, text};
 
 const MOST_PROBES: usize = 8;

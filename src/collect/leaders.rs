@@ -67,7 +67,8 @@ impl Round<'_> {
     ) -> ListOffsetsRequest {
         let table = self.topics.borrow();
         let partition = |&((topic, number), timestamp): &(PartitionKey, i64)| {
-            let epoch = if version >= LEADER_EPOCH_FROM { table.leader_epoch(topic, number) } else { -1 };
+            let epoch =
+                if version >= LEADER_EPOCH_FROM { table.leader_epoch(topic, number) } else { -1 };
             ListOffsetsPartition::default()
                 .with_partition_index(number)
                 .with_timestamp(timestamp)

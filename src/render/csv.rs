@@ -29,6 +29,7 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::R
         }
         let mut topic = (None::<&str>, String::new());
         for row in order.partitions(group) {
+            // The rows of one topic share its name.
             if !topic.0.is_some_and(|last| std::ptr::eq(last, row.topic)) {
                 topic = (Some(row.topic), format!("{name},{}", text(row.topic)));
             }

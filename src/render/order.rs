@@ -30,8 +30,12 @@ impl Order {
         self.apply(report.groups(), |group| lag_to_sort_by(group.total))
     }
 
-    pub(super) fn partitions<'a>(self, group: GroupReport<'a>) -> Vec<PartitionReport<'a>> {
-        self.apply(group.partitions(), |partition| partition.lag)
+    pub(super) fn partitions(
+        self,
+        group: GroupReport<'_>,
+    ) -> impl Iterator<Item = PartitionReport<'_>> {
+        let rows = self.apply(&group.group.rows, |row| group.partition_of(row).lag);
+        rows.into_iter().map(move |row| group.partition_of(row))
     }
 }
 

@@ -121,7 +121,7 @@ impl<'a> Rows<'a> {
 
     fn by_partition(&self) -> Vec<Vec<Cell>> {
         let group = self.group;
-        let rows = self.order.partitions(group).into_iter().map(|row| {
+        let rows = self.order.partitions(group).map(|row| {
             let note = Note::of_partition(&row);
             let lag = row.lag.map_or_else(|| Cell::new("unknown").styled(note.style()), Cell::new);
             let about = [

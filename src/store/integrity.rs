@@ -22,6 +22,7 @@ pub(super) fn check(snapshot: &Snapshot) -> Result<(), &'static str> {
         && topics.is_sorted_by(|a, b| a.name < b.name)
         && groups.iter().all(|group| {
             group.rows.is_sorted_by(|a, b| (a.topic, a.partition) < (b.topic, b.partition))
+                && group.description.iter().all(|description| description.topics.is_sorted())
                 && group.commit_notes.is_sorted_by(|a, b| a.key() < b.key())
         })
         && topics.iter().all(|topic| topic.partitions.is_sorted_by(|a, b| a.number < b.number));

@@ -9,7 +9,7 @@ use super::wording::partition_of;
 use crate::analysis::time::settled_topics;
 use crate::analysis::{Coverage, GroupReport, PartitionReport, Report, Total};
 use crate::findings::{Code, Finding, Fix};
-use crate::model::{ApiKey, Position, Row, Snapshot, counted, named};
+use crate::model::{ApiKey, Position, Row, counted, named};
 
 /// The offsets that the user gave, judged as if they were commits.
 pub(crate) fn given_offsets(report: &Report) -> impl Iterator<Item = PartitionReport<'_>> {
@@ -25,7 +25,6 @@ pub(crate) fn given_offsets(report: &Report) -> impl Iterator<Item = PartitionRe
 }
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
-    let snapshot = &report.snapshot;
     // A given offset that is also a group's commit is told of once, with the group.
     let is_a_commit = |given: &PartitionReport<'_>| {
         let mut rows =
@@ -36,9 +35,7 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
         stranded::findings(report, None, given_offsets(report).filter(|row| !is_a_commit(row)));
     let mut held: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for group in report.groups() {
-        let unusual = group.group.rows.iter().filter(|row| !is_ordinary(snapshot, row));
-        let unusual: Vec<_> =
-            unusual.map(|row| PartitionReport::unassigned(snapshot, row)).collect();
+        let unusual = group.unusual_partitions();
         let heeds = !report.ignores(Code::OpenTransaction, Some(group.name()));
         for &row in unusual.iter().filter(|row| heeds && row.held_by_transaction().is_some()) {
             held.entry(row.topic).or_default().push((group.name(), row));
@@ -50,13 +47,6 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     findings.extend(held.into_iter().map(|(topic, rows)| open_transaction(topic, &rows)));
     findings.extend(compacted(report));
     findings
-}
-
-/// A commit within a log that has no open transaction. Nearly every row is one, so none gets a report of its own.
-fn is_ordinary(snapshot: &Snapshot, row: &Row) -> bool {
-    let log = snapshot.topic(row.topic).partition(row.partition).map(|partition| &partition.log);
-    matches!((row.position, log), (Position::Committed(offset), Some(Ok(log)))
-        if (log.start..=log.end).contains(&offset) && log.last_stable == log.end)
 }
 
 /// Only for a group that the user named: a cluster is full of short-lived groups like this.

@@ -128,9 +128,7 @@ struct Partitions<'a> {
 impl Serialize for Partitions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { report, group, order } = *self;
-        serializer.collect_seq(
-            order.partitions(group).into_iter().map(|row| Partition::of(report, group, row)),
-        )
+        serializer.collect_seq(order.partitions(group).map(|row| Partition::of(report, group, row)))
     }
 }
 

@@ -124,5 +124,6 @@ fn total(report: &Report) -> Total {
         partitions: report.groups().map(|group| group.total.partitions).sum(),
         unknown: report.groups().map(|group| group.unknown_partitions().filter(|_| is_whole)).sum(),
         coverage: report.coverage(),
+        is_plain: report.groups().all(|group| group.total.is_plain),
     }
 }
