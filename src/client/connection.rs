@@ -152,9 +152,8 @@ impl Connection {
             // Before Kafka 4.4 a broker tells its cluster, but not which node it is.
             let version = self.version(Api::Metadata)?;
             let reply = self.exchange(version, wire::metadata_request([])).await;
-            let wrong = reply.is_ok_and(|reply| {
-                reply.cluster_id.is_some_and(|theirs| theirs.as_str() != cluster)
-            });
+            let wrong =
+                reply.is_ok_and(|reply| reply.cluster_id.is_some_and(|theirs| theirs != cluster));
             (Call { api: Api::Metadata, version }, wrong)
         };
         if wrong { Err(self.fail(Some(call), Cause::WrongBroker)) } else { Ok(()) }

@@ -11,6 +11,8 @@ use crate::transport::{self, Stream};
 use crate::wire::{Awaited, FIRST_CORRELATION_ID, Progress};
 
 const SMALLEST_READ: usize = 16 << 10;
+/// A frame's declared size is believed this far, which spares copying a usual reply as it grows.
+const RESERVED_ON_TRUST: usize = 1 << 20;
 
 type Waiter = (Awaited, oneshot::Sender<Result<Bytes, Cause>>);
 
@@ -112,9 +114,9 @@ async fn read_frame(
                 buffer.advance(payload.start);
                 return Ok(buffer.split_to(payload.len()).freeze());
             }
-            // At most doubles, so memory follows the bytes that arrive and not the size that was declared.
+            // Beyond that it at most doubles, so memory follows the bytes that arrive and not the size that was declared.
             Progress::Needs(missing) => {
-                buffer.reserve(missing.min(buffer.len()).max(SMALLEST_READ))
+                buffer.reserve(missing.min(buffer.len().max(RESERVED_ON_TRUST)).max(SMALLEST_READ))
             }
         }
         match stream.read_buf(buffer).await.map_err(|error| transport::cause_of(&error)) {

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures_util::future::join_all;
-use kafka_protocol::messages::MetadataResponse;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 
@@ -19,6 +18,7 @@ use crate::model::{
     Address, BrokerId, Cause, Endpoint, Failure, FailureId, Observed, Phase, Retry,
 };
 use crate::wire;
+use crate::wire::metadata::Metadata;
 
 pub(crate) struct Client {
     pub context: Rc<Context>,
@@ -110,7 +110,7 @@ impl Client {
             retrying(&self.context, ask).await.map_err(|failure| (address.clone(), failure))
         });
         let (metadata, connection) = first_success(&self.context, attempts).await?;
-        *self.cluster_id.borrow_mut() = metadata.cluster_id.as_ref().map(ToString::to_string);
+        self.cluster_id.replace(metadata.cluster_id.clone());
         self.learn_brokers(&metadata);
         let same_address =
             self.brokers().into_iter().find(|(_, address)| *address == connection.endpoint.address);
@@ -131,7 +131,7 @@ impl Client {
         };
         let visits = lookup.sockets.iter().map(async |&socket| {
             let connection = self.dialer.open_socket(&endpoint, &lookup, socket).await?;
-            Ok(brokers_from(&connection).await?.cluster_id.map(|id| id.to_string()))
+            Ok(brokers_from(&connection).await?.cluster_id)
         });
         join_all(visits).await
     }
@@ -149,9 +149,9 @@ impl Client {
         self.addresses.borrow().contains_key(&broker)
     }
 
-    pub fn learn_brokers(&self, metadata: &MetadataResponse) {
+    pub fn learn_brokers(&self, metadata: &Metadata) {
         for broker in &metadata.brokers {
-            self.learn_broker(broker.node_id.0, &broker.host, broker.port);
+            self.learn_broker(broker.id, &broker.host, broker.port);
         }
     }
 
@@ -260,7 +260,7 @@ fn open_in(slot: &Mutex<Slot>) -> Option<Rc<Connection>> {
     }
 }
 
-async fn brokers_from(connection: &Connection) -> Observed<MetadataResponse> {
+async fn brokers_from(connection: &Connection) -> Observed<Metadata> {
     let (metadata, origin) = connection.ask(|_| wire::metadata_request([])).await?;
     origin.check(metadata.error_code, None)?;
     if metadata.brokers.is_empty() {

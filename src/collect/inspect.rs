@@ -108,7 +108,7 @@ impl Round<'_> {
     async fn all_topic_names(&self) -> Observed<Vec<String>> {
         let connection = self.client.any().await?;
         let (reply, _) = connection.ask(|_| metadata_request([]).with_topics(None)).await?;
-        Ok(reply.topics.iter().filter_map(|topic| Some(topic.name.as_ref()?.to_string())).collect())
+        Ok(reply.topics.into_iter().map(|topic| topic.name).collect())
     }
 
     /// Our rights on the groups that could not be described. A consumer that may not join never creates its group.

@@ -9,10 +9,10 @@ use super::groups::in_batches;
 use super::round::Round;
 use crate::client::{Connection, Failed, Origin, Routed, Sharded, drive};
 use crate::model::{BrokerId, Cause, FailureId, Observed, TopicId};
+use crate::wire::list_offsets::LEADER_EPOCH_FROM;
 use crate::wire::text;
 
 const PARTITIONS_PER_REQUEST: usize = 20_000;
-const LEADER_EPOCH_FROM: i16 = 4;
 const TIMEOUT_FROM: i16 = 10;
 /// Any other replica id makes the broker ignore the isolation level, and answer with unreplicated offsets.
 const ORDINARY_CLIENT: i32 = -1;
@@ -43,14 +43,14 @@ impl Round<'_> {
         let mut found = Vec::with_capacity(lookups.len());
         let origin = reply.map(|(reply, origin)| {
             let table = self.topics.borrow();
-            let known = reply.topics.iter().filter_map(|it| Some((table.id(&it.name)?, it)));
+            let known = reply.iter().filter_map(|(name, answers)| Some((table.id(name)?, answers)));
             let mut topics = Vec::from_iter(known);
             topics.sort_unstable_by_key(|&(id, _)| id);
-            for (id, topic) in topics {
-                found.extend(topic.partitions.iter().map(|answer| {
+            for (id, answers) in topics {
+                found.extend(answers.iter().map(|answer| {
                     let record = (answer.offset, answer.timestamp);
                     let outcome = origin.check(answer.error_code, None).map(|()| record);
-                    ((id, answer.partition_index), outcome)
+                    ((id, answer.partition), outcome)
                 }));
             }
             origin

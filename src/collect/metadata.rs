@@ -3,18 +3,15 @@
 use std::collections::HashSet;
 
 use futures_util::future::join_all;
-use kafka_protocol::messages::metadata_response::{
-    MetadataResponsePartition, MetadataResponseTopic,
-};
 
 use super::round::Round;
 use super::topic_table::{Leader, LogDraft, PartitionDraft};
 use crate::client::{Connection, Origin, retrying};
-use crate::model::{Cause, ErrorCode, FailureId, Observed, Operation, Placement, Retry};
+use crate::model::{BrokerId, Cause, ErrorCode, FailureId, Observed, Operation, Placement, Retry};
 use crate::wire;
+use crate::wire::metadata::{OPERATIONS_FROM, PartitionMetadata, TopicMetadata};
 
 const TOPICS_PER_REQUEST: usize = 500;
-const OPERATIONS_FROM: i16 = 8;
 /// Older brokers may report a stale leader epoch during a reassignment.
 const RELIABLE_EPOCH_FROM: i16 = 9;
 
@@ -51,14 +48,10 @@ impl Round<'_> {
             self.client.learn_brokers(&reply);
             let mut waiting: HashSet<&str> = names.iter().map(String::as_str).collect();
             let mut failed = Vec::new();
-            for topic in &reply.topics {
-                let Some(name) = topic.name.as_deref().filter(|name| waiting.remove(name.as_str()))
-                else {
-                    continue;
-                };
+            for topic in reply.topics.iter().filter(|topic| waiting.remove(topic.name.as_str())) {
                 match origin.check(topic.error_code, None) {
-                    Ok(()) => self.store_topic(name, topic, origin),
-                    Err(failure) => failed.push((name.to_string(), failure)),
+                    Ok(()) => self.store_topic(topic, origin),
+                    Err(failure) => failed.push((topic.name.clone(), failure)),
                 }
             }
             failed.extend(waiting.into_iter().map(|name| (name.to_owned(), origin.omitted())));
@@ -68,38 +61,34 @@ impl Round<'_> {
         failed.await.unwrap_or_else(all)
     }
 
-    fn store_topic(&self, name: &str, topic: &MetadataResponseTopic, origin: Origin<'_>) {
+    fn store_topic(&self, topic: &TopicMetadata, origin: Origin<'_>) {
         let mut table = self.topics.borrow_mut();
-        let Some(draft) = table.named_mut(name) else { return };
+        let Some(draft) = table.named_mut(&topic.name) else { return };
         draft.metadata = Some(Ok(()));
-        draft.uuid = topic.topic_id.as_u128();
-        draft.authorized_operations = Operation::reported(topic.topic_authorized_operations);
+        draft.uuid = topic.uuid;
+        draft.authorized_operations = Operation::reported(topic.authorized_operations);
         let mut partitions = Vec::from_iter(&topic.partitions);
-        partitions.sort_by_key(|partition| partition.partition_index);
+        partitions.sort_by_key(|partition| partition.number);
         draft.partitions.reserve(partitions.len());
         for partition in partitions {
-            let replicas = partition.replica_nodes.iter().map(|replica| replica.0);
-            self.notes.borrow_mut().replica_holders.extend(replicas.clone());
-            let leader = self.leader_of(partition, origin);
-            let replicas = if leader.is_err() { replicas.collect() } else { Vec::new() };
+            let replicas = topic.replicas_of(partition);
+            self.notes.borrow_mut().replica_holders.extend(replicas);
+            let (leader, placement) =
+                (self.leader_of(partition, origin), placement(partition, replicas));
+            let replicas = if leader.is_err() { replicas.to_vec() } else { Vec::new() };
             let log = draft
                 .partitions
-                .get_mut(partition.partition_index)
+                .get_mut(partition.number)
                 .map_or_else(LogDraft::default, |old| std::mem::take(&mut old.log));
-            draft.partitions.insert(
-                partition.partition_index,
-                PartitionDraft { leader, replicas, placement: placement(partition), log },
-            );
+            draft
+                .partitions
+                .insert(partition.number, PartitionDraft { leader, replicas, placement, log });
         }
     }
 
-    fn leader_of(
-        &self,
-        partition: &MetadataResponsePartition,
-        origin: Origin<'_>,
-    ) -> Observed<Leader> {
+    fn leader_of(&self, partition: &PartitionMetadata, origin: Origin<'_>) -> Observed<Leader> {
         // With a leader, an error on the partition concerns only its other replicas.
-        match partition.leader_id.0 {
+        match partition.leader {
             ..0 => {
                 origin.check(partition.error_code, None)?;
                 Err(origin.fail(Cause::kafka(ErrorCode::LEADER_NOT_AVAILABLE)))
@@ -123,15 +112,12 @@ impl Round<'_> {
     }
 
     /// One topic that is not part of the result.
-    pub(super) async fn look_up_topic(&self, name: &str) -> Observed<MetadataResponseTopic> {
+    pub(super) async fn look_up_topic(&self, name: &str) -> Observed<TopicMetadata> {
         let ask = async |connection: &Connection| {
             let (reply, origin) = connection.ask(|_| wire::metadata_request([name])).await?;
             origin.check(reply.error_code, None)?;
             self.client.learn_brokers(&reply);
-            let topic = reply
-                .topics
-                .into_iter()
-                .find(|topic| topic.name.as_ref().is_some_and(|found| found.as_str() == name));
+            let topic = reply.topics.into_iter().find(|topic| topic.name == name);
             let topic = topic.ok_or_else(|| origin.omitted())?;
             origin.check(topic.error_code, None).map(|()| topic)
         };
@@ -139,12 +125,12 @@ impl Round<'_> {
     }
 }
 
-fn placement(partition: &MetadataResponsePartition) -> Placement {
-    let count = |brokers: &[_]| u16::try_from(brokers.len()).unwrap_or(u16::MAX);
+fn placement(partition: &PartitionMetadata, replicas: &[BrokerId]) -> Placement {
+    let narrowed = |count| u16::try_from(count).unwrap_or(u16::MAX);
     Placement {
-        leader: partition.leader_id.0,
-        leader_is_preferred: partition.replica_nodes.first() == Some(&partition.leader_id),
-        replicas: count(&partition.replica_nodes),
-        in_sync: count(&partition.isr_nodes),
+        leader: partition.leader,
+        leader_is_preferred: replicas.first() == Some(&partition.leader),
+        replicas: narrowed(replicas.len()),
+        in_sync: narrowed(partition.in_sync),
     }
 }

@@ -12,8 +12,9 @@ use super::group_table::GroupDraft;
 use super::round::Round;
 use crate::client::{Connection, retrying};
 use crate::model::{
-    Api, BrokerId, ErrorCode, Failure, FailureId, OFFSETS_TOPIC, Observed, Operation, VersionRange,
+    Api, BrokerId, ErrorCode, Failure, FailureId, OFFSETS_TOPIC, Observed, Operation,
 };
+use crate::wire::metadata::WITH_CLUSTER_OPERATIONS;
 use crate::wire::{metadata_request, text};
 
 const EVERY_NAME: &str = "*";
@@ -25,7 +26,6 @@ const GIVEN_ONLY_WITH_RIGHTS: [ErrorCode; 5] = [
     ErrorCode::INVALID_GROUP_ID,
     ErrorCode::GROUP_ID_NOT_FOUND,
 ];
-const WITH_CLUSTER_OPERATIONS: VersionRange = VersionRange { min: 8, max: 10 };
 
 /// The denials that these tests met in recent rounds, which need not be provoked again.
 #[derive(Default)]
@@ -110,8 +110,8 @@ impl Round<'_> {
             }
         };
         let terms = partitions.iter().map(|partition| Term {
-            partition: partition.partition_index,
-            leader: partition.leader_id.0,
+            partition: partition.number,
+            leader: partition.leader,
             epoch: partition.leader_epoch,
         });
         let (led, leaderless): (BTreeSet<_>, _) =
@@ -161,9 +161,5 @@ async fn may_list_every_group(connection: &Connection) -> Observed<()> {
         theirs.and_then(|range| range.highest_shared(WITH_CLUSTER_OPERATIONS)).ok_or(denial)?;
     let request = metadata_request([]).with_include_cluster_authorized_operations(true);
     let (reply, _) = connection.ask_at(version, request).await.map_err(|_| denial)?;
-    if Operation::Describe.is_among(reply.cluster_authorized_operations) {
-        Ok(())
-    } else {
-        Err(denial)
-    }
+    if Operation::Describe.is_among(reply.authorized_operations) { Ok(()) } else { Err(denial) }
 }

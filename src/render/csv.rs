@@ -1,10 +1,11 @@
 //! Lag as CSV, a row per partition.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use super::Order;
-use crate::analysis::{Age, Report};
-use crate::model::{printable, rounded_rate};
+use crate::analysis::{Age, GroupReport, PartitionReport, Report};
+use crate::model::{Row, printable, rounded_rate};
 
 const HEADER: &str = "group,topic,partition,status,committed,log_start,log_end,lag,lost,retained,last_stable,coverage,member_id,client_id,host";
 
@@ -27,56 +28,63 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::R
             let blanks = extras.replace(|c| c != ',', "");
             writeln!(out, "{name},,,{},,,,,,,,{coverage},,,{blanks}", status.as_str())?;
         }
-        let mut topic = (None::<&str>, String::new());
-        for row in order.partitions(group) {
-            // The rows of one topic share its name.
-            if !topic.0.is_some_and(|last| std::ptr::eq(last, row.topic)) {
-                topic = (Some(row.topic), format!("{name},{}", text(row.topic)));
-            }
-            lines.extend_from_slice(topic.1.as_bytes());
-            number(&mut lines, Some(row.partition));
-            cell(&mut lines, row.status.as_str());
-            for offset in [row.committed, row.log_start, row.log_end] {
-                number(&mut lines, offset);
-            }
-            for amount in [row.lag, row.lost, row.retained] {
-                number(&mut lines, amount);
-            }
-            number(&mut lines, row.last_stable);
-            cell(&mut lines, coverage);
-            match row.member {
-                Some(member) => [member.id, member.client_id, member.host]
-                    .into_iter()
-                    .for_each(|value| cell(&mut lines, &text(value))),
-                None => lines.extend(b",,,"),
-            }
-            if ages {
-                let age = report.age_of(&row);
-                let least = Some(age.at_least).filter(|_| age != Age::default());
-                for age in [age.value, least, age.at_most] {
-                    number(&mut lines, age.map(|age| age.as_secs()));
+        for rows in order.rows(group).chunk_by(|a, b| a.topic == b.topic) {
+            let Some(first) = rows.first() else { continue };
+            let start = [&*name, ",", &text(&report.snapshot.topic(first.topic).name)].concat();
+            for row in rows {
+                lines.extend_from_slice(start.as_bytes());
+                usual_cells(&mut lines, &group.partition_of(row), coverage);
+                if !extras.is_empty() {
+                    extra_cells(&mut lines, report, group, row);
                 }
+                lines.push(b'\n');
             }
-            if health && let Some(health) = report.health_of(group, &row) {
-                cell(&mut lines, health.as_str());
-            }
-            if health && let Some(flow) = report.flow(group, &[row]) {
-                for rate in [flow.produce_rate, flow.consume_rate] {
-                    cell(
-                        &mut lines,
-                        &rate.map(|rate| rounded_rate(rate).to_string()).unwrap_or_default(),
-                    );
-                }
-            }
-            if markers {
-                number(&mut lines, row.in_markers);
-            }
-            lines.push(b'\n');
         }
         out.write_all(&lines)?;
         lines.clear();
     }
     Ok(())
+}
+
+#[inline(always)]
+fn usual_cells(line: &mut Vec<u8>, row: &PartitionReport<'_>, coverage: &str) {
+    number(line, Some(row.partition));
+    cell(line, row.status.as_str());
+    number(line, row.committed);
+    number(line, row.log_start);
+    number(line, row.log_end);
+    number(line, row.lag);
+    number(line, row.lost);
+    number(line, row.retained);
+    number(line, row.last_stable);
+    cell(line, coverage);
+    let member = row.member.map(|member| [member.id, member.client_id, member.host]);
+    match member {
+        Some(values) => values.into_iter().for_each(|value| cell(line, &text(value))),
+        None => (0..3).for_each(|_| line.push(b',')),
+    }
+}
+
+fn extra_cells(line: &mut Vec<u8>, report: &Report, group: GroupReport<'_>, row: &Row) {
+    let row = group.partition_of(row);
+    if report.shows_ages() {
+        let age = report.age_of(&row);
+        let least = Some(age.at_least).filter(|_| age != Age::default());
+        for age in [age.value, least, age.at_most] {
+            number(line, age.map(|age| age.as_secs()));
+        }
+    }
+    if let Some(health) = report.health_of(group, &row) {
+        cell(line, health.as_str());
+    }
+    if let Some(flow) = report.flow(group, &[row]) {
+        for rate in [flow.produce_rate, flow.consume_rate] {
+            cell(line, &rate.map(|rate| rounded_rate(rate).to_string()).unwrap_or_default());
+        }
+    }
+    if report.snapshot.query.read_batches {
+        number(line, row.in_markers);
+    }
 }
 
 #[inline(always)]
@@ -94,13 +102,18 @@ fn number(line: &mut Vec<u8>, value: Option<impl itoa::Integer>) {
 }
 
 /// A name from the cluster, as a cell that neither a terminal nor a spreadsheet will act on.
-fn text(name: &str) -> String {
+fn text(name: &str) -> Cow<'_, str> {
+    if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        && !name.starts_with('-')
+    {
+        return name.into();
+    }
     let name = printable(name);
     let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     // Some locales split on the semicolon.
     if name.contains([',', ';', '"']) {
-        format!("\"{guard}{}\"", name.replace('"', "\"\""))
+        format!("\"{guard}{}\"", name.replace('"', "\"\"")).into()
     } else {
-        format!("{guard}{name}")
+        format!("{guard}{name}").into()
     }
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::analysis::{GroupReport, PartitionReport, Report, Total};
+use crate::model::Row;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -34,8 +35,11 @@ impl Order {
         self,
         group: GroupReport<'_>,
     ) -> impl Iterator<Item = PartitionReport<'_>> {
-        let rows = self.apply(&group.group.rows, |row| group.partition_of(row).lag);
-        rows.into_iter().map(move |row| group.partition_of(row))
+        self.rows(group).into_iter().map(move |row| group.partition_of(row))
+    }
+
+    pub(super) fn rows(self, group: GroupReport<'_>) -> Vec<&Row> {
+        self.apply(&group.group.rows, |row| group.partition_of(row).lag)
     }
 }
 

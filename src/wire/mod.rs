@@ -4,7 +4,9 @@ pub(crate) mod batch;
 mod compression;
 pub(crate) mod fetch;
 mod frame;
+pub(crate) mod list_offsets;
 pub(crate) mod member;
+pub(crate) mod metadata;
 pub(crate) mod offset_fetch;
 pub(crate) mod offsets_record;
 mod reader;
@@ -18,4 +20,5 @@ mod writer;
 pub(crate) use frame::{
     Awaited, FIRST_CORRELATION_ID, Progress, bare_frame, reply_body, request_frame, throttle,
 };
-pub(crate) use request::{Request, metadata_request, text};
+pub(crate) use metadata::metadata_request;
+pub(crate) use request::{Request, text};

@@ -5,9 +5,9 @@ use std::ops::Range;
 use bytes::Bytes;
 use kafka_protocol::messages::OffsetFetchRequest;
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestGroup;
-use kafka_protocol::protocol::Encodable;
 
 use super::reader::Reader;
+use super::request::encode_generated;
 use super::{Request, text};
 use crate::model::{Api, Call, Cause};
 
@@ -67,7 +67,7 @@ impl Request for CommitsRequest {
             }
             groups => request.with_groups(groups.iter().map(group).collect()),
         };
-        Encodable::encode(&request, out, version).map_err(|error| error.to_string())
+        encode_generated(&request, version, out)
     }
 
     fn decode(body: Bytes, version: i16) -> Result<CommitsReply, Cause> {
@@ -133,6 +133,7 @@ mod tests {
     use kafka_protocol::messages::offset_fetch_response as generated;
 
     use super::*;
+    use crate::wire::request::tests::{decoded, versions};
 
     /// The two layouts have the same fields, in types of their own.
     macro_rules! topics {
@@ -148,28 +149,23 @@ mod tests {
         }};
     }
 
-    fn encoded(version: i16, epoch: i32) -> Vec<u8> {
+    fn reply(version: i16, epoch: i32) -> OffsetFetchResponse {
         let reply = OffsetFetchResponse::default();
-        let reply = if version < BATCHED_FROM {
+        if version < BATCHED_FROM {
             let topics = topics!(OffsetFetchResponseTopic, OffsetFetchResponsePartition, epoch);
             reply.with_error_code(16).with_topics(topics)
         } else {
             let topics = topics!(OffsetFetchResponseTopics, OffsetFetchResponsePartitions, epoch);
             let group = generated::OffsetFetchResponseGroup::default().with_error_code(16);
             reply.with_groups(vec![group.with_group_id(text("billing").into()).with_topics(topics)])
-        };
-        let mut body = Vec::new();
-        reply.encode(&mut body, version).unwrap();
-        body
+        }
     }
 
     #[test]
-    fn it_reads_what_the_crate_encodes_and_nothing_shorter_or_longer() {
-        let versions = Api::OffsetFetch.ours();
-        for version in versions.min..=versions.max {
+    fn it_reads_what_the_crate_encodes() {
+        for version in versions(Api::OffsetFetch) {
             let leader_epoch = (version >= LEADER_EPOCH_FROM).then_some(7);
-            let body = encoded(version, leader_epoch.unwrap_or(-1));
-            let decode = |body: &[u8]| CommitsRequest::decode(body.to_vec().into(), version);
+            let reply = reply(version, leader_epoch.unwrap_or(-1));
             let commit = || Commit {
                 partition: 2,
                 offset: 1 << 40,
@@ -178,15 +174,13 @@ mod tests {
                 error_code: 29,
             };
             let mut groups = 0;
-            decode(&body).unwrap().each_group(|group| {
+            decoded::<CommitsRequest>(&reply, version).each_group(|group| {
                 groups += 1;
                 assert_eq!(group.name, (version >= BATCHED_FROM).then_some("billing"));
                 assert_eq!(group.error_code, 16);
                 assert!(group.by_topic().eq([("orders", &[commit(), commit()][..])]));
             });
             assert_eq!(groups, 1);
-            assert!((0..body.len()).all(|length| decode(&body[..length]).is_err()));
-            assert!(decode(&[&body[..], &[0]].concat()).is_err());
         }
     }
 }

@@ -4,6 +4,8 @@
 
 use crate::model::Cause;
 
+const ELEMENTS_RESERVED: usize = 64;
+
 pub(super) struct Reader<'a> {
     rest: &'a [u8],
     flexible: bool,
@@ -129,6 +131,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The number of elements in an array, each of which takes at least a byte.
+    #[inline(always)]
     pub fn count(&mut self) -> Result<usize, Cause> {
         let count = self.length(Self::i32)?.unwrap_or(0);
         if count > self.remaining() { Err(self.overrun("a count", count)) } else { Ok(count) }
@@ -138,8 +141,13 @@ impl<'a> Reader<'a> {
         &mut self,
         mut element: impl FnMut(&mut Self) -> Result<T, Cause>,
     ) -> Result<Vec<T>, Cause> {
-        // Collecting a `Result` reserves nothing ahead, so memory follows the elements that are really there.
-        (0..self.count()?).map(|_| element(self)).collect()
+        // Beyond a small start, memory follows the elements that are really there.
+        let count = self.count()?;
+        let mut elements = Vec::with_capacity(count.min(ELEMENTS_RESERVED));
+        for _ in 0..count {
+            elements.push(element(self)?);
+        }
+        Ok(elements)
     }
 
     /// An array of structures, each ended by its tagged fields.

@@ -3,8 +3,7 @@
 //! A connection sends nothing but a [`Request`], and only requests that read are given that trait.
 
 use bytes::Bytes;
-use kafka_protocol::messages::metadata_request::MetadataRequestTopic;
-use kafka_protocol::messages::{self as kafka, MetadataRequest};
+use kafka_protocol::messages as kafka;
 use kafka_protocol::protocol::{Decodable, Encodable, StrBytes};
 
 use super::shape;
@@ -25,7 +24,7 @@ macro_rules! generated_requests {
             type Reply = kafka::$reply;
 
             fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
-                Encodable::encode(self, out, version).map_err(|error| error.to_string())
+                encode_generated(self, version, out)
             }
 
             fn decode(mut body: Bytes, version: i16) -> Result<Self::Reply, Cause> {
@@ -42,13 +41,11 @@ macro_rules! generated_requests {
 generated_requests! {
     SaslHandshake: SaslHandshakeRequest => SaslHandshakeResponse in SASL_HANDSHAKE;
     SaslAuthenticate: SaslAuthenticateRequest => SaslAuthenticateResponse in SASL_AUTHENTICATE;
-    Metadata: MetadataRequest => MetadataResponse in METADATA;
     FindCoordinator: FindCoordinatorRequest => FindCoordinatorResponse in FIND_COORDINATOR;
     ListGroups: ListGroupsRequest => ListGroupsResponse in LIST_GROUPS;
     DescribeGroups: DescribeGroupsRequest => DescribeGroupsResponse in DESCRIBE_GROUPS;
     ConsumerGroupDescribe: ConsumerGroupDescribeRequest => ConsumerGroupDescribeResponse in CONSUMER_GROUP_DESCRIBE;
     ShareGroupDescribe: ShareGroupDescribeRequest => ShareGroupDescribeResponse in SHARE_GROUP_DESCRIBE;
-    ListOffsets: ListOffsetsRequest => ListOffsetsResponse in LIST_OFFSETS;
     DescribeConfigs: DescribeConfigsRequest => DescribeConfigsResponse in DESCRIBE_CONFIGS;
 }
 
@@ -56,18 +53,16 @@ pub(crate) fn text(value: &str) -> StrBytes {
     StrBytes::from_string(value.to_owned())
 }
 
-/// Every Metadata request starts here, since the schema's default would create the topics that it names.
-pub(crate) fn metadata_request<'a>(topics: impl IntoIterator<Item = &'a str>) -> MetadataRequest {
-    let topics = topics
-        .into_iter()
-        .map(|name| MetadataRequestTopic::default().with_name(Some(text(name).into())));
-    MetadataRequest::default()
-        .with_allow_auto_topic_creation(false)
-        .with_topics(Some(topics.collect()))
+pub(super) fn encode_generated(
+    request: &impl Encodable,
+    version: i16,
+    out: &mut Vec<u8>,
+) -> Result<(), String> {
+    request.encode(out, version).map_err(|error| error.to_string())
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -84,9 +79,23 @@ mod tests {
         Ok(out)
     }
 
+    pub fn versions(api: Api) -> impl Iterator<Item = i16> {
+        api.ours().min..=api.ours().max
+    }
+
+    /// What a decoder of our own makes of the crate's encoding. It must refuse anything shorter or longer.
+    pub fn decoded<R: Request>(reply: &impl Encodable, version: i16) -> R::Reply {
+        let mut body = Vec::new();
+        reply.encode(&mut body, version).unwrap();
+        let decode = |body: &[u8]| R::decode(Bytes::copy_from_slice(body), version);
+        assert!((0..body.len()).all(|length| decode(&body[..length]).is_err()));
+        assert!(decode(&[&body[..], &[0]].concat()).is_err());
+        decode(&body).unwrap()
+    }
+
     fn each_version() -> impl Iterator<Item = (Call, &'static Generated)> {
         GENERATED.iter().flat_map(|entry @ &(api, ..)| {
-            (api.ours().min..=api.ours().max).map(move |version| (Call { api, version }, entry))
+            versions(api).map(move |version| (Call { api, version }, entry))
         })
     }
 

@@ -62,13 +62,6 @@ pub(super) const SASL_HANDSHAKE: Shape = &[ERROR, STRINGS];
 
 pub(super) const SASL_AUTHENTICATE: Shape = &[ERROR, STRING, BYTES, I64.since(1)];
 
-pub(super) const METADATA: Shape = {
-    const BROKER: Shape = &[I32, STRING, I32, STRING];
-    const PARTITION: Shape = &[ERROR, I32, I32, I32.since(7), I32S, I32S, I32S.since(5)];
-    const TOPIC: Shape = &[ERROR, STRING, UUID.since(10), BOOL, list(PARTITION), I32.since(8)];
-    &[THROTTLE, list(BROKER), STRING, I32, list(TOPIC), I32.since(8).until(10), ERROR.since(13)]
-};
-
 pub(super) const FIND_COORDINATOR: Shape = &[
     THROTTLE.since(1),
     ERROR.until(3),
@@ -113,11 +106,6 @@ pub(super) const CONSUMER_GROUP_DESCRIBE: Shape = {
 pub(super) const SHARE_GROUP_DESCRIBE: Shape = {
     const MEMBER: Shape = &[STRING, STRING, I32, STRING, STRING, STRINGS, ASSIGNMENT];
     &[THROTTLE, list(&[ERROR, STRING, STRING, STRING, I32, I32, STRING, list(MEMBER), I32])]
-};
-
-pub(super) const LIST_OFFSETS: Shape = {
-    const PARTITION: Shape = &[I32, ERROR, I64, I64, I32.since(4)];
-    &[THROTTLE, list(&[STRING, list(PARTITION)])]
 };
 
 pub(super) const DESCRIBE_CONFIGS: Shape = {
