@@ -50,7 +50,7 @@ impl Round<'_> {
                     continue;
                 };
                 let unread = partition.log.read.and_then(|(log, _)| log.first_unread(offset));
-                if unread.is_some_and(|offset| partition.log.ages.offsets.insert(offset)) {
+                if unread.is_some_and(|offset| partition.log.ages_mut().offsets.insert(offset)) {
                     due.insert((row.topic, row.partition));
                 }
             }
@@ -67,7 +67,7 @@ impl Round<'_> {
             let leader_epoch = partition.leader_epoch();
             let log = LogState { topic_uuid: topic.uuid, leader_epoch, offsets };
             let recall = || memory.recall((&topic.name, number), log, now, may_have_gaps);
-            partition.log.ages.learned.get_or_insert_with(recall);
+            partition.log.ages_mut().learned.get_or_insert_with(recall);
         }
     }
 
@@ -115,7 +115,7 @@ impl Round<'_> {
     ) -> T {
         let mut table = self.topics.borrow_mut();
         let partition = table.partition_mut(key.0, key.1);
-        partition.map(|partition| visit(&mut partition.log.ages)).unwrap_or_default()
+        partition.map(|partition| visit(partition.log.ages_mut())).unwrap_or_default()
     }
 
     /// Searches all of these partitions of one leader together, a round trip at a time.
@@ -156,10 +156,12 @@ impl Round<'_> {
 
     fn next_lookups(&self, (topic, number): PartitionKey) -> BTreeSet<i64> {
         let table = self.topics.borrow();
-        let Some(partition) = table.partition(topic, number) else { return BTreeSet::new() };
-        let (ages, may_have_gaps) = (&partition.log.ages, table.may_have_gaps(topic));
-        let Some(learned) = &ages.learned else { return BTreeSet::new() };
-        let searches = ages.offsets.iter().map(|&offset| {
+        let ages = table.partition(topic, number).and_then(|it| it.log.ages.as_deref());
+        let Some(AgesDraft { offsets, learned: Some(learned), .. }) = ages else {
+            return BTreeSet::new();
+        };
+        let may_have_gaps = table.may_have_gaps(topic);
+        let searches = offsets.iter().map(|&offset| {
             learned.staircase.search(offset, self.taken_at.as_millisecond(), may_have_gaps)
         });
         searches

@@ -242,7 +242,7 @@ fn finish_topic(
         .partitions
         .into_entries()
         .filter(|(_, partition)| partition.log.wanted_after.is_some());
-    let mut finish_ages = |number, mut ages: AgesDraft| {
+    let mut finish_ages = |number, mut ages: Box<AgesDraft>| {
         let Some(learned) = ages.learned.take() else { return Default::default() };
         let times = record_times(&ages, &learned.staircase, now, may_have_gaps);
         memory.keep((&draft.name, number), learned, &ages.offsets);
@@ -253,7 +253,7 @@ fn finish_topic(
         replicas: partition.replicas,
         placement: Some(partition.placement),
         tail: tail(&partition.log, out_of_time),
-        record_times: finish_ages(number, partition.log.ages),
+        record_times: partition.log.ages.map(|ages| finish_ages(number, ages)).unwrap_or_default(),
         log: partition
             .log
             .read

@@ -37,6 +37,8 @@ pub(super) struct GroupDraft {
     pub commits: Option<Observed<Vec<Row>>>,
     pub commit_notes: Vec<CommitNote>,
     pub commits_at: Tick,
+    /// What `commits_at` was when the logs of all those commits were last marked as wanted.
+    pub marked_for: Option<Tick>,
     pub second_read: SecondRead,
     /// When the latest such read was asked for.
     pub second_read_at: Tick,

@@ -160,7 +160,7 @@ impl Sharded for Leaders<'_> {
         if let Some(partition) = table.partition_mut(topic, number) {
             match self.wanted {
                 Wanted::Logs => partition.log.failure = Some(failure),
-                Wanted::Ages => partition.log.ages.failure = Some(failure),
+                Wanted::Ages => partition.log.ages_mut().failure = Some(failure),
                 Wanted::Tails => {
                     partition.log.tail.iter_mut().for_each(|tail| tail.failure = Some(failure))
                 }

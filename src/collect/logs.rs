@@ -37,10 +37,19 @@ impl Round<'_> {
             self.groups.borrow_mut().iter_mut().filter(|(_, group)| !group.is_missing())
         {
             self.expect_named_topics(group, &topics);
-            for row in group.committed().iter().chain(&group.expected) {
-                if let Some(partition) = topics.partition_mut(row.topic, row.partition) {
-                    partition.log.want_after(group.commits_at);
+            let mut mark = |rows: &[Row]| {
+                let mut all_are_known = true;
+                for row in rows {
+                    match topics.partition_mut(row.topic, row.partition) {
+                        Some(partition) => partition.log.want_after(group.commits_at),
+                        None => all_are_known = false,
+                    }
                 }
+                all_are_known
+            };
+            mark(&group.expected);
+            if group.marked_for != Some(group.commits_at) && mark(group.committed()) {
+                group.marked_for = Some(group.commits_at);
             }
         }
         for name in &self.query.topics {

@@ -52,7 +52,8 @@ pub(super) struct LogDraft {
     pub attempted_at: Tick,
     /// When a commit was first seen past its end.
     pub doubted_at: Option<Tick>,
-    pub ages: AgesDraft,
+    /// Boxed, like `tail`, so that the table stays in the CPU's cache while each row is looked up in it.
+    pub ages: Option<Box<AgesDraft>>,
     pub tail: Option<Box<TailDraft>>,
 }
 
@@ -83,6 +84,10 @@ impl PartitionDraft {
 impl LogDraft {
     pub fn want_after(&mut self, moment: Tick) {
         self.wanted_after = self.wanted_after.max(Some(moment));
+    }
+
+    pub fn ages_mut(&mut self) -> &mut AgesDraft {
+        self.ages.get_or_insert_default()
     }
 
     pub fn is_due(&self) -> bool {

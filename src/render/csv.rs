@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::Order;
+use super::{Order, alternating};
 use crate::analysis::{Age, GroupReport, PartitionReport, Report};
 use crate::model::{Row, printable, rounded_rate};
 
 const HEADER: &str = "group,topic,partition,status,committed,log_start,log_end,lag,lost,retained,last_stable,coverage,member_id,client_id,host";
+const ROWS_PER_BLOCK: usize = 1000;
+const BYTES_PER_BLOCK: usize = 100 * ROWS_PER_BLOCK;
 
 pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::Result<()> {
     let (ages, health) = (report.shows_ages(), report.history.is_some());
@@ -20,30 +22,47 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::R
     let extras: String =
         extras.into_iter().filter_map(|(is_shown, columns)| is_shown.then_some(columns)).collect();
     writeln!(out, "{HEADER}{extras}")?;
-    let mut lines = Vec::new();
-    for group in order.groups(report) {
-        let (name, coverage) = (text(group.name()), group.coverage().as_str());
-        if let Some(status) = group.status_without_rows() {
-            // Left out, a group that could not be read would look like one that does not exist.
-            let blanks = extras.replace(|c| c != ',', "");
-            writeln!(out, "{name},,,{},,,,,,,,{coverage},,,{blanks}", status.as_str())?;
-        }
-        for rows in order.rows(group).chunk_by(|a, b| a.topic == b.topic) {
-            let Some(first) = rows.first() else { continue };
-            let start = [&*name, ",", &text(&report.snapshot.topic(first.topic).name)].concat();
-            for row in rows {
-                lines.extend_from_slice(start.as_bytes());
-                usual_cells(&mut lines, &group.partition_of(row), coverage);
-                if !extras.is_empty() {
-                    extra_cells(&mut lines, report, group, row);
-                }
-                lines.push(b'\n');
-            }
-        }
-        out.write_all(&lines)?;
-        lines.clear();
+    let groups = order.groups(report);
+    let mut rows_so_far = 0;
+    let blocks = groups.split_inclusive(|group| {
+        rows_so_far += group.total.partitions;
+        let is_full = rows_so_far >= ROWS_PER_BLOCK;
+        rows_so_far = if is_full { 0 } else { rows_so_far };
+        is_full
+    });
+    alternating::write(out, &Vec::from_iter(blocks), |groups| {
+        let mut lines = Vec::with_capacity(BYTES_PER_BLOCK);
+        groups.iter().for_each(|&group| add_group(&mut lines, report, group, order, &extras));
+        lines
+    })
+}
+
+fn add_group(
+    lines: &mut Vec<u8>,
+    report: &Report,
+    group: GroupReport<'_>,
+    order: Order,
+    extras: &str,
+) {
+    let (name, coverage) = (text(group.name()), group.coverage().as_str());
+    if let Some(status) = group.status_without_rows() {
+        // Left out, a group that could not be read would look like one that does not exist.
+        let blanks = extras.replace(|c| c != ',', "");
+        lines
+            .extend(format!("{name},,,{},,,,,,,,{coverage},,,{blanks}\n", status.as_str()).bytes());
     }
-    Ok(())
+    for rows in order.rows(group).chunk_by(|a, b| a.topic == b.topic) {
+        let Some(first) = rows.first() else { continue };
+        let start = [&*name, ",", &text(&report.snapshot.topic(first.topic).name)].concat();
+        for row in rows {
+            lines.extend_from_slice(start.as_bytes());
+            usual_cells(lines, &group.partition_of(row), coverage);
+            if !extras.is_empty() {
+                extra_cells(lines, report, group, row);
+            }
+            lines.push(b'\n');
+        }
+    }
 }
 
 #[inline(always)]
@@ -103,16 +122,13 @@ fn number(line: &mut Vec<u8>, value: Option<impl itoa::Integer>) {
 
 /// A name from the cluster, as a cell that neither a terminal nor a spreadsheet will act on.
 fn text(name: &str) -> Cow<'_, str> {
-    if name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
-        && !name.starts_with('-')
-    {
-        return name.into();
-    }
     let name = printable(name);
     let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     // Some locales split on the semicolon.
     if name.contains([',', ';', '"']) {
         format!("\"{guard}{}\"", name.replace('"', "\"\"")).into()
+    } else if guard.is_empty() {
+        name
     } else {
         format!("{guard}{name}").into()
     }

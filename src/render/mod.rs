@@ -1,5 +1,6 @@
 //! A report and a writer in, text out. Nothing here reads a clock, the environment or the network.
 
+mod alternating;
 pub(crate) mod api_versions;
 pub(crate) mod catalogue;
 pub(crate) mod commits;
