@@ -95,7 +95,10 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         }
         render::findings::write_beside_lag(out, &report, terminal)
     });
-    if written && saved { exit_status(&report) } else { Exit::Failure }
+    let exit = if written && saved { exit_status(&report) } else { Exit::Failure };
+    // Freeing a large report takes milliseconds, which the exit need not wait for.
+    let _ = std::thread::Builder::new().spawn(move || drop(report));
+    exit
 }
 
 pub(super) fn exit_status(report: &Report) -> Exit {

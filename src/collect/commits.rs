@@ -91,18 +91,21 @@ impl Round<'_> {
         &self,
         id: GroupId,
         origin: Origin<'_>,
-        topics: impl Iterator<Item = (&'r str, impl ExactSizeIterator<Item = Fetched<'r>>)> + Clone,
+        topics: impl Iterator<Item = (&'r str, impl ExactSizeIterator<Item = Fetched<'r>>)>,
     ) {
         let draft = &mut self.groups.borrow_mut()[id];
         if draft.is_share() != (origin.call.api == Api::DescribeShareGroupOffsets) {
             // The group turned out to be of another type while this request was on its way.
             return;
         }
-        let topics = topics.filter(|(name, _)| self.query.selects_topic(name));
-        let count = topics.clone().map(|(_, partitions)| partitions.len()).sum();
+        let is_wanted = |name, count| count > 0 && self.query.selects_topic(name);
+        let mut topics = Vec::from_iter(topics.filter(|(name, rows)| is_wanted(name, rows.len())));
+        // Then the rows seldom need sorting later.
+        topics.sort_unstable_by_key(|&(name, _)| name);
+        let count = topics.iter().map(|(_, partitions)| partitions.len()).sum();
         let (mut rows, mut notes) = (Vec::with_capacity(count), Vec::new());
         let wants_epochs = self.query.extent == Extent::MembersAndOffsets;
-        for (name, partitions) in topics.filter(|(_, partitions)| partitions.len() > 0) {
+        for (name, partitions) in topics {
             let topic = self.topics.borrow_mut().intern(name);
             for Fetched { partition, position, leader_epoch, metadata } in partitions {
                 rows.push(Row { topic, partition, position, member: None });

@@ -36,7 +36,7 @@ pub(crate) struct GroupCommits<'a> {
 }
 
 impl<'a> GroupCommits<'a> {
-    pub fn by_topic(&self) -> impl Iterator<Item = (&'a str, &'a [Commit<'a>])> + Clone {
+    pub fn by_topic(&self) -> impl Iterator<Item = (&'a str, &'a [Commit<'a>])> {
         self.topics
             .iter()
             .filter_map(|(name, range)| Some((*name, self.commits.get(range.clone())?)))
