@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::fd::AsFd;
 
+use super::values::variable;
 use crate::model::printable;
 use crate::render::Terminal;
 
@@ -39,7 +40,6 @@ fn buffered<S: Write + IsTerminal + AsFd>(
 }
 
 pub(super) fn describe(stream: &(impl IsTerminal + AsFd)) -> Terminal {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
     Terminal {
         colour: stream.is_terminal()
             && variable("NO_COLOR").is_none()

@@ -1,15 +1,31 @@
 //! Reading a settings, key or certificate file within a size limit.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use super::Secret;
 
 const LIMIT_MIB: u64 = 4;
 
+type Content = Secret<Vec<u8>>;
+
+/// What came through each pipe, by path and inode. Read again, a pipe would be empty or wait for ever for a writer.
+static PIPED: Mutex<BTreeMap<(PathBuf, u64), Content>> = Mutex::new(BTreeMap::new());
+
 /// The error is the cause, worded to follow the file's name.
-pub(super) fn read_limited(path: &Path) -> Result<Secret<Vec<u8>>, String> {
+pub(super) fn read_limited(path: &Path) -> Result<Content, String> {
+    let Some(pipe) = path.metadata().ok().filter(|it| !it.is_file()) else { return read(path) };
+    let piped = || PIPED.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (path.to_owned(), pipe.ino());
+    let known = piped().get(&key).cloned();
+    known.map_or_else(|| read(path).inspect(|bytes| drop(piped().insert(key, bytes.clone()))), Ok)
+}
+
+fn read(path: &Path) -> Result<Content, String> {
     let limit = LIMIT_MIB << 20;
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));

@@ -1,6 +1,6 @@
 //! The sources of settings, and how they rank.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Settings, values};
@@ -23,8 +23,6 @@ const DEFAULT_MAX_REPLY_SIZE: usize = 256 << 20;
 pub struct SettingsBuilder {
     bootstrap: Option<String>,
     pub(super) properties_file: Option<PathBuf>,
-    /// What the file held, if it is a pipe and so cannot be read twice.
-    piped: Option<Secret<Vec<u8>>>,
     jaas_file: Option<PathBuf>,
     properties: Vec<(String, Secret)>,
     surroundings: Surroundings,
@@ -109,7 +107,9 @@ impl SettingsBuilder {
 
     /// Reads the files and checks the result. It does not use the network.
     pub fn build(&self) -> Result<Settings, SettingsError> {
-        let sources = self.repeatable()?;
+        let from_environment = || self.variable("LAGPROBE_COMMAND_CONFIG").map(Into::into);
+        let properties_file = self.properties_file.clone().or_else(from_environment);
+        let sources = Self { properties_file, ..self.clone() };
         let properties = sources.merge()?;
         sources.validate(&properties).map_err(|error| properties.with_near_miss(error))
     }
@@ -163,24 +163,6 @@ impl SettingsBuilder {
         std::env::var(name).ok().filter(|value| is_read && !value.is_empty())
     }
 
-    /// These sources in a form that can be read again.
-    fn repeatable(&self) -> Result<Self, SettingsError> {
-        let mut sources = self.clone();
-        let from_environment = || self.variable("LAGPROBE_COMMAND_CONFIG").map(Into::into);
-        sources.properties_file = sources.properties_file.or_else(from_environment);
-        if let Some(path) = sources.properties_file.as_ref().filter(|path| !path.is_file()) {
-            sources.piped = Some(self.content_of(path)?);
-        }
-        Ok(sources)
-    }
-
-    fn content_of(&self, path: &Path) -> Result<Secret<Vec<u8>>, SettingsError> {
-        self.piped.clone().map_or_else(|| file::read_limited(path), Ok).map_err(|cause| {
-            let fix = "Give the path of the properties file that your Kafka client uses";
-            SettingsError::invalid(path.display(), cause, fix)
-        })
-    }
-
     fn merge(&self) -> Result<Properties, SettingsError> {
         let mut properties = Properties::default();
         if let Surroundings::Storm { .. } = self.surroundings {
@@ -197,7 +179,11 @@ impl SettingsBuilder {
 
     fn add_file(&self, properties: &mut Properties) -> Result<(), SettingsError> {
         let Some(path) = &self.properties_file else { return Ok(()) };
-        properties.load(path, self.content_of(path)?.expose())
+        let content = file::read_limited(path).map_err(|cause| {
+            let fix = "Give the path of the properties file that your Kafka client uses";
+            SettingsError::invalid(path.display(), cause, fix)
+        })?;
+        properties.load(path, content.expose())
     }
 
     fn add_variables(&self, properties: &mut Properties) {

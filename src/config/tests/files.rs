@@ -172,13 +172,20 @@ fn reloading_never_changes_the_protocol() {
 }
 
 #[test]
-#[cfg(unix)]
 fn reloading_remembers_what_came_through_a_pipe() {
     use std::os::fd::AsRawFd;
-    let (reader, mut writer) = std::io::pipe().unwrap();
-    writer.write_all(b"bootstrap.servers=piped").unwrap();
-    drop(writer);
-    let path = format!("/dev/fd/{}", reader.as_raw_fd());
-    let settings = Settings::builder().properties_file(path).build().unwrap();
-    assert_eq!(settings.reload().unwrap().reload().unwrap().bootstrap[0].host, "piped");
+    let piped = |content: &str| {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        writer.write_all(content.as_bytes()).unwrap();
+        (format!("/dev/fd/{}", reader.as_raw_fd()), reader)
+    };
+    let properties =
+        piped("bootstrap.servers=piped\nsecurity.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN");
+    let module = "org.apache.kafka.common.security.plain.PlainLoginModule";
+    let jaas =
+        piped(&format!(r#"KafkaClient {{ {module} required username="ann" password="x"; }};"#));
+    let settings = Settings::builder().properties_file(&properties.0).jaas_file(&jaas.0).build();
+    let reloaded = settings.unwrap().reload().unwrap().reload().unwrap();
+    assert_eq!(reloaded.bootstrap[0].host, "piped");
+    assert_eq!(reloaded.profile().user.as_deref(), Some("ann"));
 }
