@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::time::{Age, Health, duration};
+use super::time::Age;
 use super::{Coverage, GroupReport, Report};
 use crate::findings::{Code, Finding, Severity};
 use crate::model::{Snapshot, counted, human_duration};
@@ -46,40 +46,6 @@ pub(crate) struct Verdict<'a> {
     pub reasons: Vec<(State, String)>,
     /// Those that bear on the state, and the rest of those about watched groups.
     pub findings: Vec<&'a Finding>,
-}
-
-/// Whether a stall would have been seen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stalls {
-    Checked,
-    NoHistory,
-    /// Some lag has not moved since history began, and that is less than the stall time ago.
-    TooEarly {
-        covered: Duration,
-        needed: Duration,
-    },
-}
-
-impl Stalls {
-    pub fn of(report: &Report) -> Self {
-        let Some((first, latest)) = report.history.as_ref().and_then(|history| history.span) else {
-            return Self::NoHistory;
-        };
-        let covered = duration(latest.saturating_sub(first));
-        let undecided = report
-            .groups()
-            // Until a second look, any group may turn out to be one that runs.
-            .filter(|&group| {
-                group.lag_without_markers() > Some(0)
-                    && (covered.is_zero() || report.watches(group))
-            })
-            .filter_map(|group| report.trend(group))
-            .filter(|trend| trend.health() == Health::Unknown);
-        match undecided.map(|trend| trend.stall_after()).filter(|&needed| needed > covered).min() {
-            Some(needed) => Self::TooEarly { covered, needed },
-            None => Self::Checked,
-        }
-    }
 }
 
 impl<'a> Verdict<'a> {

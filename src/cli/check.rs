@@ -42,12 +42,12 @@ pub(super) fn run(arguments: &Arguments) -> u8 {
         Err(error) => return unknown(&error.to_string()),
     };
     let mut verdict = Verdict::of(&report);
-    if let Err(error) = kept {
+    if let Err(error) = &kept {
         // Without its state, the next run could not see a stall.
         verdict.add(State::Unknown, error.to_string());
     }
     // The status is the verdict, whether or not anyone reads the text.
-    output::results(|out, _| plugin::write(out, &report, &verdict));
+    output::results(|out, _| plugin::write(out, &report, &verdict, kept.is_err()));
     verdict.state.exit_status()
 }
 

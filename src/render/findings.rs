@@ -1,13 +1,14 @@
 //! Findings as text.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use super::Terminal;
 use super::shell::lines_to_paste;
 use super::terminal::{BAD, CODE, DOUBT, FAINT, GOOD, PLAIN, STRONG};
-use crate::analysis::{Coverage, Report};
+use crate::analysis::{Coverage, Report, Stalls};
 use crate::findings::{Certainty, Code, Finding, Severity, Step};
-use crate::model::{counted, listed};
+use crate::model::{counted, human_duration, listed};
 
 /// Beyond this, findings of one code are only counted.
 const SHOWN_PER_CODE: usize = 5;
@@ -24,20 +25,49 @@ pub(crate) fn write_all(
     let counts = count_by_severity(report.findings().iter());
     let counts = counts.into_iter().filter(|&(_, count)| count > 0);
     let counts = counts.map(|(severity, count)| counted(count, severity.as_str()));
-    match report.findings().first() {
-        None if report.options.ignored.is_empty() => {
-            terminal.paragraph(out, "\n", 0, GOOD, all_clear(report))
-        }
-        None => {
-            terminal.paragraph(out, "\n", 0, PLAIN, "Nothing was found but what --ignore may hide.")
-        }
-        Some(first) => terminal.paragraph(
-            out,
-            "\n",
-            0,
+    let (style, conclusion) = match report.findings().first() {
+        None if report.options.ignored.is_empty() => (GOOD, all_clear(report).into()),
+        None => (PLAIN, "Nothing was found but what --ignore may hide.".into()),
+        Some(first) => (
             FAINT,
-            &format!("{}. For background: lagprobe explain {}", listed(counts), first.code()),
+            format!("{}. For background: lagprobe explain {}", listed(counts), first.code()),
         ),
+    };
+    match Stalls::of_all(report) {
+        Stalls::NoHistory { needed: Some(needed) } if report.findings().is_empty() => {
+            let window = window_beyond(needed);
+            let advice = format!(
+                "To see whether the consumers keep up or have stalled, add --window {window}."
+            );
+            terminal.paragraph(out, "\n", 0, style, &format!("{conclusion} {advice}"))
+        }
+        Stalls::TooEarly { covered, needed } => {
+            let (why, window) = (too_early(covered, needed), window_beyond(needed));
+            let doubt =
+                format!("Some lag did not move, but {why}. To settle it, use --window {window}.");
+            terminal.paragraph(out, "\n", 0, style, &conclusion)?;
+            terminal.paragraph(out, "", 0, DOUBT, &doubt)
+        }
+        _ => terminal.paragraph(out, "\n", 0, style, &conclusion),
+    }
+}
+
+pub(super) fn too_early(covered: Duration, needed: Duration) -> String {
+    let history = match covered.is_zero() {
+        true => "has only just begun".into(),
+        false => format!("covers only {}", human_duration(covered)),
+    };
+    format!(
+        "stalls were not checked, as they take {} to show and history {history}",
+        human_duration(needed)
+    )
+}
+
+/// A value for `--window` that outlasts a stall time. It has one unit, as the flag takes no more.
+fn window_beyond(stall_time: Duration) -> String {
+    match stall_time.as_secs() {
+        seconds @ ..60 => format!("{}s", seconds + 2),
+        seconds => format!("{}m", seconds.div_ceil(60) + 1),
     }
 }
 
@@ -64,8 +94,6 @@ pub(super) fn is_about_hiding(finding: &Finding) -> bool {
 fn all_clear(report: &Report) -> &'static str {
     if report.groups().len() == 0 && report.snapshot.query.given_offsets().is_empty() {
         "The connection works, but there was no group to check."
-    } else if report.history.is_none() && report.groups().any(|group| group.lag() > Some(0)) {
-        "No fault found. To see whether the consumers keep up, add --window 1m."
     } else {
         "No fault found."
     }

@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Terminal, findings};
 use crate::analysis::{Coverage, GroupReport, Report, Stalls, State, Verdict};
-use crate::model::{Ages, counted, human_duration, printable};
+use crate::model::{Ages, counted, printable};
 
 /// Escaped and not dropped, since two groups with one label would share a graph.
 const ESCAPED_IN_LABELS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -15,7 +15,12 @@ const MOST_REASONS: usize = 3;
 /// NRPE cuts long output, so beyond this only the totals are given.
 const MOST_GROUPS_WITH_DATA: usize = 20;
 
-pub(crate) fn write(out: &mut dyn Write, report: &Report, verdict: &Verdict<'_>) -> io::Result<()> {
+pub(crate) fn write(
+    out: &mut dyn Write,
+    report: &Report,
+    verdict: &Verdict<'_>,
+    has_state_failed: bool,
+) -> io::Result<()> {
     let mut parts: Vec<_> =
         verdict.reasons.iter().take(MOST_REASONS).map(|(_, reason)| reason.clone()).collect();
     match verdict.reasons.len() {
@@ -23,17 +28,18 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, verdict: &Verdict<'_>)
         count if count > MOST_REASONS => parts.push(format!("and {} more", count - MOST_REASONS)),
         _ => {}
     }
-    match Stalls::of(report) {
+    match Stalls::of_watched(report) {
         _ if report.coverage() == Coverage::None => {}
         Stalls::Checked => {}
-        Stalls::NoHistory => {
+        Stalls::NoHistory { .. } | Stalls::TooEarly { covered: Duration::ZERO, .. }
+            if has_state_failed =>
+        {
+            parts.push("stalls were not checked, as the state file cannot be used".into());
+        }
+        Stalls::NoHistory { .. } => {
             parts.push("stalls were not checked, for want of history (--state)".into());
         }
-        Stalls::TooEarly { covered, needed } => parts.push(format!(
-            "stalls were not checked, as history covers {} of the {} that one takes",
-            if covered.is_zero() { "none".into() } else { human_duration(covered) },
-            human_duration(needed)
-        )),
+        Stalls::TooEarly { covered, needed } => parts.push(findings::too_early(covered, needed)),
     }
     writeln!(
         out,

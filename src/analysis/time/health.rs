@@ -247,6 +247,12 @@ impl<'a> Trend<'a> {
     }
 }
 
+/// The stall time that a group would have in a history that began now.
+pub(crate) fn first_stall_time(has_members: bool, limits: &Limits) -> Duration {
+    let default = if has_members { STALL_WITH_MEMBERS } else { STALL_WITHOUT_MEMBERS };
+    limits.stall_after.unwrap_or(duration(default))
+}
+
 /// Whether it has members that have had time to commit. Lag that built up before a batch job started is no sign
 /// that the job is stuck.
 pub(super) fn is_attended(past: &GroupHistory) -> bool {

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub(crate) use age::Age;
 pub(crate) use fold::{OtherCluster, observe, settled_topics};
-pub(crate) use health::{Health, Trend};
+pub(crate) use health::{Health, Trend, first_stall_time};
 pub(crate) use motion::{Flow, Motion};
 pub(crate) use rates::Rates;
 

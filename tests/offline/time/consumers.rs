@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::timeline::Timeline;
-use super::{MINUTE, app, ask, place};
+use super::{MINUTE, app, app_at, ask, place};
 use crate::sim::{Cluster, Member};
 
 const EVERY_TEN_SECONDS: [i64; 6] = [0, 10, 20, 30, 40, 50];
@@ -287,4 +287,30 @@ fn a_partition_that_cannot_be_read_rules_out_good_news_and_sums() {
     let report = timeline.is("unknown", &["partition-offline"]);
     report.group_has("app", json!({"produce_rate": null, "consume_rate": null}));
     report.row_has("app", 1, json!({"produce_rate": null, "health": "unknown"}));
+}
+
+#[test]
+fn doctor_names_a_window_that_would_settle_a_stall() {
+    let standing =
+        |members, seconds: &[i64]| Timeline::of(app_at(members, 10, 100), seconds, |_, _| {});
+    let (glance, minute) = (standing(1, &[0]), standing(1, &[0, 60]));
+    for (timeline, flags, advice) in [
+        (&glance, "", "have stalled, add --window 6m."),
+        (&glance, "--stall-after 90s", "add --window 3m."),
+        (&glance, "--stall-after 10s", "add --window 12s."),
+        (&minute, "", "take 5m to show and history covers only 1m. To settle it, use --window 6m."),
+        (&minute, "-g app", "use --window 6m."),
+        (&standing(0, &[0, 600]), "", "use --window 31m."),
+    ] {
+        let text = timeline.replay("doctor").args(flags).run().exits(0).stdout;
+        assert!(text.trim_end().ends_with(advice), "{text}");
+    }
+    standing(1, &[0, 360]).is("stalled", &["stalled"]);
+    for (timeline, flags) in [
+        (&glance, "--allowed-lag 90"),
+        (&minute, "--allowed-lag 90"),
+        (&minute, "--ignore stalled"),
+    ] {
+        timeline.replay("doctor").args(flags).run().exits(0).hides("--window");
+    }
 }

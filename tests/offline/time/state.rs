@@ -76,9 +76,19 @@ fn a_stall_or_a_stop_is_seen_by_the_second_run_and_cleared_by_a_commit() {
 #[test]
 fn the_line_says_so_while_history_is_too_short_to_show_a_stall() {
     let site = Site::with(1);
-    checked(site.check("-g app"), "OK").says(&["stalls were not checked", "covers none of the 5m"]);
-    checked(site.check("-g app"), "OK").says(&["stalls were not checked", "s of the 5m"]);
+    checked(site.check("-g app"), "OK")
+        .says(&["stalls were not checked", "take 5m to show and history has only just begun"]);
+    checked(site.check("-g app"), "OK")
+        .says(&["stalls were not checked", "take 5m to show and history covers only "]);
     checked(ask(&site.sim, "check -g app --window 20ms"), "OK").says(&["stalls were not checked"]);
+}
+
+#[test]
+fn a_state_file_that_cannot_be_used_is_not_asked_for_again() {
+    let site = Site::with(1);
+    let check = ask(&site.sim, "check -g app --state absent/state");
+    let line = checked(check, "UNKNOWN").says(&["absent/state"]).text;
+    assert!(line.ends_with("stalls were not checked, as the state file cannot be used"), "{line}");
 }
 
 #[test]
