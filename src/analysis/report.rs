@@ -27,6 +27,8 @@ pub struct Report {
     motions: Vec<Motion>,
     coverage: Coverage,
     findings: Vec<Finding>,
+    /// The findings that the user ignores.
+    pub(crate) silenced: Vec<Finding>,
 }
 
 impl Report {
@@ -34,13 +36,17 @@ impl Report {
         let totals: Vec<_> =
             snapshot.groups.iter().map(|group| Total::of_group(&snapshot, group)).collect();
         let coverage = coverage::overall(&snapshot, &totals);
-        let (motions, findings) = Default::default();
-        let mut report = Self { snapshot, history, options, totals, motions, coverage, findings };
+        let (motions, findings, silenced) = Default::default();
+        let mut report =
+            Self { snapshot, history, options, totals, motions, coverage, findings, silenced };
         if report.history.is_some() {
             report.motions =
                 report.groups().map(|group| Motion::of(group, report.trend(group))).collect();
         }
-        report.findings = rules::findings(&report);
+        let is_heeded =
+            |finding: &Finding| !report.ignores(finding.code, finding.subject.group.as_deref());
+        (report.findings, report.silenced) =
+            rules::findings(&report).into_iter().partition(is_heeded);
         report
     }
 

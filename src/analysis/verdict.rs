@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::time::Age;
-use super::{Coverage, GroupReport, Report};
+use super::{Coverage, GroupReport, Report, hidden_cause};
 use crate::findings::{Code, Finding, Severity};
-use crate::model::{Snapshot, counted, human_duration};
+use crate::model::{counted, human_duration};
 
 /// Kafka's console consumer makes up a group like this on every run, and leaves it behind.
 const THROWAWAY_PREFIX: &str = "console-consumer-";
@@ -77,8 +77,11 @@ impl<'a> Verdict<'a> {
         shared.retain(|finding| finding.code != Code::GroupsMayBeHidden);
         report.groups().map(move |group| {
             let own = by_group.remove(&Some(group.name())).unwrap_or_default();
+            let silenced = report.silenced.iter().filter(|finding| {
+                finding.subject.group.as_deref().is_none_or(|name| name == group.name())
+            });
             let shortfall =
-                shortfall(&report.snapshot, group.coverage(), own.iter().chain(&shared).copied());
+                shortfall(report, group.coverage(), own.iter().chain(&shared).copied(), silenced);
             (group, Self::weigh(report, [group], own, shortfall))
         })
     }
@@ -123,7 +126,13 @@ impl Report {
 
     /// Why the coverage is not complete, if it is not.
     pub(crate) fn shortfall(&self) -> Option<String> {
-        shortfall(&self.snapshot, self.coverage(), self.findings().iter())
+        shortfall(self, self.coverage(), self.findings().iter(), &self.silenced)
+    }
+
+    /// The shortfall, where something is missing and every finding that says why is ignored.
+    pub(crate) fn silenced_shortfall(&self) -> Option<String> {
+        hidden_cause(&self.options, self.findings(), &self.silenced)?;
+        self.shortfall().filter(|_| self.coverage() >= Coverage::Partial)
     }
 }
 
@@ -146,10 +155,12 @@ fn state_of(report: &Report, finding: &Finding) -> Option<State> {
 
 /// Why the coverage is not complete, and how to settle it where it is only a doubt.
 fn shortfall<'a>(
-    snapshot: &Snapshot,
+    report: &Report,
     coverage: Coverage,
     mut findings: impl Iterator<Item = &'a Finding> + Clone,
+    silenced: impl IntoIterator<Item = &'a Finding>,
 ) -> Option<String> {
+    let snapshot = &report.snapshot;
     match coverage {
         Coverage::Complete => None,
         Coverage::Unverified => {
@@ -175,8 +186,10 @@ fn shortfall<'a>(
             } else {
                 "part of the lag could not be read"
             };
-            let cause = findings.find(|finding| finding.explains_a_gap());
-            Some(cause.map_or(how_much.into(), |cause| format!("{how_much}: {}", cause.summary)))
+            let cause = hidden_cause(&report.options, findings.clone(), silenced).or_else(|| {
+                Some(findings.find(|finding| finding.explains_a_gap())?.summary.clone())
+            });
+            Some(cause.map_or(how_much.into(), |cause| format!("{how_much}: {cause}")))
         }
     }
 }

@@ -10,7 +10,9 @@ use jiff::Timestamp;
 use super::progress::Progress;
 use super::values::positive_duration;
 use super::{Exit, connect, output};
-use crate::analysis::{Report, Timeline, empty_scan_findings, scan_findings};
+use crate::analysis::{
+    Coverage, Options, Report, Timeline, analyse, empty_scan_findings, hidden_cause, scan_findings,
+};
 use crate::collect::{Collector, CommitSink};
 use crate::config::Settings;
 use crate::findings::Finding;
@@ -70,10 +72,13 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         let (scan, findings) = match settings {
             Ok(settings) => read(arguments, settings, group, &mut printer),
             Err(error) => {
-                let report = Report::of_bad_settings(error, connect.options(), Timestamp::now());
+                let report = Report::of_bad_settings(error, Options::default(), Timestamp::now());
                 (Scan::default(), report.findings().to_vec())
             }
         };
+        let options = connect.options();
+        let (silenced, findings): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(|finding| options.ignored.contains(&finding.code));
         let timeline = printer.finish()?;
         let (scope, now) = (scope(arguments.since, &query), Timestamp::now());
         let summary =
@@ -83,30 +88,35 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
             Format::Json => summary.write_line(out)?,
             Format::Table => output::remarks(|out, terminal| summary.write_text(out, terminal)),
         }
+        if summary.coverage() != Coverage::Complete
+            && let Some(cause) = hidden_cause(&options, &findings, &silenced)
+        {
+            output::error(format_args!("the commits could not all be read: {cause}"));
+        }
         Ok(())
     });
     if written { exit } else { Exit::Failure }
 }
 
+/// The findings include those that are ignored.
 fn read(
     arguments: &Arguments,
     settings: Settings,
     group: &str,
     printer: &mut Printer<'_>,
 ) -> (Scan, Vec<Finding>) {
-    let report = |snapshot| Report::new(snapshot, None, arguments.connect.options());
     let since = arguments.since.map(|since| {
         let millis = i64::try_from(since.as_millis()).unwrap_or(i64::MAX);
         Timestamp::now().as_millisecond().saturating_sub(millis)
     });
     let mut collector = Collector::new(settings);
     let (snapshot, scan) = collector.history(group, since, printer);
-    let mut findings = scan_findings(&report(snapshot), &scan);
+    let mut findings = scan_findings(&analyse(snapshot), &scan);
     if scan.is_whole() && printer.timeline.is_empty() {
         // An empty history may be a misspelt name, which only the coordinator can tell.
         let query = Query { accepts_hidden_topics: true, ..Query::default().group(group) };
         let is_filtered = since.is_some() || !printer.query.topics.is_empty();
-        findings.extend(empty_scan_findings(&report(collector.round(&query)), &scan, is_filtered));
+        findings.extend(empty_scan_findings(&analyse(collector.round(&query)), &scan, is_filtered));
     }
     (scan, findings)
 }

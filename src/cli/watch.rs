@@ -107,6 +107,7 @@ async fn print(monitor: &Monitor, arguments: &Arguments) -> io::Result<Exit> {
                 render::findings::write_beside_lag(out, &round.report, terminal)
             });
         }
+        round.report.silenced_shortfall().into_iter().for_each(output::error);
         printed += 1;
         if arguments.count.is_some_and(|count| printed == count.get()) {
             return Ok(lag::exit_status(&round.report));

@@ -13,6 +13,7 @@ mod connecting;
 mod consumer_groups;
 mod doctor;
 mod help;
+mod ignoring;
 mod lag;
 mod limits;
 mod logins;

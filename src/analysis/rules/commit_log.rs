@@ -25,7 +25,7 @@ pub(crate) fn scan_findings(report: &Report, scan: &Scan) -> Vec<Finding> {
             .fix("If the brokers are newer than Kafka 4.4, upgrade lagprobe. To start after an old stretch, use --since");
         findings.push(finding);
     }
-    super::sifted(report, findings)
+    super::ranked(findings)
 }
 
 fn stopped(report: &Report, scan: &Scan) -> Vec<Finding> {
@@ -72,5 +72,5 @@ pub(crate) fn empty_scan_findings(report: &Report, scan: &Scan, is_filtered: boo
         };
         Some(finding.with_severity(Severity::Error).about_groups([name]))
     });
-    super::sifted(report, absent.cloned().chain(elsewhere).collect())
+    super::ranked(absent.cloned().chain(elsewhere).collect())
 }

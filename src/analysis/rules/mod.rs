@@ -59,17 +59,16 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     findings.extend(retention::findings(report));
     findings.extend(consumers::findings(report));
     findings.extend(balance::findings(report));
-    sifted(report, findings)
+    ranked(findings)
 }
 
-/// Without those that the user ignores, and with the most serious and the earliest cause first.
-fn sifted(report: &Report, mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings.retain(|finding| !report.ignores(finding.code, finding.subject.group.as_deref()));
+/// With the most serious and the earliest cause first.
+fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| (finding.severity, finding.step, finding.code));
     findings
 }
 
-/// The groups that a finding about several may name. [`sifted`] knows only the one group that is a subject.
+/// The groups that a finding about several may name. A whole finding is dropped only for the group that is its subject.
 fn groups_heeding(report: &Report, code: Code) -> impl Iterator<Item = GroupReport<'_>> {
     report.groups().filter(move |group| !report.ignores(code, Some(group.name())))
 }
