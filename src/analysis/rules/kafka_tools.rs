@@ -1,7 +1,7 @@
 //! Command lines for the scripts that come with Kafka.
 
 use super::incident::way_in;
-use crate::analysis::GroupReport;
+use crate::analysis::Report;
 use crate::model::{GroupType, Snapshot, listed};
 
 pub(super) struct Command(Vec<String>);
@@ -20,18 +20,16 @@ impl Command {
     }
 
     /// The tool for a group's offsets on some topics. Each of those is a name, or `name:0,1`.
-    /// Without a group, its name is left as a blank.
     pub fn for_offsets<T: AsRef<str>>(
-        snapshot: &Snapshot,
-        group: Option<GroupReport<'_>>,
+        report: &Report,
+        group: &str,
         topics: impl IntoIterator<Item = T>,
     ) -> Self {
-        let (script, topic) = match group.and_then(|group| group.group_type()) {
+        let (script, topic) = match report.group(group).and_then(|group| group.group_type()) {
             Some(GroupType::Streams) => ("kafka-streams-groups.sh", "--input-topic"),
             _ => ("kafka-consumer-groups.sh", "--topic"),
         };
-        let name = group.map_or("<group>", |group| group.name());
-        Self::new(script, snapshot).option("--group", name).options(topic, topics)
+        Self::new(script, &report.snapshot).option("--group", group).options(topic, topics)
     }
 
     pub fn flag(mut self, flag: &str) -> Self {

@@ -76,7 +76,7 @@ fn abandoned(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
         Total::of(group.partitions().filter(|partition| topics.contains(&partition.topic))).lag;
     let mut offered = snapshot.offered_versions().into_values();
     let cannot_delete = offered.any(|ranges| ranges.offered(ApiKey::OffsetDelete).is_none());
-    let delete = Command::for_offsets(snapshot, Some(group), &topics).flag("--delete-offsets");
+    let delete = Command::for_offsets(report, group.name(), &topics).flag("--delete-offsets");
     let summary = format!(
         "group {} has commits on {}, which none of its members reads",
         group.name(),

@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use super::kafka_tools::Command;
 use super::wording::partition_of;
 use crate::analysis::{GroupReport, PartitionReport, Report, Status};
-use crate::findings::{Code, Finding, Fix};
+use crate::findings::{Code, Finding, Fix, sole};
 use crate::model::{GroupType, Topic, counted, listed, named};
 
 const STOP_FIRST: &str = "Stop the consumers first: a running Storm or Flink job looks Empty, and overwrites the reset. When the plan looks right, change --dry-run to --execute";
@@ -215,9 +215,16 @@ impl<'a> Stranded<'a> {
         by_duration.into_iter().chain(cases.map(line)).collect()
     }
 
+    /// The group to reset. A given offset is taken for that of the one group that was named.
+    fn owner(&self) -> Option<&'a str> {
+        let query = &self.report.snapshot.query;
+        let named = || sole(&query.groups).filter(|_| query.included.is_empty());
+        self.group.map(|group| group.name()).or_else(|| named().map(String::as_str))
+    }
+
     /// Follows the purpose of a finding's first reset.
     fn caution(&self) -> String {
-        let blank = if self.group.is_some() { "" } else { ", filling in the consumer's <group>" };
+        let blank = if self.owner().is_some() { "" } else { ", filling in the consumer's <group>" };
         format!("{blank}. {STOP_FIRST}")
     }
 
@@ -226,7 +233,7 @@ impl<'a> Stranded<'a> {
             let numbers: Vec<_> = rows.iter().map(|row| row.partition.to_string()).collect();
             format!("{topic}:{}", numbers.join(","))
         });
-        let command = Command::for_offsets(&self.report.snapshot, self.group, topics)
+        let command = Command::for_offsets(self.report, self.owner().unwrap_or("<group>"), topics)
             .flag("--reset-offsets")
             .flag(&format!("--to-{target}"))
             .flag("--dry-run");

@@ -139,3 +139,18 @@ fn offsets_are_to_be_deleted_only_where_the_broker_can() {
         assert_eq!(report.diagnoses("warning topic-abandoned").commands().len(), commands);
     }
 }
+
+#[test]
+fn a_given_offset_is_reset_for_the_one_group_that_is_named() {
+    let sim = reading(Group::streams("g").commits("t", [700]), |topic| topic);
+    for (selection, script, group) in [
+        ("-g g", "kafka-streams-groups.sh", "g"),
+        ("", "kafka-consumer-groups.sh", "<group>"),
+        ("-g g -g billing", "kafka-consumer-groups.sh", "<group>"),
+    ] {
+        let report = doctor(&sim).args("-t t --offset 0:2000").args(selection).json();
+        let fixes = &report.finding("commit-beyond-log-end")["fixes"];
+        assert_eq!([&fixes[0]["command"][0], &fixes[0]["command"][4]], [script, group]);
+        assert_eq!(fixes.to_string().contains("<group>"), group == "<group>");
+    }
+}
