@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     /// Also check that an application built on this kafka-clients or librdkafka can fetch lag and consume
     #[arg(long, value_name = "LIBRARY:VERSION")]
     client: Option<ClientRelease>,
-    /// Whom to grant missing rights to [default: the principal that the credentials imply]
+    /// Whom to grant missing rights to. The rights that are checked are still those of the login [default: the principal that the credentials imply]
     #[arg(long, value_name = "NAME")]
     principal: Option<String>,
     /// How to grant missing rights [default: msk-iam with an IAM login, else kafka-acls]

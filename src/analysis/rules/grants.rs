@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::kafka_tools::Command;
-use super::principal::{Principal, principal};
+use super::principal::{Principal, grantee, principal};
 use crate::analysis::release::is_before_2_1;
 use crate::analysis::{FixStyle, Report};
 use crate::findings::Fix;
@@ -62,7 +62,13 @@ impl<'a> Grant<'a> {
     }
 
     pub fn fix(&self, report: &Report) -> Fix {
-        let allow = format!("Allow {} on {}", self.operation, self.scope());
+        let mut allow = format!("Allow {} on {}", self.operation, self.scope());
+        let grantee = grantee(report).name;
+        if grantee != principal(report).name {
+            allow += &format!(
+                " to {grantee} (which helps this login only if the broker knows it by that name)"
+            );
+        }
         match style(report) {
             FixStyle::KafkaAcls => self.acl_command(report, allow),
             FixStyle::Strimzi => Fix { snippet: self.strimzi_rules(), ..format!("{allow}: add these rules to spec.authorization.acls of the KafkaUser. {LOCK_OUT}").into() },
@@ -75,7 +81,7 @@ impl<'a> Grant<'a> {
         if self.resources().any(|(_, name)| name.trim_matches(|c| c <= ' ') != name) {
             return format!("{allow} through the Admin API, as kafka-acls.sh would trim the blanks off a name. {LOCK_OUT}").into();
         }
-        let Principal { name, caveat } = principal(report);
+        let Principal { name, caveat } = grantee(report);
         let command = Command::new("kafka-acls.sh", &report.snapshot)
             .flag("--add")
             .option("--allow-principal", &name)

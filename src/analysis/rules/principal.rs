@@ -1,4 +1,4 @@
-//! Who the broker takes us for.
+//! Who the broker takes us for, and whom a grant is for.
 
 use crate::analysis::Report;
 
@@ -16,38 +16,43 @@ impl Principal {
     }
 }
 
-/// The name that the broker is likely to know us by.
+/// Whose rights were tried. `--principal` changes no login, so it stands in only where the login tells no name.
 pub(crate) fn principal(report: &Report) -> Principal {
+    Some(implied(report)).filter(Principal::is_known).unwrap_or_else(|| grantee(report))
+}
+
+pub(super) fn grantee(report: &Report) -> Principal {
+    let Some(given) = &report.options.principal else { return implied(report) };
+    let has_type = given.contains(':') && !given.contains('=') || given.starts_with("User:");
+    Principal { name: if has_type { given.clone() } else { format!("User:{given}") }, caveat: None }
+}
+
+/// The name that the broker is likely to know us by.
+fn implied(report: &Report) -> Principal {
     let client = &report.snapshot.client;
     let shown = report
         .snapshot
         .connections
         .iter()
         .find_map(|record| record.tls.as_ref()?.client_certificate.as_ref());
-    let (name, caveat) = match (&report.options.principal, &client.user, shown) {
-        (Some(given), ..)
-            if given.contains(':') && !given.contains('=') || given.starts_with("User:") =>
-        {
-            return Principal { name: given.clone(), caveat: None };
-        }
-        (Some(given), ..) => (given.as_str(), None),
-        (None, Some(user), _) if client.mechanism.as_deref() == Some("GSSAPI") => (
+    let (name, caveat) = match (&client.user, shown) {
+        (Some(user), _) if client.mechanism.as_deref() == Some("GSSAPI") => (
             user.as_str(),
             Some(
                 "If sasl.kerberos.principal.to.local.rules gives us another name, pass that with --principal",
             ),
         ),
-        (None, Some(user), _) => (user.as_str(), None),
-        (None, None, _) if client.protocol.sasl => {
+        (Some(user), _) => (user.as_str(), None),
+        (None, _) if client.protocol.sasl => {
             (UNKNOWN_NAME, Some("The login does not tell our name; pass it with --principal"))
         }
-        (None, None, Some(certificate)) => (
+        (None, Some(certificate)) => (
             certificate.subject.as_str(),
             Some(
                 "If ssl.principal.mapping.rules gives us another name, pass that with --principal",
             ),
         ),
-        (None, None, None) => (
+        (None, None) => (
             "ANONYMOUS",
             Some(
                 "User:ANONYMOUS is everyone who connects without credentials, so a login is the safer fix",

@@ -116,3 +116,15 @@ fn other_styles_give_a_snippet_in_place_of_the_command() {
         })
     );
 }
+
+#[test]
+fn a_given_principal_gets_the_grant_but_not_the_diagnosis() {
+    let sim = with_login(Listener::plaintext()).with_authorizer().start();
+    for style in ["kafka-acls", "strimzi", "msk-iam"] {
+        let run = doctor(&sim).login("PLAIN", USER, PASSWORD);
+        let report = run.args("-g billing --principal bob --fix-style").arg(style).json();
+        let facts = ["User:probe may not describe group billing", "on group billing to User:bob"];
+        report.finds("group-denied", &facts);
+        assert!(!report.json["steps"].to_string().contains("User:bob"), "{report}");
+    }
+}
