@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::rules::{client_verdict, given_offsets, principal, round_trips};
 use super::{Coverage, Report, likely_release};
-use crate::findings::{Code, Severity, Step};
+use crate::findings::{Code, Finding, Severity, Step};
 use crate::model::{
     Api, ConnectionRecord, Phase, Snapshot, counted, human_duration, listed, named,
 };
@@ -101,6 +101,9 @@ fn rung(report: &Report, step: Step) -> Rung {
         let more = learned.split_off(MOST_LINES - 1).len();
         learned.push(format!("and {more} more"));
     }
+    if outcome == Outcome::Failed {
+        learned.splice(..0, failures(findings()));
+    }
     let serious = findings().filter(|finding| finding.severity <= Severity::Warning);
     Rung {
         step,
@@ -109,6 +112,16 @@ fn rung(report: &Report, step: Step) -> Rung {
         learned,
         codes: serious.map(|finding| finding.code).collect(),
     }
+}
+
+/// What failed, to go before whatever worked: the first error of each code.
+fn failures<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<String> {
+    let mut errors = Vec::from_iter(findings.filter(|finding| finding.severity == Severity::Error));
+    errors.dedup_by_key(|finding| finding.code);
+    if errors.is_empty() {
+        return vec!["part of the lag could not be read".into()];
+    }
+    errors.into_iter().map(|finding| finding.summary.clone()).collect()
 }
 
 fn bootstrap_records(snapshot: &Snapshot) -> impl Iterator<Item = &ConnectionRecord> {

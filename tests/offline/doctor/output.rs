@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{doctor, doctor_at};
 use crate::sim::{Authority, ClosedPort, Group, Listener, Profile, Tls, Topic};
-use crate::support::{PASSWORD, lag, shop, with_login};
+use crate::support::{PASSWORD, guarded, lag, shop, with_login};
 
 #[test]
 fn a_healthy_ladder_says_what_each_step_learned() {
@@ -30,13 +30,24 @@ fn a_healthy_ladder_says_what_each_step_learned() {
 fn a_failed_step_points_to_its_finding() {
     let sim = with_login(Listener::plaintext()).start();
     doctor(&sim).run().exits(1).shows(&[
-        "failed Login",
+        "failed Login expects a SASL login,",
         "see sasl-required below",
         "skipped Brokers",
         "error[sasl-required]:",
         "evidence",
         "fix Log in",
         "security.protocol=SASL_PLAINTEXT",
+    ]);
+}
+
+#[test]
+fn a_failed_step_says_what_failed_before_what_worked() {
+    let mixed = Group::memberless("mixed").commits("orders", [1]).commits("payments", [1]);
+    let sim = guarded(&["*"], &["orders"]).group(mixed).start();
+    doctor(&sim).args("-g mixed -t orders -t payments").run().exits(1).shows(&[
+        "failed Rights User:ANONYMOUS may not describe topic payments",
+        "User:ANONYMOUS may describe group mixed and topic orders",
+        "failed Offsets part of the lag could not be read",
     ]);
 }
 
