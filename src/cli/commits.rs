@@ -35,7 +35,7 @@ pub(super) struct Arguments {
     /// Show only what is this recent, and read no more than that [default: all that Kafka still holds]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     since: Option<Duration>,
-    /// The form of the result
+    /// The form of the result. JSON takes a line for each commit, and a last one that sums them up
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
@@ -55,7 +55,6 @@ Exit status: 0 all of it was read, 1 none was or there is no such group, 2 bad u
 enum Format {
     #[default]
     Table,
-    /// A line for each commit, and a last one that sums them up
     Json,
 }
 

@@ -44,13 +44,16 @@ pub(super) fn completions(arguments: &Completions, mut program: clap::Command) -
 
 pub(super) fn manual(arguments: &Manual, program: clap::Command) -> Exit {
     let mut program = program.disable_help_subcommand(true);
+    program.build();
+    for page in program.get_subcommands_mut().filter(|page| page.get_overridden_usage().is_none()) {
+        *page = page.clone().override_usage(synopsis(page));
+    }
     if let Some(dir) = &arguments.dir {
         let written =
             std::fs::create_dir_all(dir).and_then(|()| clap_mangen::generate_to(program, dir));
         let complain = |cause| output::error(format_args!("{}: {cause}", dir.display()));
         return Exit::of(written.map_err(complain).is_ok());
     }
-    program.build();
     let page =
         arguments.command.as_ref().map_or(Some(&program), |name| program.find_subcommand(name));
     let Some(page) = page else {
@@ -59,4 +62,16 @@ pub(super) fn manual(arguments: &Manual, program: clap::Command) -> Exit {
         return Exit::Usage;
     };
     Exit::of(output::results(|out, _| Man::new(page.clone()).render(out)))
+}
+
+/// The generator's own leaves out the names of values.
+fn synopsis(command: &clap::Command) -> String {
+    let mut flags = Vec::from_iter(command.get_arguments().filter(|flag| !flag.is_hide_set()));
+    flags.sort_by_key(|flag| flag.is_positional());
+    let words =
+        flags.into_iter().map(|flag| match flag.is_positional() || flag.is_required_set() {
+            true => format!(" {flag}"),
+            false => format!(" [{flag}]"),
+        });
+    format!("lagprobe {}{}", command.get_name(), String::from_iter(words))
 }

@@ -34,7 +34,7 @@ pub(super) struct Arguments {
     /// Leave out the series of single partitions
     #[arg(long)]
     no_partition_metrics: bool,
-    /// What to call the cluster in webhook posts and kafka-lag-exporter's label [default: its id]
+    /// What to call the cluster on the page, in webhook posts and in kafka-lag-exporter's label [default: its id]
     #[arg(long, value_name = "NAME")]
     cluster_name: Option<String>,
     /// Post here when a group's state changes. It is safer in the environment [env: LAGPROBE_WEBHOOK]

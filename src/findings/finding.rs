@@ -9,7 +9,8 @@ use crate::model::{BrokerId, printable};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Severity {
-    /// Lag cannot be fetched, or a commit is out of range.
+    /// Lag cannot be fetched; a commit is out of range; history shows a stall, a stop or lost data; or the
+    /// application that was asked about cannot work.
     Error,
     /// The numbers may mislead, or trouble is on its way.
     Warning,

@@ -58,3 +58,20 @@ fn completions_name_every_command_and_survive_a_closed_pipe() {
     drop(reader);
     assert_eq!(lagprobe("completions bash").run_into(writer).exits(0).stderr, "");
 }
+
+#[test]
+fn every_command_has_one_layout_of_help() {
+    for command in commands() {
+        let [short, long] = ["-h", "--help"].map(|flag| lagprobe(&command).arg(flag).run().stdout);
+        assert_eq!(short, long);
+    }
+}
+
+#[test]
+fn a_synopsis_names_the_values_of_flags() {
+    let page = lagprobe("man commits").run().exits(0).stdout.replace("\\-", "-");
+    let synopsis = page.split(".SH ").find(|part| part.starts_with("SYNOPSIS")).unwrap();
+    for flag in ["[-X <KEY=VALUE>]", "[--since <DURATION>]", " --group <NAME> "] {
+        assert!(synopsis.contains(flag), "{synopsis}");
+    }
+}
