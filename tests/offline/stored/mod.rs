@@ -80,6 +80,7 @@ fn a_bad_file_is_named_for_what_it_is_and_never_overwritten() {
         (VERSION_1.replacen(r#""version":1"#, r#""version":2"#, 1), "version 2"),
         (VERSION_1.replacen(r#""topic":0"#, r#""topic":99"#, 1), "damaged"),
         (VERSION_1.replacen(r#"{"Err":0}"#, r#"{"Err":999}"#, 1), "damaged"),
+        (VERSION_1.replacen(r#""topics":[0,1]"#, r#""topics":[1,0]"#, 1), "out of order"),
         (VERSION_1.replacen(r#""end":100"#, r#""end":-5"#, 1), "damaged"),
     ];
     let directory = tempfile::tempdir().unwrap();
