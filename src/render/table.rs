@@ -223,7 +223,7 @@ impl<'a> Rows<'a> {
         if !self.report.shows_ages() {
             return Cell::default();
         }
-        let age = portion.age().filter(|_| portion.total.partitions > 0);
+        let age = portion.age();
         Cell::or_dash(age).styled_if(age.is_some_and(|age| age.value.is_none()), DOUBT)
     }
 }

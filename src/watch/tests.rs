@@ -178,6 +178,25 @@ fn every_figure_fits_80_by_24_with_the_worst_group_first() {
 }
 
 #[test]
+fn an_empty_eta_gives_way_to_the_rates() {
+    let mut rig = Rig::new();
+    rig.size = (72, 24);
+    for second in (0..=60).step_by(10) {
+        rig.round(snapshot(second, &[reader("billing-of-the-north", "orders", [5, 5])]));
+    }
+    rig.shows(&["IN/s OUT/s"]).hides("ETA");
+}
+
+#[test]
+fn an_ignored_cause_is_not_left_unexplained() {
+    let ignored = [crate::findings::Code::ConfigInvalid].into();
+    let mut rig = Rig::new();
+    rig.recorder = Recorder::new(Options { ignored, ..Options::default() });
+    rig.round(unreadable(0));
+    rig.shows(&["No lag could be read", "hidden by --ignore config-invalid"]);
+}
+
+#[test]
 fn groups_are_sorted_and_filtered() {
     let mut rig = Rig::after_a_minute();
     rig.press("s").shows(&["▾LAG", "indexer c", "fraud-check s", "billing f", "shipping o"]);

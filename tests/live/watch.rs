@@ -119,7 +119,7 @@ fn it_follows_keys_the_cluster_and_the_window() {
     tmux.keys(&["Escape"]).shows("shipping");
     let wide_rule = "─".repeat(138);
     for (width, height, text) in
-        [("140", "40", &*wide_rule), ("30", "5", "too small"), ("80", "24", "ETA")]
+        [("140", "40", &*wide_rule), ("30", "5", "too small"), ("80", "24", "TREND")]
     {
         tmux.run(&["resize-window", "-x", width, "-y", height]);
         tmux.shows(text);

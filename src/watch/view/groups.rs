@@ -79,6 +79,9 @@ fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
     };
     let eta =
         |row: &Row<'_>| or_dash(row.figures.motion.and_then(|motion| motion.eta).map(seconds));
+    let report = board.report();
+    let has_eta =
+        report.groups().any(|group| report.motion(group).is_some_and(|it| it.eta.is_some()));
     // An aside is not worth the room that a column takes from the others.
     let note = |row: &Row<'_>| match Note::of_group(row.group) {
         note if note.weight == Weight::Aside => Span::default(),
@@ -96,7 +99,7 @@ fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
         Column::figure("AGE", 7, age).sorts(SortKey::Age).expendable(8),
         rate("IN/s", |motion| motion.produce_rate).expendable(5),
         rate("OUT/s", |motion| motion.consume_rate).expendable(5),
-        Column::figure("ETA", 7, eta).expendable(6),
+        Column::figure("ETA", 7, eta).expendable(if has_eta { 6 } else { 3 }),
         Column::figure("MEMBERS", 0, |row: &Row<'_>| or_dash(row.group.member_count()))
             .expendable(2),
         Column::note(22, note).expendable(1),

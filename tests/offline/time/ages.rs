@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{HOUR, MINUTE, ago, ask, reading};
 use crate::sim::{Action, Api, Cluster, Group, Operation, Request, Topic, code};
-use crate::support::{Report, lag};
+use crate::support::{Report, guarded, lag};
 
 /// Half of it 20 hours old, and the rest 2.
 fn two_bursts() -> Topic {
@@ -259,4 +259,12 @@ fn a_leader_that_moves_in_mid_search_is_followed() {
             .iter()
             .any(|request| request.broker == 2 && !searched(request).is_empty())
     );
+}
+
+#[test]
+fn a_group_with_no_rows_has_an_unknown_age_only_if_some_may_be_missing() {
+    let sim = guarded(&["bare"], &["*"]).group(Group::classic("bare")).start();
+    let output = ask(&sim, "lag -g bare -g billing --age --by topic").run().exits(1);
+    let output = output.shows(&["PARTITIONS LAG AGE", "bare 0 - -", "billing - unknown unknown"]);
+    assert_eq!(output.stdout.matches("unknown").count(), 2, "{output:?}");
 }
