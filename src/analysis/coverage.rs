@@ -55,18 +55,20 @@ pub(crate) struct Total {
 
 impl Total {
     pub fn of<'a>(partitions: impl IntoIterator<Item = PartitionReport<'a>>) -> Self {
-        let (mut sum, mut count, mut known, mut answers) = (Some(0u64), 0, 0, 0);
+        let (mut sum, mut count, mut known, mut answers) = (0u64, 0, 0, 0);
         let mut is_plain = true;
         for partition in partitions {
             is_plain &= partition.is_plain();
             count += 1;
-            known += usize::from(partition.lag.is_some());
             answers += usize::from(partition.status.is_answer());
-            sum = sum.and_then(|sum| sum.checked_add(partition.lag.unwrap_or(0)));
+            // A lag that the sum cannot hold counts as unknown, which makes the sum a lower bound.
+            if let Some(larger) = partition.lag.and_then(|lag| sum.checked_add(lag)) {
+                (sum, known) = (larger, known + 1);
+            }
         }
         let coverage = Coverage::from_facts(answers < count, answers > 0, false);
         Self {
-            lag: sum.filter(|_| known > 0),
+            lag: (known > 0).then_some(sum),
             partitions: count,
             unknown: Some(count - known),
             coverage,

@@ -49,6 +49,10 @@ impl Origin<'_> {
         Cause::check(code, message).map_err(|cause| self.fail(cause))
     }
 
+    pub fn contradicted(self) -> FailureId {
+        self.fail(Cause::malformed("it gives two answers for one partition"))
+    }
+
     pub fn omitted(self) -> FailureId {
         self.fail(Cause::malformed("it leaves out something that was asked for"))
     }

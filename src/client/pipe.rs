@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use bytes::{Buf, Bytes, BytesMut};
+use bytes::Bytes;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::sync::{mpsc, oneshot};
 
@@ -90,7 +90,7 @@ async fn write(
 
 /// Ends at the first failure: after one, the stream's framing cannot be trusted.
 async fn read(mut stream: ReadHalf<Stream>, mut waiting: mpsc::UnboundedReceiver<Waiter>) {
-    let mut buffer = BytesMut::new();
+    let mut buffer = Vec::new();
     while let Some((awaited, sender)) = waiting.recv().await {
         let reply = read_frame(&mut stream, &mut buffer, awaited).await;
         let failed = reply.is_err();
@@ -105,24 +105,47 @@ async fn read(mut stream: ReadHalf<Stream>, mut waiting: mpsc::UnboundedReceiver
 
 async fn read_frame(
     stream: &mut ReadHalf<Stream>,
-    buffer: &mut BytesMut,
+    buffer: &mut Vec<u8>,
     awaited: Awaited,
 ) -> Result<Bytes, Cause> {
     loop {
         match awaited.check(buffer)? {
             Progress::Complete { payload } => {
-                buffer.advance(payload.start);
-                return Ok(buffer.split_to(payload.len()).freeze());
+                let rest = buffer.split_off(payload.end);
+                return Ok(Bytes::from(std::mem::replace(buffer, rest)).slice(payload));
             }
-            // Beyond that it at most doubles, so memory follows the bytes that arrive and not the size that was declared.
-            Progress::Needs(missing) => {
-                buffer.reserve(missing.min(buffer.len().max(RESERVED_ON_TRUST)).max(SMALLEST_READ))
-            }
+            Progress::Needs(missing) if buffer.len() == buffer.capacity() => grow(buffer, missing)?,
+            Progress::Needs(_) => {}
         }
         match stream.read_buf(buffer).await.map_err(|error| transport::cause_of(&error)) {
             Ok(0) | Err(Cause::Closed) => return Err(awaited.cut_short(buffer)),
             Ok(_) => {}
             Err(cause) => return Err(cause),
         }
+    }
+}
+
+/// A large buffer at most doubles, so memory follows the bytes that arrive and not the size that was declared.
+fn grow(buffer: &mut Vec<u8>, missing: usize) -> Result<(), Cause> {
+    let more = missing.min(buffer.len().max(RESERVED_ON_TRUST)).max(SMALLEST_READ);
+    buffer.try_reserve_exact(more).map_err(|_| Cause::Io {
+        detail: format!("there is no memory for a reply of {} bytes", buffer.len() + missing),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_buffer_outgrows_neither_its_frame_nor_twice_what_has_arrived() {
+        let (mut buffer, frame) = (Vec::new(), 5 * RESERVED_ON_TRUST);
+        let sizes = [(); 4].map(|()| {
+            let missing = frame - buffer.len();
+            grow(&mut buffer, missing).unwrap();
+            buffer.resize(buffer.capacity(), 0);
+            buffer.len() / RESERVED_ON_TRUST
+        });
+        assert_eq!(sizes, [1, 2, 4, 5]);
     }
 }

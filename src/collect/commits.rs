@@ -119,6 +119,7 @@ impl Round<'_> {
                 }
             }
         }
+        merge_repeats(&mut rows, origin);
         draft.commit_notes = notes;
         draft.commits = Some(Ok(rows));
         draft.commits_at = self.tick();
@@ -126,6 +127,23 @@ impl Round<'_> {
             draft.second_read = SecondRead::Done;
         }
     }
+}
+
+/// The rows of one topic are together.
+fn merge_repeats(rows: &mut Vec<Row>, origin: Origin<'_>) {
+    if rows.is_sorted_by(|a, b| a.topic != b.topic || a.partition < b.partition) {
+        return;
+    }
+    for topic in rows.chunk_by_mut(|a, b| a.topic == b.topic) {
+        topic.sort_unstable_by_key(|row| row.partition);
+    }
+    rows.dedup_by(|later, kept| {
+        let is_repeat = (later.topic, later.partition) == (kept.topic, kept.partition);
+        if is_repeat && later.position != kept.position {
+            kept.position = Position::Failed(origin.contradicted());
+        }
+        is_repeat
+    });
 }
 
 fn committed<'r>(commit: &Commit<'r>, origin: Origin<'_>) -> Fetched<'r> {

@@ -53,9 +53,15 @@ impl Round<'_> {
                     ((id, answer.partition), outcome)
                 }));
             }
+            found.sort_unstable_by_key(|&(key, _)| key);
+            found.dedup_by(|later, kept| {
+                if later.0 == kept.0 && later.1 != kept.1 {
+                    kept.1 = Err(origin.contradicted());
+                }
+                later.0 == kept.0
+            });
             origin
         });
-        found.sort_unstable_by_key(|&(key, _)| key);
         Answers { found, origin }
     }
 

@@ -3,13 +3,16 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::{Order, alternating};
+use super::Order;
+use super::alternating::{self, BLOCK_BYTES};
 use crate::analysis::{Age, GroupReport, PartitionReport, Report};
 use crate::model::{Row, printable, rounded_rate};
 
 const HEADER: &str = "group,topic,partition,status,committed,log_start,log_end,lag,lost,retained,last_stable,coverage,member_id,client_id,host";
-const ROWS_PER_BLOCK: usize = 1000;
-const BYTES_PER_BLOCK: usize = 100 * ROWS_PER_BLOCK;
+/// With a larger group, rows are written as they are rendered, on one thread.
+const LARGEST_HELD_GROUP: usize = 1 << 20;
+/// A row without its names.
+const USUAL_CELLS_BYTES: usize = 60;
 
 pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::Result<()> {
     let (ages, health) = (report.shows_ages(), report.history.is_some());
@@ -23,34 +26,52 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::R
         extras.into_iter().filter_map(|(is_shown, columns)| is_shown.then_some(columns)).collect();
     writeln!(out, "{HEADER}{extras}")?;
     let groups = order.groups(report);
-    let mut rows_so_far = 0;
-    let blocks = groups.split_inclusive(|group| {
-        rows_so_far += group.total.partitions;
-        let is_full = rows_so_far >= ROWS_PER_BLOCK;
-        rows_so_far = if is_full { 0 } else { rows_so_far };
-        is_full
-    });
-    alternating::write(out, &Vec::from_iter(blocks), |groups| {
-        let mut lines = Vec::with_capacity(BYTES_PER_BLOCK);
-        groups.iter().for_each(|&group| add_group(&mut lines, report, group, order, &extras));
-        lines
-    })
+    let write_all = |out: &mut dyn Write, groups: &&[GroupReport<'_>]| {
+        let mut lines = Vec::new();
+        groups
+            .iter()
+            .try_for_each(|&group| write_group(out, &mut lines, report, group, order, &extras))
+    };
+    match blocks(report, &groups) {
+        Some(blocks) => alternating::write(out, &blocks, write_all),
+        None => write_all(out, &groups.as_slice()),
+    }
 }
 
-fn add_group(
+/// Runs of groups that take about a block each. `None` if one is too large to be held.
+fn blocks<'g, 'r>(
+    report: &Report,
+    groups: &'g [GroupReport<'r>],
+) -> Option<Vec<&'g [GroupReport<'r>]>> {
+    let topic = report.snapshot.topics.iter().map(|topic| topic.name.len()).max().unwrap_or(0);
+    let (mut filled, mut largest) = (0, 0);
+    let blocks = Vec::from_iter(groups.split_inclusive(|group| {
+        let member = group.members().map(|it| it.id.len() + it.client_id.len() + it.host.len());
+        let row = group.name().len() + topic + USUAL_CELLS_BYTES + member.max().unwrap_or(0);
+        let size = row.saturating_mul(group.total.partitions);
+        largest = size.max(largest);
+        filled = if filled < BLOCK_BYTES { size.saturating_add(filled) } else { size };
+        filled >= BLOCK_BYTES
+    }));
+    (largest <= LARGEST_HELD_GROUP).then_some(blocks)
+}
+
+/// `lines` is only a buffer, and is left empty.
+fn write_group(
+    out: &mut dyn Write,
     lines: &mut Vec<u8>,
     report: &Report,
     group: GroupReport<'_>,
     order: Order,
     extras: &str,
-) {
+) -> io::Result<()> {
     let (name, coverage) = (text(group.name()), group.coverage().as_str());
     if let Some(status) = group.status_without_rows() {
         // Left out, a group that could not be read would look like one that does not exist.
         let blanks = extras.replace(|c| c != ',', "");
-        lines
-            .extend(format!("{name},,,{},,,,,,,,{coverage},,,{blanks}\n", status.as_str()).bytes());
+        writeln!(out, "{name},,,{},,,,,,,,{coverage},,,{blanks}", status.as_str())?;
     }
+    let mut empty = |lines: &mut Vec<u8>| out.write_all(lines).map(|()| lines.clear());
     for rows in order.rows(group).chunk_by(|a, b| a.topic == b.topic) {
         let Some(first) = rows.first() else { continue };
         let start = [&*name, ",", &text(&report.snapshot.topic(first.topic).name)].concat();
@@ -61,8 +82,12 @@ fn add_group(
                 extra_cells(lines, report, group, row);
             }
             lines.push(b'\n');
+            if lines.len() > BLOCK_BYTES {
+                empty(lines)?;
+            }
         }
     }
+    empty(lines)
 }
 
 #[inline(always)]

@@ -106,9 +106,11 @@ impl Fetched {
         if version >= LOG_START_FROM {
             reader.i64()?;
         }
-        let mut aborted = reader.structs(|transaction| {
-            let producer = transaction.i64()?;
-            Ok((transaction.i64()?, producer))
+        let mut aborted = reader.or_null(|list| {
+            list.structs(|transaction| {
+                let producer = transaction.i64()?;
+                Ok((transaction.i64()?, producer))
+            })
         })?;
         aborted.sort_unstable_by(|a, b| b.cmp(a));
         if version >= READ_REPLICA_FROM {

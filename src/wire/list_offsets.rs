@@ -29,13 +29,13 @@ impl Request for ListOffsetsRequest {
 
     fn decode(body: Bytes, version: i16) -> Result<Self::Reply, Cause> {
         let mut reader = Reader::new(&body, Call { api: Self::API, version }.is_flexible());
-        let topics = reader.structure(|reader| {
-            let _throttle = reader.i32()?;
-            reader.structs(|reader| {
-                let name = reader.string()?.to_owned();
-                Ok((name, reader.structs(|reader| answer(reader, version))?))
-            })
-        })?;
+        let (_throttle, mut topics) = (reader.i32()?, Vec::new());
+        for _ in 0..reader.count()? {
+            let name = reader.topic_name()?;
+            let answers = reader.structure(|topic| topic.structs(|it| answer(it, version)))?;
+            topics.extend((!answers.is_empty()).then(|| (name.to_owned(), answers)));
+        }
+        reader.skip_tagged_fields()?;
         reader.finish().map(|()| topics)
     }
 }

@@ -8,12 +8,12 @@ use crate::model::Cause;
 
 /// `None` if there is none yet, as in a rebalance.
 pub(crate) fn subscribed_topics(bytes: &[u8]) -> Result<Option<Vec<&str>>, Cause> {
-    after_version(bytes)?.map(|mut reader| reader.array(topic_name)).transpose()
+    after_version(bytes)?.map(|mut reader| list(&mut reader, Reader::topic_name)).transpose()
 }
 
 pub(crate) fn assigned_partitions(bytes: &[u8]) -> Result<Vec<(&str, Vec<i32>)>, Cause> {
     let Some(mut reader) = after_version(bytes)? else { return Ok(Vec::new()) };
-    reader.array(|reader| Ok((topic_name(reader)?, reader.array(partition_number)?)))
+    list(&mut reader, |reader| Ok((reader.topic_name()?, list(reader, partition_number)?)))
 }
 
 fn after_version(bytes: &[u8]) -> Result<Option<Reader<'_>>, Cause> {
@@ -27,10 +27,12 @@ fn after_version(bytes: &[u8]) -> Result<Option<Reader<'_>>, Cause> {
     }
 }
 
-fn topic_name<'a>(reader: &mut Reader<'a>) -> Result<&'a str, Cause> {
-    Some(reader.string()?)
-        .filter(|name| !name.is_empty())
-        .ok_or_else(|| Cause::malformed("a topic with no name"))
+/// Null is taken for empty, as clients in some languages do not tell the two apart.
+fn list<'a, T>(
+    reader: &mut Reader<'a>,
+    element: impl FnMut(&mut Reader<'a>) -> Result<T, Cause>,
+) -> Result<Vec<T>, Cause> {
+    reader.or_null(|reader| reader.array(element))
 }
 
 fn partition_number(reader: &mut Reader<'_>) -> Result<i32, Cause> {

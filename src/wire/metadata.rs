@@ -212,6 +212,13 @@ mod tests {
     }
 
     #[test]
+    fn a_null_list_of_partitions_is_refused() {
+        let topic = [&[0, 0, 0, 1, b't', 0][..], &[0xff; 4]].concat();
+        let refusal = super::topic(&mut Reader::new(&topic, false), 4);
+        assert_eq!(refusal, Err(Cause::malformed("a list is null")));
+    }
+
+    #[test]
     fn a_cluster_may_have_no_id() {
         let reply = reply(4).with_cluster_id(None);
         assert_eq!(decoded::<MetadataRequest>(&reply, 4).cluster_id, None);

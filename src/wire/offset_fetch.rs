@@ -96,9 +96,9 @@ impl CommitsReply {
             topics.clear();
             commits.clear();
             for _ in 0..reader.count()? {
-                let (topic, first) = (reader.string()?, commits.len());
+                let (topic, first) = (reader.topic_name()?, commits.len());
                 reader.structure(|reader| read_partitions(reader, version, &mut commits))?;
-                topics.push((topic, first..commits.len()));
+                topics.extend((commits.len() > first).then_some((topic, first..commits.len())));
             }
             let error_code = reader.i16()?;
             visit(GroupCommits { name, error_code, topics: &topics, commits: &commits });

@@ -114,7 +114,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The bytes of a string. Null reads as empty, here and below.
+    /// The bytes of a string. Null reads as empty, as it does for `string` and `bytes`.
     #[inline(always)]
     pub fn raw_string(&mut self) -> Result<&'a [u8], Cause> {
         let length = self.length(|reader| reader.i16().map(i32::from))?;
@@ -125,6 +125,13 @@ impl<'a> Reader<'a> {
         str::from_utf8(self.raw_string()?).map_err(|_| Cause::malformed("a string is not UTF-8"))
     }
 
+    /// A topic's name, which is never null or empty.
+    pub fn topic_name(&mut self) -> Result<&'a str, Cause> {
+        Some(self.string()?)
+            .filter(|name| !name.is_empty())
+            .ok_or_else(|| Cause::malformed("a topic with no name"))
+    }
+
     pub fn bytes(&mut self) -> Result<&'a [u8], Cause> {
         let length = self.length(Self::i32)?;
         self.take(length.unwrap_or(0))
@@ -133,8 +140,25 @@ impl<'a> Reader<'a> {
     /// The number of elements in an array, each of which takes at least a byte.
     #[inline(always)]
     pub fn count(&mut self) -> Result<usize, Cause> {
-        let count = self.length(Self::i32)?.unwrap_or(0);
-        if count > self.remaining() { Err(self.overrun("a count", count)) } else { Ok(count) }
+        match self.length(Self::i32)? {
+            Some(count) if count > self.remaining() => Err(self.overrun("a count", count)),
+            Some(count) => Ok(count),
+            // Taken for empty, it would pass for a group with no commits or a topic with no partitions.
+            None => Err(Self::null_array()),
+        }
+    }
+
+    /// An array that may be null, which then reads as empty.
+    pub fn or_null<T: Default>(
+        &mut self,
+        array: impl FnOnce(&mut Self) -> Result<T, Cause>,
+    ) -> Result<T, Cause> {
+        let mut ahead = Self { ..*self };
+        if ahead.length(Self::i32)?.is_some() {
+            return array(self);
+        }
+        *self = ahead;
+        Ok(T::default())
     }
 
     pub fn array<T>(
@@ -197,6 +221,11 @@ impl<'a> Reader<'a> {
     #[cold]
     fn cut_field() -> Cause {
         Cause::malformed("it ends within a field")
+    }
+
+    #[cold]
+    fn null_array() -> Cause {
+        Cause::malformed("a list is null")
     }
 
     #[cold]

@@ -134,10 +134,11 @@ fn skip(kind: Kind, version: i16, reader: &mut Reader<'_>) -> Result<(), Cause> 
         Fixed(size) => reader.take(size).map(drop),
         Text => reader.raw_string().map(drop),
         Bytes => reader.bytes().map(drop),
-        Array(&element) => (0..reader.count()?).try_for_each(|_| skip(element, version, reader)),
-        Structs(shape) => {
-            (0..reader.count()?).try_for_each(|_| skip(Kind::Struct(shape), version, reader))
+        Array(&element) => {
+            (0..reader.or_null(Reader::count)?).try_for_each(|_| skip(element, version, reader))
         }
+        Structs(shape) => (0..reader.or_null(Reader::count)?)
+            .try_for_each(|_| skip(Kind::Struct(shape), version, reader)),
         Kind::Struct(shape) => reader.structure(|reader| {
             kinds(shape, version).try_for_each(|kind| skip(kind, version, reader))
         }),

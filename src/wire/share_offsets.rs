@@ -51,7 +51,7 @@ impl Request for ShareOffsetsRequest {
 fn group(reader: &mut Reader<'_>, version: i16) -> Result<ShareGroupOffsets, Cause> {
     let group = reader.string()?.to_owned();
     let topics = reader.structs(|reader| {
-        let (name, _id) = (reader.string()?.to_owned(), reader.take(16)?);
+        let (name, _id) = (reader.topic_name()?.to_owned(), reader.take(16)?);
         Ok((name, reader.structs(|reader| partition(reader, version))?))
     })?;
     Ok(ShareGroupOffsets {

@@ -85,7 +85,7 @@ fn group(reader: &mut Reader<'_>) -> Result<StreamsGroup, Cause> {
     let (_group_epoch, _assignment_epoch) = (reader.i32()?, reader.i32()?);
     let topology = reader.nullable(|reader| {
         let _epoch = reader.i32()?;
-        reader.structs(subtopology)
+        reader.or_null(|reader| reader.structs(subtopology))
     })?;
     let (members, authorized_operations) = (reader.structs(member)?, reader.i32()?);
     Ok(StreamsGroup {

@@ -1,13 +1,15 @@
 //! Replies that no broker should send. The runner fails any test whose program panics, hangs or
 //! allocates a gigabyte.
 
+use std::process::Stdio;
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
-use crate::sim::{Action, Api, Cluster, Group, Member, Profile, Subtopology, Topic, Writer};
-use crate::support::{lag, shop};
+use crate::sim::{Action, Api, Cluster, Group, Member, Profile, Sim, Subtopology, Topic, Writer};
+use crate::support::{at, lag, shop};
 
 const HUGE: [u8; 4] = i32::MAX.to_be_bytes();
 const HUGE_VARINT: [u8; 5] = [0xff, 0xff, 0xff, 0xff, 0x07];
@@ -125,12 +127,89 @@ fn an_impossible_log_offset_is_no_number() {
 }
 
 #[test]
-fn a_total_too_large_for_64_bits_does_not_wrap() {
+fn a_total_too_large_for_64_bits_is_a_lower_bound() {
     let group = Group::memberless("g").commits("t", [0; 3]);
     let sim = Cluster::new(1).topic(Topic::new("t", [i64::MAX; 3])).group(group).start();
-    let report = lag(&sim).args("--format json").run().stdout;
-    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
-    assert!(report["groups"][0]["lag"].as_f64().is_none_or(|lag| lag > 9.2e18), "{report}");
+    let table = lag(&sim).run().stdout;
+    assert!(table.contains(&format!(">={}", u64::MAX - 1)), "{table}");
+    at(&sim, "check --crit-lag 5").run().exits(2);
+}
+
+fn with_one_row() -> Sim {
+    let group = Group::memberless("g").commits("t", [10]);
+    Cluster::new(1).topic(Topic::new("t", [100])).group(group).start()
+}
+
+/// OffsetFetch's reply for group `g`, with this list of topics.
+fn commits_reply(topics: &[u8]) -> Action {
+    let mut body = Writer::new(true);
+    Action::body(body.i32(0).count(1).string("g").raw(topics).i16(0).tags().finish())
+}
+
+#[test]
+fn a_null_list_or_name_is_malformed_and_not_empty() {
+    let unnamed = Writer::new(true).count(1).null_string().count(0).finish();
+    for topics in [vec![0], unnamed] {
+        let sim = with_one_row();
+        sim.on(Api::OffsetFetch).reply(commits_reply(&topics));
+        lag(&sim).json().is("none", 1).warns(&["malformed-reply"]);
+    }
+}
+
+#[test]
+fn two_answers_for_one_partition_give_a_number_only_if_they_agree() {
+    let commits = |offsets: [i64; 2]| {
+        let mut topics = Writer::new(true);
+        topics.count(1).string("t").count(2);
+        for offset in offsets {
+            topics.i32(0).i64(offset).i32(-1).string("").i16(0).tags();
+        }
+        (Api::OffsetFetch, commits_reply(&topics.finish()))
+    };
+    let log_offsets = |offsets: [i64; 2]| {
+        let mut body = Writer::new(true);
+        body.i32(0).count(1).string("t").count(2);
+        for offset in offsets {
+            body.i32(0).i16(0).i64(-1).i64(offset).i32(-1).tags();
+        }
+        (Api::ListOffsets, Action::body(body.tags().finish()))
+    };
+    let report_with = |(api, action)| {
+        let sim = with_one_row();
+        sim.on(api).reply(action);
+        lag(&sim).json()
+    };
+    report_with(commits([40, 40])).totals(&["g 60"]);
+    report_with(log_offsets([10, 10])).totals(&["g 0"]);
+    for contradiction in [commits([40, 100]), log_offsets([100, 10])] {
+        report_with(contradiction).is("none", 1).finds("malformed-reply", &["two answers"]);
+    }
+}
+
+#[test]
+fn topics_without_partitions_take_no_memory() {
+    const PADDING: usize = 2_000_000;
+    let empty = Writer::new(true).string("t").count(0).finish();
+    let mut topics = Writer::new(true);
+    let topics =
+        topics.count(PADDING).raw(&empty.repeat(PADDING - 1)).string("t").count(0).finish();
+    let log_offsets = Action::body(Writer::new(true).i32(0).raw(&topics).finish());
+    for (api, action, status) in
+        [(Api::OffsetFetch, commits_reply(&topics), 0), (Api::ListOffsets, log_offsets, 1)]
+    {
+        let sim = with_one_row();
+        sim.on(api).reply(action);
+        lag(&sim).without_deadline().within_megabytes(128).run().exits(status);
+    }
+}
+
+#[test]
+fn csv_far_larger_than_the_replies_is_not_held_in_memory() {
+    let member = Member::new(&"m".repeat(30_000)).assigned("t", 0..5000);
+    let group = Group::classic("g").member(member).commits("t", [0; 5000]);
+    let sim = Cluster::new(1).topic(Topic::new("t", [1; 5000])).group(group).start();
+    let run = lag(&sim).args("--format csv").without_deadline().within_megabytes(128);
+    run.run_into(Stdio::null()).exits(0);
 }
 
 #[test]
