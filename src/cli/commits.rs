@@ -75,19 +75,27 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
                 (Scan::default(), report.findings().to_vec())
             }
         };
-        let options = connect.options();
+        let (timeline, options) = (printer.finish()?, connect.options());
+        // Ignoring a finding does not make a result whole.
+        let coverage = timeline.coverage(&scan, &findings);
         let (silenced, findings): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(|finding| options.ignored.contains(&finding.code));
-        let timeline = printer.finish()?;
         let (scope, now) = (scope(arguments.since, &query), Timestamp::now());
-        let summary =
-            Summary { group, now, scope, timeline: &timeline, scan: &scan, findings: &findings };
-        exit = if is_bad_usage { Exit::Usage } else { Exit::of_coverage(summary.coverage()) };
+        let summary = Summary {
+            group,
+            now,
+            scope,
+            timeline: &timeline,
+            scan: &scan,
+            coverage,
+            findings: &findings,
+        };
+        exit = if is_bad_usage { Exit::Usage } else { Exit::of_coverage(coverage) };
         match arguments.format {
             Format::Json => summary.write_line(out)?,
             Format::Table => output::remarks(|out, terminal| summary.write_text(out, terminal)),
         }
-        if summary.coverage() != Coverage::Complete
+        if coverage != Coverage::Complete
             && let Some(cause) = hidden_cause(&options, &findings, &silenced)
         {
             output::error(format_args!("the commits could not all be read: {cause}"));

@@ -114,6 +114,7 @@ pub(crate) struct Summary<'a> {
     pub scope: String,
     pub timeline: &'a Timeline,
     pub scan: &'a Scan,
+    pub coverage: Coverage,
     pub findings: &'a [Finding],
 }
 
@@ -134,12 +135,8 @@ struct SummaryLine<'a> {
 }
 
 impl Summary<'_> {
-    pub fn coverage(&self) -> Coverage {
-        self.timeline.coverage(self.scan, self.findings)
-    }
-
     pub fn write_line(&self, out: &mut dyn Write) -> io::Result<()> {
-        let (timeline, coverage) = (self.timeline, self.coverage());
+        let (timeline, coverage) = (self.timeline, self.coverage);
         let known = |count| (coverage != Coverage::None).then_some(count);
         let last = |at: Option<i64>| at.filter(|_| coverage == Coverage::Complete).and_then(time);
         let line = SummaryLine {
@@ -179,7 +176,7 @@ impl Summary<'_> {
         let Self { group, scope, timeline, .. } = self;
         // Behind a hanging transaction, a group can commit for days and have none of it settled.
         let may_be_later = timeline.last_unsettled > timeline.last_commit;
-        let last = match (self.coverage(), timeline.last_commit) {
+        let last = match (self.coverage, timeline.last_commit) {
             (Coverage::None, _) => return Vec::new(),
             (Coverage::Complete, Some(at)) if may_be_later => {
                 format!("Group {group} made its last settled commit{scope} {}.", self.moment(at))

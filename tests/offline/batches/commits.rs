@@ -233,6 +233,8 @@ fn an_empty_history_is_explained() {
     let none = |group: &str| History::of(at(&sim, &format!("commits -g {group}")), "none", 1);
     none("biling").finds(&["group-not-found", "Did you mean billing?"]);
     none("queue").finds(&["share group"]);
+    let ignoring = at(&sim, "commits -g biling --ignore group-not-found").run();
+    ignoring.exits(1).says(&["hidden by --ignore"]).hides("has no commit");
     assert_eq!(none("g").finds(&["has commits, but none is in"]).summary["commits"], Value::Null);
     at(&sim, "commits -g billing").run().exits(0).says(&["Group billing has no commit."]);
     sim.change(|cluster| cluster.topics.remove(OFFSETS_TOPIC));
