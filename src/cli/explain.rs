@@ -5,7 +5,7 @@ use crate::findings::Code;
 use crate::render::catalogue;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  lagprobe explain topic-denied")]
+#[command(after_help = "Examples:\n  lagprobe explain topic-denied")]
 pub(super) struct Arguments {
     /// A finding's code [default: list them all]
     code: Option<Code>,

@@ -3,13 +3,14 @@
 mod batches;
 mod check;
 mod commits;
+mod completions;
 mod connect;
 mod consumer_groups;
 mod doctor;
 mod explain;
-mod generated;
 mod judging;
 mod lag;
+mod manual;
 #[cfg(any(feature = "watch", feature = "serve"))]
 mod monitor;
 mod output;
@@ -93,9 +94,9 @@ enum Command {
     /// Say what a finding's code means, or list them all
     Explain(explain::Arguments),
     /// Print a script that completes lagprobe's arguments in a shell
-    Completions(generated::Completions),
+    Completions(completions::Arguments),
     /// Print a manual page, or install them all
-    Man(generated::Manual),
+    Man(manual::Arguments),
 }
 
 /// Runs the `lagprobe` command line in this process, and gives its exit status.
@@ -117,9 +118,9 @@ pub fn run_cli(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         Ok(Command::ConsumerGroups(arguments)) => consumer_groups::run(&arguments) as u8,
         Ok(Command::StormMonitor(arguments)) => storm_monitor::run(&arguments, storms_link) as u8,
         Ok(Command::Completions(arguments)) => {
-            generated::completions(&arguments, Arguments::command()) as u8
+            completions::run(&arguments, Arguments::command()) as u8
         }
-        Ok(Command::Man(arguments)) => generated::manual(&arguments, Arguments::command()) as u8,
+        Ok(Command::Man(arguments)) => manual::run(&arguments, Arguments::command()) as u8,
         Err(error) => usage(
             without_secrets(error, &arguments),
             arguments.get(1).and_then(|command| command.to_str()),
@@ -148,11 +149,11 @@ fn without_secrets(mut error: clap::Error, arguments: &[OsString]) -> clap::Erro
 }
 
 fn usage(error: clap::Error, command: Option<&str>) -> u8 {
-    let _ = error.print();
+    let is_written = output::is_written(error.print());
     let message = error.to_string();
     let message = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
     match (error.use_stderr(), command) {
-        (false, _) => Exit::Success as u8,
+        (false, _) => Exit::of(is_written) as u8,
         // To a monitoring system, 2 would mean CRITICAL.
         (true, Some("check")) => check::unknown(message),
         (true, Some(storm_monitor::COMMAND)) => storm_monitor::misused(error.kind(), message) as u8,

@@ -8,11 +8,14 @@ use super::values::variable;
 use crate::model::printable;
 use crate::render::Terminal;
 
-/// Whether the result was written. A closed pipe counts as that, since its reader has all that it wants.
+/// Whether the result was written.
 pub(super) fn results(write: impl FnOnce(&mut dyn Write, Terminal) -> io::Result<()>) -> bool {
-    let failure = buffered(io::stdout().lock(), write)
-        .err()
-        .filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+    is_written(buffered(io::stdout().lock(), write))
+}
+
+/// Reports a failure. A closed pipe is none, since its reader has all that it wants.
+pub(super) fn is_written(outcome: io::Result<()>) -> bool {
+    let failure = outcome.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
     failure
         .inspect(|cause| {
             error(format_args!("the output is incomplete, as it could not be written: {cause}"))

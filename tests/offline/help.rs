@@ -40,6 +40,7 @@ fn every_command_has_a_manual_page() {
     for command in commands() {
         let page = lagprobe("man").arg(&command).run().exits(0).stdout;
         assert!(page.contains(&format!(".TH lagprobe-{command} 1")), "{page}");
+        assert!(page.contains(".SH \"EXAMPLES\"\n.nf\n") && !page.contains("EXTRA"), "{page}");
         assert_eq!(page, stored(&format!("lagprobe-{command}.1")));
     }
     lagprobe("man lags").run().exits(2).says(&["no such command", "lag, "]);
@@ -53,6 +54,7 @@ fn completions_name_every_command_and_survive_a_closed_pipe() {
         let script = lagprobe("completions").arg(shell).run().exits(0).stdout;
         assert!(commands.iter().all(|command| script.contains(command)), "{shell}");
         assert!(script.contains("bootstrap-server"), "{shell}");
+        assert!(shell == "fish" || script.contains("topic-denied"), "{shell}");
     }
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
@@ -74,4 +76,10 @@ fn a_synopsis_names_the_values_of_flags() {
     for flag in ["[-X <KEY=VALUE>]", "[--since <DURATION>]", " --group <NAME> "] {
         assert!(synopsis.contains(flag), "{synopsis}");
     }
+}
+
+#[test]
+fn help_that_cannot_be_written_is_a_failure() {
+    let full = std::fs::File::create("/dev/full").unwrap();
+    lagprobe("--help").run_into(full).exits(1).says(&["could not be written"]);
 }

@@ -1,0 +1,31 @@
+//! `lagprobe completions`.
+
+use clap::builder::PossibleValuesParser;
+use clap_complete::Shell;
+
+use super::{Exit, output};
+use crate::findings::Code;
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Arguments {
+    /// The shell to write a script for
+    shell: Shell,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  source <(lagprobe completions bash)
+  lagprobe completions zsh > ~/.zfunc/_lagprobe
+  lagprobe completions fish > ~/.config/fish/completions/lagprobe.fish";
+
+pub(super) fn run(arguments: &Arguments, program: clap::Command) -> Exit {
+    // The real parser suggests a near miss instead of listing every code, so it offers a shell nothing.
+    let codes = PossibleValuesParser::new(Code::ALL.iter().map(|code| code.as_str()));
+    let mut program = program
+        .mut_subcommand("explain", |explain| explain.mut_arg("code", |it| it.value_parser(codes)));
+    // Its generator panics on a closed pipe, so it is given memory to write to.
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut program, "lagprobe", &mut script);
+    Exit::of(output::results(|out, _| out.write_all(&script)))
+}
