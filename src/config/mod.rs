@@ -1,5 +1,6 @@
 //! From a Kafka client's properties to validated settings.
 
+pub(crate) mod ber;
 mod error;
 mod fields;
 mod file;

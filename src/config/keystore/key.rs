@@ -1,12 +1,12 @@
 //! A private key, before and after its password is applied.
 
 use rustls::pki_types::PrivateKeyDer;
-use yasna::{ASN1Result, Tag};
+use yasna::{ASN1Result, BERMode, Tag};
 
 use super::cipher::Cipher;
 use super::kdf::{self, Work};
 use super::{Fault, pbe};
-use crate::config::Secret;
+use crate::config::{Secret, ber};
 
 /// In DER: PKCS#8, PKCS#1 or SEC1.
 #[derive(Clone, Debug)]
@@ -16,7 +16,7 @@ impl PrivateKey {
     fn new(der: &[u8]) -> Option<Self> {
         let der = Secret::new(without_attributes(der).unwrap_or_else(|_| der.to_vec()));
         // A wrong password gives valid padding once in 256 times, so the content decides.
-        let whole = yasna::parse_der(der.expose(), |key| key.read_der()).is_ok();
+        let whole = ber::parse_as(BERMode::Der, der.expose(), |key| key.read_der()).is_ok();
         (whole && PrivateKeyDer::try_from(der.expose().as_slice()).is_ok()).then_some(Self(der))
     }
 
@@ -68,7 +68,7 @@ pub(super) fn recognises(der: &[u8]) -> bool {
 
 /// Windows adds attributes to a PKCS#8 key, which the TLS library refuses.
 fn without_attributes(pkcs8: &[u8]) -> ASN1Result<Vec<u8>> {
-    let (algorithm, key) = yasna::parse_ber(pkcs8, |info| {
+    let (algorithm, key) = ber::parse(pkcs8, |info| {
         info.read_sequence(|info| {
             info.next().read_u8()?;
             let algorithm = info.next().read_der()?;

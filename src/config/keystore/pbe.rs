@@ -8,7 +8,7 @@ use yasna::{ASN1Result, BERReader};
 use super::cipher::Cipher;
 use super::kdf::{Hash, Purpose, Salted, Work};
 use super::{Fault, jks};
-use crate::config::Secret;
+use crate::config::{Secret, ber};
 
 /// X.509's `AlgorithmIdentifier`.
 pub(super) struct Algorithm {
@@ -45,7 +45,7 @@ type Decrypted = Option<Secret<Vec<u8>>>;
 impl Encrypted {
     /// From PKCS#8's `EncryptedPrivateKeyInfo`.
     pub fn parse(ber: &[u8]) -> ASN1Result<Self> {
-        yasna::parse_ber(ber, |info| {
+        ber::parse(ber, |info| {
             info.read_sequence(|fields| {
                 let algorithm = Algorithm::read(fields.next())?;
                 Ok(Self { algorithm, data: fields.next().read_bytes()? })
@@ -71,7 +71,7 @@ impl Encrypted {
             [1, 2, 840, 113549, 1, 12, 1, 6] => (Cipher::Rc2With40Bits, pkcs12),
             _ => return Err(self.algorithm.unsupported()),
         };
-        let (salt, count) = yasna::parse_ber(&self.algorithm.parameters, |parameters| {
+        let (salt, count) = ber::parse(&self.algorithm.parameters, |parameters| {
             parameters.read_sequence(|p| Ok((p.next().read_bytes()?, p.next().read_u64()?)))
         })?;
         let derived =
@@ -83,7 +83,7 @@ impl Encrypted {
 
     /// RFC 8018, section 6.2.
     fn pbes2(&self, password: &str, work: &Work) -> Result<Decrypted, Fault> {
-        let (derivation, encryption) = yasna::parse_ber(&self.algorithm.parameters, |both| {
+        let (derivation, encryption) = ber::parse(&self.algorithm.parameters, |both| {
             both.read_sequence(|p| Ok((Algorithm::read(p.next())?, Algorithm::read(p.next())?)))
         })?;
         let cipher = match encryption.arcs() {
@@ -93,11 +93,11 @@ impl Encrypted {
             [1, 2, 840, 113549, 3, 7] => Cipher::TripleDes,
             _ => return Err(encryption.unsupported()),
         };
-        let iv = yasna::parse_ber(&encryption.parameters, |iv| iv.read_bytes())?;
+        let iv = ber::parse(&encryption.parameters, |iv| iv.read_bytes())?;
         if derivation.arcs() != [1, 2, 840, 113549, 1, 5, 12] {
             return Err(derivation.unsupported());
         }
-        let (salt, count, hmac) = yasna::parse_ber(&derivation.parameters, |parameters| {
+        let (salt, count, hmac) = ber::parse(&derivation.parameters, |parameters| {
             parameters.read_sequence(|p| {
                 let (salt, count) = (p.next().read_bytes()?, p.next().read_u64()?);
                 p.read_optional(|key_length| key_length.read_u64())?;

@@ -10,7 +10,7 @@ use super::kdf::{Hash, Salted, Work};
 use super::key::Locked;
 use super::pbe::{Algorithm, Encrypted};
 use super::{Der, Fault, KeyEntry, Store};
-use crate::config::Certificate;
+use crate::config::{Certificate, ber};
 
 const LONGEST_CHAIN: usize = 10;
 /// Each key is matched against every certificate.
@@ -28,7 +28,7 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn read(bytes: &[u8], password: Option<&str>, work: &Work) -> Result<Store, Fault> {
-    let (content, mac) = yasna::parse_ber(bytes, |pfx| {
+    let (content, mac) = ber::parse(bytes, |pfx| {
         pfx.read_sequence(|fields| {
             let _version = fields.next().read_u8()?;
             Ok((Typed::read(fields.next())?.octets()?, fields.read_optional(Mac::read)?))
@@ -39,7 +39,7 @@ pub(super) fn read(bytes: &[u8], password: Option<&str>, work: &Work) -> Result<
         mac.check(&content, password, work)?;
     }
     let mut bags = Vec::new();
-    for part in yasna::parse_ber(&content, |parts| parts.collect_sequence_of(Typed::read))? {
+    for part in ber::parse(&content, |parts| parts.collect_sequence_of(Typed::read))? {
         bags.append(&mut match part.kind.components().as_slice() {
             DATA => Bag::parse_all(&part.octets()?)?,
             ENCRYPTED_DATA => encrypted_data(&part.content)?
@@ -58,7 +58,7 @@ fn assemble(bags: Vec<Bag>) -> Result<Store, Fault> {
         match bag.value.kind.components().as_slice() {
             [1, 2, 840, 113549, 1, 12, 10, 1, 1 | 2] => keys.push(bag),
             [1, 2, 840, 113549, 1, 12, 10, 1, 3] => {
-                let der = yasna::parse_ber(&bag.value.content, Typed::read)?.octets()?;
+                let der = ber::parse(&bag.value.content, Typed::read)?.octets()?;
                 certificates.push((der, bag));
             }
             _ => {}
@@ -106,7 +106,7 @@ impl Typed {
     }
 
     fn octets(&self) -> ASN1Result<Vec<u8>> {
-        yasna::parse_ber(&self.content, |octets| octets.read_bytes())
+        ber::parse(&self.content, |octets| octets.read_bytes())
     }
 }
 
@@ -119,7 +119,7 @@ struct Bag {
 
 impl Bag {
     fn parse_all(ber: &[u8]) -> ASN1Result<Vec<Self>> {
-        yasna::parse_ber(ber, |bags| bags.collect_sequence_of(Self::read))
+        ber::parse(ber, |bags| bags.collect_sequence_of(Self::read))
     }
 
     fn read(reader: BERReader<'_, '_>) -> ASN1Result<Self> {
@@ -144,7 +144,7 @@ impl Bag {
 }
 
 fn encrypted_data(ber: &[u8]) -> ASN1Result<Encrypted> {
-    yasna::parse_ber(ber, |data| {
+    ber::parse(ber, |data| {
         data.read_sequence(|fields| {
             let _version = fields.next().read_u8()?;
             fields.next().read_sequence(|fields| {

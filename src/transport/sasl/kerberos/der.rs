@@ -6,7 +6,7 @@ use jiff::tz::Offset;
 use yasna::tags::{TAG_GENERALIZEDTIME, TAG_GENERALSTRING};
 use yasna::{ASN1Result, BERReader, DERWriter, Tag};
 
-use crate::config::Secret;
+use crate::config::{Secret, ber};
 
 const TIME_FORMAT: &str = "%Y%m%d%H%M%SZ";
 
@@ -113,6 +113,6 @@ impl Der {
     }
 
     fn read<T>(&self, read: impl FnOnce(BERReader) -> ASN1Result<T>) -> Option<T> {
-        yasna::parse_ber(self.encoded(), read).ok()
+        ber::parse(self.encoded(), read).ok()
     }
 }
