@@ -1,21 +1,15 @@
 //! ListOffsets, sent to each partition's leader.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
-
-use kafka_protocol::messages::ListOffsetsRequest;
-use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListOffsetsTopic};
 
 use super::groups::in_batches;
 use super::round::Round;
 use crate::client::{Connection, Failed, Origin, Routed, Sharded, drive};
 use crate::model::{BrokerId, Cause, FailureId, Observed, TopicId};
-use crate::wire::list_offsets::LEADER_EPOCH_FROM;
-use crate::wire::text;
+use crate::wire::list_offsets::{Lookup, OffsetsRequest};
 
 const PARTITIONS_PER_REQUEST: usize = 20_000;
-const TIMEOUT_FROM: i16 = 10;
-/// Any other replica id makes the broker ignore the isolation level, and answer with unreplicated offsets.
-const ORDINARY_CLIENT: i32 = -1;
 
 pub(super) type PartitionKey = (TopicId, i32);
 
@@ -38,8 +32,7 @@ impl Round<'_> {
         lookups: &[(PartitionKey, i64)],
         stable_only: bool,
     ) -> Answers<'c> {
-        let reply =
-            connection.ask(|version| self.offsets_request(lookups, stable_only, version)).await;
+        let reply = connection.ask(|_| self.offsets_request(lookups, stable_only)).await;
         let mut found = Vec::with_capacity(lookups.len());
         let origin = reply.map(|(reply, origin)| {
             let table = self.topics.borrow();
@@ -62,35 +55,26 @@ impl Round<'_> {
             });
             origin
         });
-        Answers { found, origin }
+        Answers { found, origin, next: Cell::new(0) }
     }
 
     fn offsets_request(
         &self,
         lookups: &[(PartitionKey, i64)],
         stable_only: bool,
-        version: i16,
-    ) -> ListOffsetsRequest {
+    ) -> OffsetsRequest {
         let table = self.topics.borrow();
-        let partition = |&((topic, number), timestamp): &(PartitionKey, i64)| {
-            let epoch =
-                if version >= LEADER_EPOCH_FROM { table.leader_epoch(topic, number) } else { -1 };
-            ListOffsetsPartition::default()
-                .with_partition_index(number)
-                .with_timestamp(timestamp)
-                .with_current_leader_epoch(epoch)
+        let lookup = |&((topic, partition), timestamp): &(PartitionKey, i64)| Lookup {
+            partition,
+            leader_epoch: table.leader_epoch(topic, partition),
+            timestamp,
         };
         let topics = lookups.chunk_by(|((a, _), _), ((b, _), _)| a == b).filter_map(|lookups| {
             let &((topic, _), _) = lookups.first()?;
-            let topic = ListOffsetsTopic::default().with_name(text(table.name(topic)).into());
-            Some(topic.with_partitions(lookups.iter().map(partition).collect()))
+            Some((table.name(topic).to_owned(), lookups.iter().map(lookup).collect()))
         });
-        let timeout = i32::try_from(self.context.settings.timeout.as_millis()).unwrap_or(i32::MAX);
-        ListOffsetsRequest::default()
-            .with_replica_id(ORDINARY_CLIENT.into())
-            .with_isolation_level(stable_only.into())
-            .with_timeout_ms(if version >= TIMEOUT_FROM { timeout } else { 0 })
-            .with_topics(topics.collect())
+        let timeout_ms = self.context.settings.timeout.as_millis().try_into().unwrap_or(i32::MAX);
+        OffsetsRequest { topics: topics.collect(), stable_only, timeout_ms }
     }
 }
 
@@ -99,15 +83,25 @@ pub(super) struct Answers<'c> {
     /// Sorted.
     found: Vec<(PartitionKey, Observed<(i64, i64)>)>,
     origin: Observed<Origin<'c>>,
+    /// Where to look first, since they are mostly read in order.
+    next: Cell<usize>,
 }
 
 impl Answers<'_> {
     /// The offset and timestamp of the record that was found, if one was.
     pub fn record(&self, key: &PartitionKey) -> Observed<Option<(i64, i64)>> {
         let origin = self.origin?;
-        let place = self.found.binary_search_by_key(key, |&(key, _)| key).ok();
-        let record = place.and_then(|at| self.found.get(at)).ok_or_else(|| origin.omitted())?.1?;
+        let record = self.find(key).ok_or_else(|| origin.omitted())??;
         Ok(Some(record).filter(|&(offset, _)| offset >= 0))
+    }
+
+    fn find(&self, key: &PartitionKey) -> Option<Observed<(i64, i64)>> {
+        let place = match self.found.get(self.next.get()) {
+            Some((next, _)) if next == key => self.next.get(),
+            _ => self.found.binary_search_by_key(key, |&(key, _)| key).ok()?,
+        };
+        self.next.set(place + 1);
+        Some(self.found.get(place)?.1)
     }
 
     /// For the ends of a log, which always exist.

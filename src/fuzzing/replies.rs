@@ -41,7 +41,7 @@ pub(super) fn frame(input: &[u8]) {
         Api::OffsetFetch => decode::<CommitsRequest>,
         Api::DescribeShareGroupOffsets => decode::<ShareOffsetsRequest>,
         Api::Fetch => decode::<wire::fetch::Fetch>,
-        Api::ListOffsets => decode::<kafka::ListOffsetsRequest>,
+        Api::ListOffsets => decode::<wire::list_offsets::OffsetsRequest>,
         Api::DescribeConfigs => decode::<kafka::DescribeConfigsRequest>,
     };
     decode(body, call.version);

@@ -6,7 +6,7 @@ use bytes::{Buf, BufMut, Bytes};
 
 use super::Request;
 use super::reader::Reader;
-use super::writer::NO_TAGGED_FIELDS;
+use super::writer::Writer;
 use crate::model::{Api, Call, Cause};
 
 /// These bytes end a line, so a port that speaks HTTP or another text protocol answers instead of waiting.
@@ -27,9 +27,7 @@ pub(crate) fn request_frame<R: Request>(
     message.put_i32(id);
     message.put_i16(i16::try_from(client_id.len()).map_err(|_| "the client id is too long")?);
     message.put_slice(client_id.as_bytes());
-    if (Call { api: R::API, version }).is_flexible() {
-        message.put_u8(NO_TAGGED_FIELDS);
-    }
+    Writer::new(&mut message, Call { api: R::API, version }.is_flexible()).end_structure();
     request.encode(version, &mut message)?;
     Ok(bare_frame(&message))
 }

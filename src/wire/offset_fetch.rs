@@ -72,17 +72,21 @@ impl Request for CommitsRequest {
 
     fn decode(body: Bytes, version: i16) -> Result<CommitsReply, Cause> {
         let reply = CommitsReply { body, version };
-        reply.walk(|_| ()).map(|()| reply)
+        reply.walk(|_, _| (), |_| ()).map(|()| reply)
     }
 }
 
 impl CommitsReply {
     pub fn each_group(&self, visit: impl FnMut(GroupCommits<'_>)) {
         // The first walk succeeded.
-        let _ = self.walk(visit);
+        let _ = self.walk(Vec::push, visit);
     }
 
-    fn walk(&self, mut visit: impl FnMut(GroupCommits<'_>)) -> Result<(), Cause> {
+    fn walk<'a>(
+        &'a self,
+        keep: impl Fn(&mut Vec<Commit<'a>>, Commit<'a>),
+        mut visit: impl FnMut(GroupCommits<'_>),
+    ) -> Result<(), Cause> {
         let version = self.version;
         let is_flexible = Call { api: Api::OffsetFetch, version }.is_flexible();
         let mut reader = Reader::new(&self.body, is_flexible);
@@ -97,7 +101,10 @@ impl CommitsReply {
             commits.clear();
             for _ in 0..reader.count()? {
                 let (topic, first) = (reader.topic_name()?, commits.len());
-                reader.structure(|reader| read_partitions(reader, version, &mut commits))?;
+                for _ in 0..reader.count()? {
+                    keep(&mut commits, read_commit(&mut reader, version)?);
+                }
+                reader.skip_tagged_fields()?;
                 topics.extend((commits.len() > first).then_some((topic, first..commits.len())));
             }
             let error_code = reader.i16()?;
@@ -111,20 +118,14 @@ impl CommitsReply {
     }
 }
 
-fn read_partitions<'a>(
-    reader: &mut Reader<'a>,
-    version: i16,
-    commits: &mut Vec<Commit<'a>>,
-) -> Result<(), Cause> {
-    for _ in 0..reader.count()? {
-        let (partition, offset) = (reader.i32()?, reader.i64()?);
-        let epoch = if version >= LEADER_EPOCH_FROM { reader.i32()? } else { -1 };
-        let leader_epoch = (epoch >= 0).then_some(epoch);
-        let (metadata, error_code) = (reader.raw_string()?, reader.i16()?);
-        commits.push(Commit { partition, offset, leader_epoch, metadata, error_code });
-        reader.skip_tagged_fields()?;
-    }
-    Ok(())
+#[inline(always)]
+fn read_commit<'a>(reader: &mut Reader<'a>, version: i16) -> Result<Commit<'a>, Cause> {
+    let (partition, offset) = (reader.i32()?, reader.i64()?);
+    let epoch = if version >= LEADER_EPOCH_FROM { reader.i32()? } else { -1 };
+    let leader_epoch = (epoch >= 0).then_some(epoch);
+    let (metadata, error_code) = (reader.raw_string()?, reader.i16()?);
+    reader.skip_tagged_fields()?;
+    Ok(Commit { partition, offset, leader_epoch, metadata, error_code })
 }
 
 #[cfg(test)]

@@ -107,7 +107,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::super::writer::put_string;
+    use super::super::writer::Writer;
     use super::*;
 
     const KEY: &[u8] = b"\0\x01\0\x01g\0\x02tt\0\0\0\x03";
@@ -167,7 +167,7 @@ mod tests {
             value.put_i64(offset);
             leader_epoch.inspect(|&epoch| value.put_i32(epoch));
             if version == 4 {
-                put_string(&mut value, &metadata);
+                Writer::new(&mut value, true).string(metadata.as_str()).unwrap();
             } else {
                 value.put_u16(metadata.len().try_into().unwrap());
                 value.put_slice(metadata.as_bytes());

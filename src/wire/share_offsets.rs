@@ -1,10 +1,10 @@
 //! DescribeShareGroupOffsets. kafka-protocol lacks version 1, which carries the lag.
 
-use bytes::{BufMut, Bytes};
+use bytes::Bytes;
 
 use super::Request;
 use super::reader::Reader;
-use super::writer::{NO_TAGGED_FIELDS, NULL, put_length, put_string};
+use super::writer::Writer;
 use crate::model::{Api, Cause};
 
 /// Asks for every topic of each group.
@@ -29,12 +29,14 @@ impl Request for ShareOffsetsRequest {
     type Reply = Vec<ShareGroupOffsets>;
 
     fn encode(&self, _version: i16, out: &mut Vec<u8>) -> Result<(), String> {
-        put_length(out, self.groups.len());
+        let mut out = Writer::new(out, true);
+        out.count(self.groups.len())?;
         for group in &self.groups {
-            put_string(out, group);
-            out.put_slice(&[NULL, NO_TAGGED_FIELDS]);
+            out.string(group.as_str())?;
+            out.count(None)?;
+            out.end_structure();
         }
-        out.put_u8(NO_TAGGED_FIELDS);
+        out.end_structure();
         Ok(())
     }
 

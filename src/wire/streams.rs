@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use bytes::{BufMut, Bytes};
+use bytes::Bytes;
 
 use super::Request;
 use super::reader::Reader;
-use super::writer::{NO_TAGGED_FIELDS, put_length, put_string};
+use super::writer::Writer;
 use crate::model::{Api, Cause};
 
 /// A subtopology with 1,000 inputs of 1,000 partitions each comes to about 40.
@@ -46,9 +46,11 @@ impl Request for StreamsDescribeRequest {
     type Reply = Vec<StreamsGroup>;
 
     fn encode(&self, _version: i16, out: &mut Vec<u8>) -> Result<(), String> {
-        put_length(out, self.groups.len());
-        self.groups.iter().for_each(|group| put_string(out, group));
-        out.put_slice(&[self.include_authorized_operations.into(), NO_TAGGED_FIELDS]);
+        let mut out = Writer::new(out, true);
+        out.count(self.groups.len())?;
+        self.groups.iter().try_for_each(|group| out.string(group.as_str()))?;
+        out.fixed([self.include_authorized_operations.into()]);
+        out.end_structure();
         Ok(())
     }
 

@@ -1,10 +1,10 @@
 //! ApiVersions. It is read by hand, since its error replies change layout and kafka-protocol lacks version 5.
 
-use bytes::{BufMut, Bytes};
+use bytes::Bytes;
 
 use super::Request;
 use super::reader::Reader;
-use super::writer::{NO_TAGGED_FIELDS, NULL, put_string};
+use super::writer::Writer;
 use crate::model::{Api, ApiRanges, BrokerId, Call, Cause, ErrorCode, VersionRange};
 
 /// The first version at which a broker checks that it is the node we meant to reach.
@@ -31,16 +31,14 @@ impl Request for VersionsRequest<'_> {
         if !(Call { api: Self::API, version }).is_flexible() {
             return Ok(());
         }
-        put_string(out, env!("CARGO_PKG_NAME"));
-        put_string(out, env!("CARGO_PKG_VERSION"));
+        let mut out = Writer::new(out, true);
+        out.string(env!("CARGO_PKG_NAME"))?;
+        out.string(env!("CARGO_PKG_VERSION"))?;
         if version >= IDENTITY_VERSION {
-            match self.identity {
-                Some((cluster, _)) => put_string(out, cluster),
-                None => out.put_u8(NULL),
-            }
-            out.put_i32(self.identity.map_or(-1, |(_, node)| node));
+            out.string(self.identity.map(|(cluster, _)| cluster))?;
+            out.fixed(self.identity.map_or(-1, |(_, node)| node).to_be_bytes());
         }
-        out.put_u8(NO_TAGGED_FIELDS);
+        out.end_structure();
         Ok(())
     }
 
