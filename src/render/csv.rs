@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use super::Order;
 use super::alternating::{self, BLOCK_BYTES};
-use crate::analysis::{Age, GroupReport, PartitionReport, Report};
+use super::line_buffer::{LineBuffer, ShortCells};
+use crate::analysis::{Age, GroupReport, MemberReport, PartitionReport, Report};
 use crate::model::{Row, printable, rounded_rate};
 
 const HEADER: &str = "group,topic,partition,status,committed,log_start,log_end,lag,lost,retained,last_stable,coverage,member_id,client_id,host";
@@ -27,7 +28,7 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::R
     writeln!(out, "{HEADER}{extras}")?;
     let groups = order.groups(report);
     let write_all = |out: &mut dyn Write, groups: &&[GroupReport<'_>]| {
-        let mut lines = Vec::new();
+        let mut lines = LineBuffer::default();
         groups
             .iter()
             .try_for_each(|&group| write_group(out, &mut lines, report, group, order, &extras))
@@ -59,7 +60,7 @@ fn blocks<'g, 'r>(
 /// `lines` is only a buffer, and is left empty.
 fn write_group(
     out: &mut dyn Write,
-    lines: &mut Vec<u8>,
+    lines: &mut LineBuffer,
     report: &Report,
     group: GroupReport<'_>,
     order: Order,
@@ -71,82 +72,81 @@ fn write_group(
         let blanks = extras.replace(|c| c != ',', "");
         writeln!(out, "{name},,,{},,,,,,,,{coverage},,,{blanks}", status.as_str())?;
     }
-    let mut empty = |lines: &mut Vec<u8>| out.write_all(lines).map(|()| lines.clear());
+    let unassigned = [",", coverage, ",,,"].concat();
     for rows in order.rows(group).chunk_by(|a, b| a.topic == b.topic) {
         let Some(first) = rows.first() else { continue };
         let start = [&*name, ",", &text(&report.snapshot.topic(first.topic).name)].concat();
         for row in rows {
-            lines.extend_from_slice(start.as_bytes());
-            usual_cells(lines, &group.partition_of(row), coverage);
+            let partition = group.partition_of(row);
+            lines.push(&start);
+            lines.short_cells(
+                #[inline(always)]
+                |cells| offset_cells(cells, &partition),
+            );
+            match partition.member {
+                Some(member) => member_cells(lines, coverage, member),
+                None => lines.push(&unassigned),
+            }
             if !extras.is_empty() {
                 extra_cells(lines, report, group, row);
             }
-            lines.push(b'\n');
+            lines.push("\n");
             if lines.len() > BLOCK_BYTES {
-                empty(lines)?;
+                lines.move_to(out)?;
             }
         }
     }
-    empty(lines)
+    lines.move_to(out)
 }
 
+/// At most 176 bytes.
 #[inline(always)]
-fn usual_cells(line: &mut Vec<u8>, row: &PartitionReport<'_>, coverage: &str) {
-    number(line, Some(row.partition));
-    cell(line, row.status.as_str());
-    number(line, row.committed);
-    number(line, row.log_start);
-    number(line, row.log_end);
-    number(line, row.lag);
-    number(line, row.lost);
-    number(line, row.retained);
-    number(line, row.last_stable);
-    cell(line, coverage);
-    let member = row.member.map(|member| [member.id, member.client_id, member.host]);
-    match member {
-        Some(values) => values.into_iter().for_each(|value| cell(line, &text(value))),
-        None => (0..3).for_each(|_| line.push(b',')),
-    }
+fn offset_cells(cells: &mut ShortCells<'_>, row: &PartitionReport<'_>) {
+    cells.signed(Some(row.partition.into()));
+    cells.word(row.status.as_str());
+    cells.signed(row.committed);
+    cells.signed(row.log_start);
+    cells.signed(row.log_end);
+    cells.unsigned(row.lag);
+    cells.unsigned(row.lost);
+    cells.unsigned(row.retained);
+    cells.signed(row.last_stable);
 }
 
-fn extra_cells(line: &mut Vec<u8>, report: &Report, group: GroupReport<'_>, row: &Row) {
+fn member_cells(line: &mut LineBuffer, coverage: &str, member: MemberReport<'_>) {
+    line.cell(coverage);
+    [member.id, member.client_id, member.host].into_iter().for_each(|it| line.cell(&text(it)));
+}
+
+fn extra_cells(line: &mut LineBuffer, report: &Report, group: GroupReport<'_>, row: &Row) {
     let row = group.partition_of(row);
     if report.shows_ages() {
         let age = report.age_of(&row);
         let least = Some(age.at_least).filter(|_| age != Age::default());
         for age in [age.value, least, age.at_most] {
-            number(line, age.map(|age| age.as_secs()));
+            line.short_cells(|cells| cells.unsigned(age.map(|age| age.as_secs())));
         }
     }
     if let Some(health) = report.health_of(group, &row) {
-        cell(line, health.as_str());
+        line.cell(health.as_str());
     }
     if let Some(flow) = report.flow(group, &[row]) {
         for rate in [flow.produce_rate, flow.consume_rate] {
-            cell(line, &rate.map(|rate| rounded_rate(rate).to_string()).unwrap_or_default());
+            line.cell(&rate.map(|rate| rounded_rate(rate).to_string()).unwrap_or_default());
         }
     }
     if report.snapshot.query.read_batches {
-        number(line, row.in_markers);
-    }
-}
-
-#[inline(always)]
-fn cell(line: &mut Vec<u8>, value: &str) {
-    line.push(b',');
-    line.extend_from_slice(value.as_bytes());
-}
-
-#[inline(always)]
-fn number(line: &mut Vec<u8>, value: Option<impl itoa::Integer>) {
-    match value {
-        Some(value) => cell(line, itoa::Buffer::new().format(value)),
-        None => line.push(b','),
+        line.short_cells(|cells| cells.unsigned(row.in_markers));
     }
 }
 
 /// A name from the cluster, as a cell that neither a terminal nor a spreadsheet will act on.
 fn text(name: &str) -> Cow<'_, str> {
+    let is_usual =
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/');
+    if !name.starts_with('-') && name.bytes().all(is_usual) {
+        return name.into();
+    }
     let name = printable(name);
     let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     // Some locales split on the semicolon.

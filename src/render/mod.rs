@@ -10,6 +10,7 @@ pub(crate) mod findings;
 mod grid;
 pub(crate) mod json;
 pub(crate) mod ladder;
+mod line_buffer;
 mod note;
 mod order;
 #[cfg(feature = "serve")]
