@@ -2,6 +2,7 @@
 
 use super::group_table::{GroupId, SecondRead};
 use super::groups::in_batches;
+use super::numbered::sort_by_number;
 use super::round::Round;
 use crate::client::{Connection, Failed, Origin};
 use crate::model::{Api, Cause, CommitNote, Extent, Position, Row, Spout};
@@ -121,8 +122,14 @@ impl Round<'_> {
         }
         merge_repeats(&mut rows, origin);
         draft.commit_notes = notes;
-        draft.commits = Some(Ok(rows));
         draft.commits_at = self.tick();
+        let mut table = self.topics.borrow_mut();
+        for rows in rows.chunk_by(|a, b| a.topic == b.topic) {
+            if let Some(topic) = rows.first().and_then(|row| table.get_mut(row.topic)) {
+                topic.commits.add(id, rows, draft.commits_at);
+            }
+        }
+        draft.commits = Some(Ok(rows));
         if draft.second_read == SecondRead::Asked {
             draft.second_read = SecondRead::Done;
         }
@@ -135,7 +142,7 @@ fn merge_repeats(rows: &mut Vec<Row>, origin: Origin<'_>) {
         return;
     }
     for topic in rows.chunk_by_mut(|a, b| a.topic == b.topic) {
-        topic.sort_unstable_by_key(|row| row.partition);
+        sort_by_number(topic, |row| row.partition);
     }
     rows.dedup_by(|later, kept| {
         let is_repeat = (later.topic, later.partition) == (kept.topic, kept.partition);

@@ -19,10 +19,10 @@ impl Round<'_> {
     pub(super) fn finish(self) -> Snapshot {
         let out_of_time = self.client.fail_locally(Cause::OutOfTime);
         let (table, notes) = (self.topics.take(), self.notes.take());
-        let new_ids = ids_by_name(&table);
+        let (new_ids, in_doubt) = (ids_by_name(&table), table.groups_in_doubt());
 
         let (mut groups, mut missing_groups) = (Vec::new(), Vec::new());
-        for draft in self.groups.take().into_drafts() {
+        for (id, mut draft) in self.groups.take().into_drafts() {
             let is_named = self.query.groups.contains(&draft.name);
             if draft.is_missing() {
                 // A listed group that is gone now was deleted in between.
@@ -30,6 +30,9 @@ impl Round<'_> {
                 missing_groups
                     .extend(is_named.then_some(MissingGroup { name, authorized_operations }));
                 continue;
+            }
+            if in_doubt.contains(&id) {
+                mark_unconfirmed(&mut draft, &table, out_of_time);
             }
             let group = finish_group(draft, &table, &new_ids, out_of_time);
             if is_named || self.may_read_selected_topics(&group) {
@@ -127,13 +130,6 @@ fn finish_group(
         Ok(rows) => (rows, Ok(())),
         Err(failure) => (Vec::new(), Err(failure)),
     };
-    for row in &mut rows {
-        if let Position::Committed(offset) = row.position
-            && let Some(failure) = unconfirmed(&draft, row, offset, table, out_of_time)
-        {
-            row.position = Position::Unconfirmed { offset, failure };
-        }
-    }
     if draft.group_type == Some(GroupType::Streams) {
         // A task is numbered by the widest of its topics, so a narrower one may not have that partition.
         draft.expected.retain(|row| table.partition(row.topic, row.partition).is_some());
@@ -148,15 +144,7 @@ fn finish_group(
     };
     rows.extend(draft.expected.iter().map(|&row| Row { position, ..row }));
     rows.iter_mut().for_each(|row| renumber(&mut row.topic));
-    // The sort is stable, so a partition's commit comes before its assignment, and takes its member from it.
-    rows.sort_by_key(|row| (row.topic, row.partition));
-    rows.dedup_by(|later, kept| {
-        let same = (later.topic, later.partition) == (kept.topic, kept.partition);
-        if same {
-            kept.member = kept.member.or(later.member);
-        }
-        same
-    });
+    merge_assignments(&mut rows);
     rows.shrink_to_fit();
 
     let mut commit_notes = draft.commit_notes;
@@ -182,6 +170,35 @@ fn finish_group(
         commit_times: draft.commit_times,
         commit_notes,
     }
+}
+
+/// Sorts the rows, in which commits come before assignments, and leaves one for each partition.
+fn merge_assignments(rows: &mut Vec<Row>) {
+    let key = |row: &Row| (row.topic, row.partition);
+    if rows.is_sorted_by(|a, b| key(a) < key(b)) {
+        return;
+    }
+    // The sort is stable, so a partition's commit is kept, and takes its member from the assignment.
+    rows.sort_by_key(key);
+    rows.dedup_by(|later, kept| {
+        let same = key(later) == key(kept);
+        if same {
+            kept.member = kept.member.or(later.member);
+        }
+        same
+    });
+}
+
+fn mark_unconfirmed(draft: &mut GroupDraft, table: &TopicTable, out_of_time: FailureId) {
+    let mut commits = draft.commits.take();
+    for row in commits.iter_mut().flatten().flatten() {
+        if let Position::Committed(offset) = row.position
+            && let Some(failure) = unconfirmed(draft, row, offset, table, out_of_time)
+        {
+            row.position = Position::Unconfirmed { offset, failure };
+        }
+    }
+    draft.commits = commits;
 }
 
 /// Why a commit cannot be set against the log that was read, if it cannot.

@@ -37,8 +37,6 @@ pub(super) struct GroupDraft {
     pub commits: Option<Observed<Vec<Row>>>,
     pub commit_notes: Vec<CommitNote>,
     pub commits_at: Tick,
-    /// What `commits_at` was when the logs of all those commits were last marked as wanted.
-    pub marked_for: Option<Tick>,
     pub second_read: SecondRead,
     /// When the latest such read was asked for.
     pub second_read_at: Tick,
@@ -110,8 +108,8 @@ impl GroupTable {
         self.drafts.iter_mut().enumerate().map(|(index, draft)| (GroupId(index), draft))
     }
 
-    pub fn into_drafts(self) -> Vec<GroupDraft> {
-        self.drafts
+    pub fn into_drafts(self) -> impl Iterator<Item = (GroupId, GroupDraft)> {
+        (0..).map(GroupId).zip(self.drafts)
     }
 
     pub fn batch(&self, ids: &[GroupId]) -> Batch {

@@ -37,21 +37,13 @@ impl Round<'_> {
             self.groups.borrow_mut().iter_mut().filter(|(_, group)| !group.is_missing())
         {
             self.expect_named_topics(group, &topics);
-            let mut mark = |rows: &[Row]| {
-                let mut all_are_known = true;
-                for row in rows {
-                    match topics.partition_mut(row.topic, row.partition) {
-                        Some(partition) => partition.log.want_after(group.commits_at),
-                        None => all_are_known = false,
-                    }
+            for row in &group.expected {
+                if let Some(partition) = topics.partition_mut(row.topic, row.partition) {
+                    partition.log.want_after(group.commits_at);
                 }
-                all_are_known
-            };
-            mark(&group.expected);
-            if group.marked_for != Some(group.commits_at) && mark(group.committed()) {
-                group.marked_for = Some(group.commits_at);
             }
         }
+        topics.iter_mut().for_each(|(_, topic)| topic.commits.want_logs(&mut topic.partitions));
         for name in &self.query.topics {
             for &(number, _) in self.query.given_offsets() {
                 if let Some(partition) =
@@ -76,13 +68,13 @@ impl Round<'_> {
         group.named_topics_expected = true;
         for (topic, draft) in topics.iter() {
             if is_named || group.committed().iter().any(|row| row.topic == topic) {
-                let row = |partition| Row {
+                let row = |(partition, _)| Row {
                     topic,
                     partition,
                     position: Position::NoCommit,
                     member: None,
                 };
-                group.expected.extend(draft.partitions.numbers().map(row));
+                group.expected.extend(draft.partitions.iter().map(row));
             }
         }
     }
@@ -92,7 +84,9 @@ impl Round<'_> {
     pub(super) async fn confirm_out_of_range(&self) {
         loop {
             let (mut behind, mut doubted) = (Vec::new(), false);
-            for (id, group) in self.groups.borrow_mut().iter_mut() {
+            let in_doubt = self.topics.borrow().groups_in_doubt();
+            for id in in_doubt {
+                let group = &mut self.groups.borrow_mut()[id];
                 let mut topics = self.topics.borrow_mut();
                 let mut is_behind = false;
                 for row in group.committed() {

@@ -5,6 +5,7 @@ mod age_search;
 mod ages;
 mod collector;
 mod commit_log;
+mod commit_spans;
 mod commit_times;
 mod commits;
 mod configs;

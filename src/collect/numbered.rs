@@ -51,8 +51,8 @@ impl<T> Numbered<T> {
         }
     }
 
-    pub fn numbers(&self) -> impl Iterator<Item = i32> {
-        (0..).take(self.dense.len()).chain(self.sparse.keys().copied())
+    pub fn iter(&self) -> impl Iterator<Item = (i32, &T)> {
+        (0..).zip(&self.dense).chain(self.sparse.iter().map(|(&number, value)| (number, value)))
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (i32, &mut T)> {
@@ -63,6 +63,21 @@ impl<T> Numbered<T> {
     pub fn into_entries(self) -> impl Iterator<Item = (i32, T)> {
         (0..).zip(self.dense).chain(self.sparse)
     }
+}
+
+/// Brokers give partitions in the order of a hash table. Most often they are all there, so each has a known place.
+#[inline(always)]
+pub(super) fn sort_by_number<T>(items: &mut [T], number: impl Fn(&T) -> i32) {
+    let place_of = |item: &T| usize::try_from(number(item)).ok();
+    for index in 0..items.len() {
+        // Each swap puts one item in its place for good.
+        while let Some(place) = items.get(index).and_then(place_of)
+            && items.get(place).is_some_and(|occupant| place_of(occupant) != Some(place))
+        {
+            items.swap(index, place);
+        }
+    }
+    items.sort_unstable_by_key(number);
 }
 
 #[cfg(test)]
@@ -83,8 +98,16 @@ mod tests {
                 map.extend((number >= 0).then_some((number, value)));
                 prop_assert!((-1..9).all(|number| numbered.get(number) == map.get(&number)));
             }
-            prop_assert!(numbered.numbers().eq(map.keys().copied()));
+            prop_assert!(numbered.iter().eq(map.iter().map(|(&number, value)| (number, value))));
             prop_assert!(numbered.into_entries().eq(map));
+        }
+
+        #[test]
+        fn any_numbers_are_sorted(mut numbers in prop::collection::vec(-2..12, 0..12)) {
+            let mut sorted = numbers.clone();
+            sorted.sort_unstable();
+            sort_by_number(&mut numbers, |&number| number);
+            prop_assert_eq!(numbers, sorted);
         }
     }
 }

@@ -23,6 +23,12 @@ const MOST_BROKERS_DIALLED_AHEAD: usize = 12;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Tick(u64);
 
+impl Tick {
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
 /// The state of a round. Its futures share one thread, and none holds a borrow across an `await`.
 pub(super) struct Round<'a> {
     pub client: &'a Client,
@@ -77,7 +83,7 @@ impl<'a> Round<'a> {
     }
 
     pub fn tick(&self) -> Tick {
-        self.clock.update(|Tick(now)| Tick(now + 1));
+        self.clock.update(Tick::next);
         self.clock.get()
     }
 

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::age_memory::Learned;
+use super::commit_spans::CommitSpans;
+use super::group_table::GroupId;
 use super::numbered::Numbered;
 use super::round::Tick;
 use super::tails::TailDraft;
@@ -22,6 +24,7 @@ pub(super) struct TopicDraft {
     /// 0 where Metadata gives none.
     pub uuid: u128,
     pub partitions: Numbered<PartitionDraft>,
+    pub commits: CommitSpans,
     pub authorized_operations: Option<i32>,
     pub configs: Option<TopicConfigs>,
 }
@@ -133,6 +136,16 @@ impl TopicTable {
 
     pub fn get(&self, id: TopicId) -> Option<&TopicDraft> {
         self.drafts.get(id.index())
+    }
+
+    pub fn get_mut(&mut self, id: TopicId) -> Option<&mut TopicDraft> {
+        self.drafts.get_mut(id.index())
+    }
+
+    /// The groups that may have a commit outside its log, or read later than it. The others need no checking.
+    pub fn groups_in_doubt(&self) -> BTreeSet<GroupId> {
+        let topics = self.drafts.iter();
+        topics.flat_map(|topic| topic.commits.groups_in_doubt(&topic.partitions)).copied().collect()
     }
 
     pub fn name(&self, id: TopicId) -> &str {
