@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::Order;
 use super::alternating::{self, BLOCK_BYTES};
 use super::line_buffer::{LineBuffer, ShortCells};
-use crate::analysis::{Age, GroupReport, MemberReport, PartitionReport, Report};
+use crate::analysis::{Age, Coverage, GroupReport, MemberReport, PartitionReport, Report, Status};
 use crate::model::{Row, printable, rounded_rate};
 
 const HEADER: &str = "group,topic,partition,status,committed,log_start,log_end,lag,lost,retained,last_stable,coverage,member_id,client_id,host";
@@ -67,10 +67,11 @@ fn write_group(
     extras: &str,
 ) -> io::Result<()> {
     let (name, coverage) = (text(group.name()), group.coverage().as_str());
-    if let Some(status) = group.status_without_rows() {
-        // Left out, a group that could not be read would look like one that does not exist.
+    if group.partitions().len() == 0 && group.coverage() != Coverage::Complete {
+        // Left out, a group whose partitions could not be seen would look like one that does not exist.
+        let status = group.status_without_rows().map_or("", Status::as_str);
         let blanks = extras.replace(|c| c != ',', "");
-        writeln!(out, "{name},,,{},,,,,,,,{coverage},,,{blanks}", status.as_str())?;
+        writeln!(out, "{name},,,{status},,,,,,,,{coverage},,,{blanks}")?;
     }
     let unassigned = [",", coverage, ",,,"].concat();
     for rows in order.rows(group).chunk_by(|a, b| a.topic == b.topic) {
@@ -99,7 +100,7 @@ fn write_group(
     lines.move_to(out)
 }
 
-/// At most 176 bytes.
+/// These take at most 176 of the 255 bytes that there is room for.
 #[inline(always)]
 fn offset_cells(cells: &mut ShortCells<'_>, row: &PartitionReport<'_>) {
     cells.signed(Some(row.partition.into()));

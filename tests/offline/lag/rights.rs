@@ -84,6 +84,16 @@ fn a_group_without_members_is_unverified_when_topics_may_be_hidden() {
 }
 
 #[test]
+fn csv_has_a_row_for_each_group_whose_partitions_are_out_of_sight() {
+    let sim = guarded(&["billing", "stopped"], &["orders"]).start();
+    let csv = lag(&sim).args("-g billing -g secret -g stopped --format csv").run().exits(3).stdout;
+    assert_eq!(
+        csv.lines().filter(|line| !line.starts_with("billing,")).skip(1).collect::<Vec<_>>(),
+        ["secret,,,denied,,,,,,,,none,,,", "stopped,,,,,,,,,,,unverified,,,"]
+    );
+}
+
+#[test]
 fn members_whose_subscriptions_are_all_visible_rule_out_hidden_topics() {
     let member = Member::new("m").assigned("orders", 0..3);
     let modern = Group::consumer("modern").member(member).commits("orders", [99, 199, 299]);
