@@ -21,11 +21,12 @@ struct Span {
 }
 
 impl Span {
-    /// `lowest` and `highest` are such that any log holds them.
+    /// It has no offsets yet, and so lies within any log.
     fn empty(last_read_at: Tick) -> Self {
         Self { last_read_at, lowest: i64::MAX, highest: i64::MIN }
     }
 
+    /// Commits are added as they are read, so `last_read_at` never goes back.
     #[inline(always)]
     fn with(self, position: Position, last_read_at: Tick) -> Self {
         let Position::Committed(offset) = position else { return Self { last_read_at, ..self } };
@@ -60,6 +61,7 @@ impl CommitSpans {
     }
 
     /// The topic's groups, unless every commit lies within a log that was read after it.
+    /// A partition that Metadata does not know has no log to check against.
     pub fn groups_in_doubt(&self, partitions: &Numbered<PartitionDraft>) -> &[GroupId] {
         let is_settled = |(number, span): (i32, &Span)| {
             partitions.get(number).is_none_or(|partition| span.is_within(&partition.log))

@@ -126,7 +126,7 @@ impl Round<'_> {
         let mut table = self.topics.borrow_mut();
         for rows in rows.chunk_by(|a, b| a.topic == b.topic) {
             if let Some(topic) = rows.first().and_then(|row| table.get_mut(row.topic)) {
-                topic.commits.add(id, rows, draft.commits_at);
+                topic.commit_spans.add(id, rows, draft.commits_at);
             }
         }
         draft.commits = Some(Ok(rows));

@@ -43,7 +43,9 @@ impl Round<'_> {
                 }
             }
         }
-        topics.iter_mut().for_each(|(_, topic)| topic.commits.want_logs(&mut topic.partitions));
+        for (_, topic) in topics.iter_mut() {
+            topic.commit_spans.want_logs(&mut topic.partitions);
+        }
         for name in &self.query.topics {
             for &(number, _) in self.query.given_offsets() {
                 if let Some(partition) =

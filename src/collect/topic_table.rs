@@ -24,7 +24,7 @@ pub(super) struct TopicDraft {
     /// 0 where Metadata gives none.
     pub uuid: u128,
     pub partitions: Numbered<PartitionDraft>,
-    pub commits: CommitSpans,
+    pub commit_spans: CommitSpans,
     pub authorized_operations: Option<i32>,
     pub configs: Option<TopicConfigs>,
 }
@@ -145,7 +145,10 @@ impl TopicTable {
     /// The groups that may have a commit outside its log, or read later than it. The others need no checking.
     pub fn groups_in_doubt(&self) -> BTreeSet<GroupId> {
         let topics = self.drafts.iter();
-        topics.flat_map(|topic| topic.commits.groups_in_doubt(&topic.partitions)).copied().collect()
+        topics
+            .flat_map(|topic| topic.commit_spans.groups_in_doubt(&topic.partitions))
+            .copied()
+            .collect()
     }
 
     pub fn name(&self, id: TopicId) -> &str {

@@ -41,6 +41,7 @@ impl Request for OffsetsRequest {
     fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
         let mut out = Writer::new(out, Call { api: Self::API, version }.is_flexible());
         out.fixed(ORDINARY_CLIENT.to_be_bytes());
+        // The isolation level, which came with version 2, the oldest that is asked.
         out.fixed([self.stable_only.into()]);
         out.count(self.topics.len())?;
         for (name, lookups) in &self.topics {

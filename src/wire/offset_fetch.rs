@@ -72,6 +72,7 @@ impl Request for CommitsRequest {
 
     fn decode(body: Bytes, version: i16) -> Result<CommitsReply, Cause> {
         let reply = CommitsReply { body, version };
+        // This walk only checks the reply, and keeps nothing.
         reply.walk(|_, _| (), |_| ()).map(|()| reply)
     }
 }
@@ -82,6 +83,7 @@ impl CommitsReply {
         let _ = self.walk(Vec::push, visit);
     }
 
+    /// `keep` may add each commit to those of its group, which `visit` is then shown.
     fn walk<'a>(
         &'a self,
         keep: impl Fn(&mut Vec<Commit<'a>>, Commit<'a>),
