@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::Order;
 use super::alternating::{self, BLOCK_BYTES};
 use super::line_buffer::{LineBuffer, ShortCells};
-use crate::analysis::{Age, Coverage, GroupReport, MemberReport, PartitionReport, Report, Status};
+use crate::analysis::{Age, GroupReport, MemberReport, PartitionReport, Report, Status};
 use crate::model::{Row, printable, rounded_rate};
 
 const HEADER: &str = "group,topic,partition,status,committed,log_start,log_end,lag,lost,retained,last_stable,coverage,member_id,client_id,host";
@@ -67,7 +67,7 @@ fn write_group(
     extras: &str,
 ) -> io::Result<()> {
     let (name, coverage) = (text(group.name()), group.coverage().as_str());
-    if group.partitions().len() == 0 && group.coverage() != Coverage::Complete {
+    if group.total.partitions == 0 && group.total.is_lower_bound() {
         // Left out, a group whose partitions could not be seen would look like one that does not exist.
         let status = group.status_without_rows().map_or("", Status::as_str);
         let blanks = extras.replace(|c| c != ',', "");
