@@ -22,15 +22,15 @@ tests:
             exp_annotations:
               summary: Prometheus cannot scrape lagprobe, so no consumer is being watched.
 
-  - name: Kafka is out of reach, which does not make a group missing
+  - name: Kafka is out of reach, which is one alert and not one for each group
     interval: 1m
     input_series:
       - series: lagprobe_ready{job="lagprobe", instance="a"}
         values: 1 0x30
       - series: lagprobe_brokers{job="lagprobe", instance="a"}
         values: 3 stale
-      - series: lagprobe_group_present{job="lagprobe", instance="a", group="billing"}
-        values: 1 0x30
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", group="billing"}
+        values: 0 3x30
     alert_rule_test:
       - { eval_time: 4m, alertname: LagprobeDataStale }
       - eval_time: 7m
@@ -39,7 +39,7 @@ tests:
           - exp_labels: { job: lagprobe, instance: a, severity: critical }
             exp_annotations:
               summary: lagprobe has no fresh lag. Its log and its page say why.
-      - { eval_time: 30m, alertname: KafkaGroupMissing }
+      - { eval_time: 30m, alertname: KafkaGroupUnknown }
 
   - name: a rolling restart passes, and a lasting gap does not
     interval: 1m
@@ -55,191 +55,127 @@ tests:
             exp_annotations:
               summary: Some lag cannot be read, or may be hidden. lagprobe's log and its page say why.
 
-  - name: a named group is deleted
+  - name: a watched group cannot be judged, beside an abandoned one
     interval: 1m
     input_series:
       - series: lagprobe_brokers{job="lagprobe", instance="a"}
-        values: 3x30
-      - series: lagprobe_group_present{job="lagprobe", instance="a", group="billing"}
-        values: 1 0x30
-      - series: lagprobe_group_present{job="lagprobe", instance="a", group="old"}
-        values: 1x30
-    alert_rule_test:
-      - { eval_time: 12m, alertname: KafkaGroupMissing }
-      - eval_time: 17m
-        alertname: KafkaGroupMissing
-        exp_alerts:
-          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: critical }
-            exp_annotations:
-              summary: Group billing does not exist, or cannot be read.
-
-  - name: a watched group loses its commits, and another commits past the end; an abandoned one never fires
-    interval: 1m
-    input_series:
-      - series: lagprobe_group_watched{job="lagprobe", instance="a", group="wiped"}
-        values: 1x30
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="wiped", health="unknown"}
-        values: 1x30
-      - series: lagprobe_group_coverage{job="lagprobe", instance="a", group="wiped", coverage="complete"}
-        values: 1x30
-      - series: lagprobe_group_watched{job="lagprobe", instance="a", group="old"}
-        values: 0x30
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="old", health="unknown"}
-        values: 1x30
-      - series: lagprobe_group_coverage{job="lagprobe", instance="a", group="old", coverage="complete"}
-        values: 1x30
-      - series: lagprobe_group_known_lag{job="lagprobe", instance="a", group="wiped"}
-        values: 500x9 stale
-      - series: lagprobe_group_watched{job="lagprobe", instance="a", group="beyond"}
-        values: 1x30
-      - series: lagprobe_group_findings{job="lagprobe", instance="a", group="beyond", code="commit-beyond-log-end"}
-        values: _x10 1x20
-    alert_rule_test:
-      - { eval_time: 24m, alertname: KafkaGroupLagUnknown }
-      - eval_time: 25m
-        alertname: KafkaGroupLagUnknown
-        exp_alerts:
-          - exp_labels: { job: lagprobe, instance: a, group: wiped, severity: warning }
-            exp_annotations:
-              summary: Group wiped has no commits, or one past the end of the log.
-          - exp_labels: { job: lagprobe, instance: a, group: beyond, severity: warning }
-            exp_annotations:
-              summary: Group beyond has no commits, or one past the end of the log.
-
-  - name: a stall becomes a stop, outlasts a restart of lagprobe, and ends when the group moves
-    interval: 1m
-    input_series:
-      - series: up{job="lagprobe", instance="a"}
-        values: 1x9 0x4 1x15
-      - series: lagprobe_coverage{job="lagprobe", instance="a", coverage="complete"}
-        values: 1x9 stale _x4 1x15
-      - series: lagprobe_group_present{job="lagprobe", instance="a", group="billing"}
-        values: 1x9 stale _x4 1x15
-      - series: lagprobe_group_watched{job="lagprobe", instance="a", group="billing"}
-        values: 1x9 stale _x4 0x9 1x5
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="billing", health="stalled"}
-        values: 1 1 stale
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="billing", health="stopped"}
-        values: _ _ 1x7 stale
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="billing", health="unknown"}
-        values: _x15 1x9 stale
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="billing", health="catching_up"}
-        values: _x25 1x5
-    alert_rule_test:
-      - { eval_time: 1m, alertname: KafkaConsumerStopped }
-      - eval_time: 2m
-        alertname: KafkaConsumerStopped
-        exp_alerts:
-          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: critical }
-            exp_annotations:
-              summary: Group billing has lag and has stopped committing.
-      - eval_time: 13m
-        alertname: KafkaConsumerStopped
-        exp_alerts:
-          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: critical }
-            exp_annotations:
-              summary: Group billing has lag and has stopped committing.
-      - eval_time: 24m
-        alertname: KafkaConsumerStopped
-        exp_alerts:
-          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: critical }
-            exp_annotations:
-              summary: Group billing has lag and has stopped committing.
-      - { eval_time: 25m, alertname: KafkaConsumerStopped }
-
-  - name: a stopped group goes out of sight, and then proves to be deleted; an abandoned one never fires
-    interval: 1m
-    input_series:
-      - series: up{job="lagprobe", instance="a"}
-        values: 1x20
-      - series: lagprobe_coverage{job="lagprobe", instance="a", coverage="complete"}
-        values: 1x4 0x9 1x5
-      - series: lagprobe_group_present{job="lagprobe", instance="a", group="billing"}
-        values: 1x4 stale
-      - series: lagprobe_group_watched{job="lagprobe", instance="a", group="billing"}
-        values: 1x4 stale
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="billing", health="stopped"}
-        values: 1x4 stale
-      - series: lagprobe_group_present{job="lagprobe", instance="a", group="old"}
-        values: 1x20
+        values: 3x20
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", group="billing"}
+        values: 0 3x20
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", group="old"}
+        values: 3x20
       - series: lagprobe_group_watched{job="lagprobe", instance="a", group="old"}
         values: 0x20
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="old", health="stopped"}
-        values: 1x20
     alert_rule_test:
-      - eval_time: 14m
-        alertname: KafkaConsumerStopped
-        exp_alerts:
-          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: critical }
-            exp_annotations:
-              summary: Group billing has lag and has stopped committing.
-      - { eval_time: 15m, alertname: KafkaConsumerStopped }
-
-  - name: retention nears and then overtakes a group, beside an abandoned one
-    interval: 1m
-    input_series:
-      - series: lagprobe_group_watched{job="lagprobe", instance="a", group="billing"}
-        values: 1x30
-      - series: lagprobe_group_watched{job="lagprobe", instance="a", group="old"}
-        values: 0x30
-      - series: lagprobe_group_known_age_seconds{job="lagprobe", instance="a", group="billing"}
-        values: 7200x30
-      - series: lagprobe_group_known_age_seconds{job="lagprobe", instance="a", group="old"}
-        values: 7200x30
-      - series: lagprobe_group_findings{job="lagprobe", instance="a", group="billing", code="retention-risk"}
-        values: 1x9 stale
-      - series: lagprobe_group_findings{job="lagprobe", instance="a", group="old", code="retention-risk"}
-        values: 1x30
-      - series: lagprobe_group_findings{job="lagprobe", instance="a", group="billing", code="commit-before-log-start"}
-        values: _x10 1 stale
-      - series: lagprobe_group_findings{job="lagprobe", instance="a", group="billing", code="offsets-skipped"}
-        values: _x11 1x9
-      - series: lagprobe_group_findings{job="lagprobe", instance="a", group="old", code="commit-before-log-start"}
-        values: 1x30
-    alert_rule_test:
+      - { eval_time: 5m, alertname: KafkaGroupUnknown }
       - eval_time: 6m
-        alertname: KafkaConsumerNearRetention
+        alertname: KafkaGroupUnknown
         exp_alerts:
           - exp_labels: { job: lagprobe, instance: a, group: billing, severity: warning }
             exp_annotations:
-              summary: Retention is close to records that group billing has not read.
-      - { eval_time: 9m, alertname: KafkaConsumerLostRecords }
-      - eval_time: 12m
-        alertname: KafkaConsumerLostRecords
+              summary: Group billing is missing, or cannot be read or judged. lagprobe's log says why.
+
+  - name: a stall outlasts a restart of lagprobe and an outage of Kafka, and ends when the group moves
+    interval: 1m
+    input_series:
+      - series: up{job="lagprobe", instance="a"}
+        values: 1x4 0x4 1x15
+      - series: lagprobe_brokers{job="lagprobe", instance="a"}
+        values: 3x4 stale _x9 3x10
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", group="billing"}
+        values: 0 2x3 stale _x4 3x9 0x5
+      - series: lagprobe_group_findings{job="lagprobe", instance="a", group="billing", code="stalled", severity="error"}
+        values: _ 1x3 stale
+    alert_rule_test:
+      - { eval_time: 0m, alertname: KafkaConsumerCritical }
+      - eval_time: 1m
+        alertname: KafkaConsumerCritical
         exp_alerts:
           - exp_labels: { job: lagprobe, instance: a, group: billing, severity: critical }
             exp_annotations:
-              summary: Records were deleted before group billing read them.
-      - { eval_time: 12m, alertname: KafkaConsumerLagOld }
-      - eval_time: 16m
-        alertname: KafkaConsumerLagOld
+              summary: Group billing is CRITICAL, stalled. lagprobe's log and its page say why.
+      - eval_time: 8m
+        alertname: KafkaConsumerCritical
         exp_alerts:
-          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: warning }
+          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: critical }
             exp_annotations:
-              summary: Group billing is at least 2h 0m 0s behind.
+              summary: Group billing is CRITICAL. lagprobe's log and its page say why.
+      - eval_time: 19m
+        alertname: KafkaConsumerCritical
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: critical }
+            exp_annotations:
+              summary: Group billing is CRITICAL. lagprobe's log and its page say why.
+      - { eval_time: 20m, alertname: KafkaConsumerCritical }
 
-  - name: a group falls behind, and then keeps rebalancing
+  - name: a warning becomes critical, and the group is then deleted
     interval: 1m
     input_series:
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="billing", health="falling_behind"}
-        values: 1x19 stale
-      - series: lagprobe_group_health{job="lagprobe", instance="a", group="billing", health="rebalancing"}
-        values: _x20 1x25
+      - series: up{job="lagprobe", instance="a"}
+        values: 1x20
+      - series: lagprobe_brokers{job="lagprobe", instance="a"}
+        values: 3x20
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", group="billing"}
+        values: 1x2 3x2 2x3 stale
     alert_rule_test:
-      - { eval_time: 12m, alertname: KafkaConsumerFallingBehind }
+      - eval_time: 5m
+        alertname: KafkaConsumerWarning
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: warning }
+            exp_annotations:
+              summary: Group billing is WARNING. lagprobe's log and its page say why.
+      - { eval_time: 5m, alertname: KafkaConsumerCritical }
+      - { eval_time: 6m, alertname: KafkaConsumerWarning }
+      - eval_time: 9m
+        alertname: KafkaConsumerCritical
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: critical }
+            exp_annotations:
+              summary: Group billing is CRITICAL. lagprobe's log and its page say why.
+      - { eval_time: 10m, alertname: KafkaConsumerCritical }
+
+  - name: an unverified group stalls and goes on, and the alert has its target's labels
+    interval: 1m
+    input_series:
+      - series: up{job="lagprobe", instance="a", team="pay"}
+        values: 1x9
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", team="pay", group="billing"}
+        values: 2 3x9
+      - series: lagprobe_group_coverage{job="lagprobe", instance="a", team="pay", group="billing", coverage="unverified"}
+        values: 1x9
+      - series: lagprobe_group_stalled{job="lagprobe", instance="a", team="pay", group="billing"}
+        values: _x4 0x5
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: KafkaConsumerCritical
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, team: pay, group: billing, severity: critical }
+            exp_annotations:
+              summary: Group billing is CRITICAL. lagprobe's log and its page say why.
+      - { eval_time: 4m, alertname: KafkaConsumerCritical }
+
+  - name: the disk fills, and the rules file is spoilt
+    interval: 1m
+    input_series:
+      - series: lagprobe_state_saved{job="lagprobe", instance="a"}
+        values: 1 0x20
+      - series: lagprobe_rules_current{job="lagprobe", instance="a"}
+        values: 1 0x20
+    alert_rule_test:
+      - { eval_time: 15m, alertname: LagprobeStateNotSaved }
       - eval_time: 16m
-        alertname: KafkaConsumerFallingBehind
+        alertname: LagprobeStateNotSaved
         exp_alerts:
-          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: warning }
+          - exp_labels: { job: lagprobe, instance: a, severity: warning }
             exp_annotations:
-              summary: Group billing reads more slowly than its topics are written.
-      - { eval_time: 35m, alertname: KafkaConsumerRebalancing }
-      - eval_time: 41m
-        alertname: KafkaConsumerRebalancing
+              summary: lagprobe cannot keep its state, so a restart would forget every stall. Its log says why.
+      - { eval_time: 5m, alertname: LagprobeRulesRefused }
+      - eval_time: 6m
+        alertname: LagprobeRulesRefused
         exp_alerts:
-          - exp_labels: { job: lagprobe, instance: a, group: billing, severity: warning }
+          - exp_labels: { job: lagprobe, instance: a, severity: warning }
             exp_annotations:
-              summary: Group billing keeps rebalancing.
+              summary: lagprobe cannot read its rules file, and goes by the earlier rules. Its log says why.
 
   - name: a post is tried again, and later one is dropped
     interval: 1m

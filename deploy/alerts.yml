@@ -1,8 +1,10 @@
 # Prometheus alert rules for `lagprobe serve`. They expect the scrape job to be called lagprobe.
 #
-# lagprobe writes no series for what it does not know, so an alert on lag ends when the lag cannot
-# be read. The first group of rules fires in its place. A partial view must last 15 minutes, to
-# ride out a rolling restart of the brokers; raise that if yours take longer.
+# lagprobe decides who is paged, and says so in lagprobe_group_check_state. So thresholds and
+# exceptions belong in its flags and its --rules, and not here.
+#
+# A partial view must last 15 minutes, to ride out a rolling restart of the brokers; raise that if
+# yours take longer.
 groups:
   - name: lagprobe-sight
     rules:
@@ -27,104 +29,84 @@ groups:
         annotations:
           summary: Some lag cannot be read, or may be hidden. lagprobe's log and its page say why.
 
-      # Only a group named with -g can be missed. lagprobe_brokers is there if Kafka answered.
-      - alert: KafkaGroupMissing
-        expr: lagprobe_group_present == 0 and on (job, instance) lagprobe_brokers
-        for: 15m
-        labels: { severity: critical }
-        annotations:
-          summary: Group {{ $labels.group }} does not exist, or cannot be read.
-
-      # All was read, and yet there is no lag to alert on.
-      - alert: KafkaGroupLagUnknown
+      # lagprobe_brokers is there if Kafka answered.
+      - alert: KafkaGroupUnknown
         expr: |
-          group by (job, instance, group) (
-            (
-                lagprobe_group_findings{code="commit-beyond-log-end"}
-              or
-                (lagprobe_group_health unless on (job, instance, group) lagprobe_group_known_lag)
-                  and on (job, instance, group) lagprobe_group_coverage{coverage="complete"}
-            )
-              and on (job, instance, group) lagprobe_group_watched == 1
-          )
-        for: 15m
-        labels: { severity: warning }
-        annotations:
-          summary: Group {{ $labels.group }} has no commits, or one past the end of the log.
-
-  - name: lagprobe-consumers
-    rules:
-      # lagprobe has already waited for --stall-after. It forgets a stall when it restarts, so the
-      # second half holds the alert until the group is seen to move, or is gone from a complete view.
-      - alert: KafkaConsumerStopped
-        expr: |
-          group by (job, instance, group) (
-              lagprobe_group_health{health=~"stopped|stalled"}
-                and on (job, instance, group) lagprobe_group_watched == 1
-            or
-              (ALERTS{alertname="KafkaConsumerStopped", alertstate="firing"} and on (job, instance) up)
-                unless on (job, instance, group)
-                  lagprobe_group_health{health=~"ok|catching_up|falling_behind|rewound"}
-                unless (
-                  ALERTS{alertname="KafkaConsumerStopped"}
-                    and on (job, instance) lagprobe_coverage{coverage="complete"} == 1
-                    unless on (job, instance, group) lagprobe_group_present
-                )
-          )
-        for: 2m
-        labels: { severity: critical }
-        annotations:
-          summary: Group {{ $labels.group }} has lag and has stopped committing.
-
-      - alert: KafkaConsumerLostRecords
-        expr: |
-          group by (job, instance, group) (
-            lagprobe_group_findings{code=~"commit-before-log-start|offsets-skipped"}
-              and on (job, instance, group) lagprobe_group_watched == 1
-          )
-        for: 2m
-        labels: { severity: critical }
-        annotations:
-          summary: Records were deleted before group {{ $labels.group }} read them.
-
-      - alert: KafkaConsumerNearRetention
-        expr: |
-          group by (job, instance, group) (
-            lagprobe_group_findings{code="retention-risk"}
-              and on (job, instance, group) lagprobe_group_watched == 1
-          )
+          lagprobe_group_check_state == 3
+            and on (job, instance) lagprobe_brokers
+            unless on (job, instance, group) lagprobe_group_watched == 0
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: Retention is close to records that group {{ $labels.group }} has not read.
+          summary: Group {{ $labels.group }} is missing, or cannot be read or judged. lagprobe's log says why.
 
-      - alert: KafkaConsumerFallingBehind
-        expr: group by (job, instance, group) (lagprobe_group_health{health="falling_behind"})
-        for: 15m
-        labels: { severity: warning }
-        annotations:
-          summary: Group {{ $labels.group }} reads more slowly than its topics are written.
-
-      - alert: KafkaConsumerRebalancing
-        expr: group by (job, instance, group) (lagprobe_group_health{health="rebalancing"})
-        for: 20m
-        labels: { severity: warning }
-        annotations:
-          summary: Group {{ $labels.group }} keeps rebalancing.
-
-      # An hour is only a start: choose what your applications can bear.
-      - alert: KafkaConsumerLagOld
-        expr: |
-          lagprobe_group_known_age_seconds > 3600
-            and on (job, instance, group) lagprobe_group_watched == 1
-        for: 15m
-        labels: { severity: warning }
-        annotations:
-          summary: Group {{ $labels.group }} is at least {{ $value | humanizeDuration }} behind.
-
-  # Nothing fires here without --webhook.
-  - name: lagprobe-webhook
+  # lagprobe has already waited, so these do not. The second half of each holds the alert while the
+  # group is UNKNOWN or lagprobe is down. It ends with another verdict, or when the group is deleted.
+  # An unverified group is never OK, so its stall ends when its commits move.
+  - name: lagprobe-consumers
     rules:
+      - alert: KafkaConsumerCritical
+        expr: |
+          group without (alertname, alertstate, severity) (
+              lagprobe_group_check_state == 2
+            or
+              (ALERTS{alertname="KafkaConsumerCritical"} and on (job, instance) up)
+                unless on (job, instance, group) lagprobe_group_check_state < 3
+                unless on (job, instance, group) (
+                  lagprobe_group_stalled == 0
+                    and on (job, instance, group) lagprobe_group_coverage{coverage="unverified"}
+                )
+                unless (
+                  ALERTS{alertname="KafkaConsumerCritical"}
+                    and on (job, instance) lagprobe_brokers
+                    unless on (job, instance, group) lagprobe_group_check_state
+                )
+          )
+        labels: { severity: critical }
+        annotations:
+          summary: >-
+            Group {{ $labels.group }} is CRITICAL
+            {{- range printf "lagprobe_group_findings{instance=%q, group=%q, severity!='note'}"
+            $labels.instance $labels.group | query | sortByLabel "code" }}, {{ .Labels.code }}{{ end }}.
+            lagprobe's log and its page say why.
+
+      - alert: KafkaConsumerWarning
+        expr: |
+          group without (alertname, alertstate, severity) (
+              lagprobe_group_check_state == 1
+            or
+              (ALERTS{alertname="KafkaConsumerWarning"} and on (job, instance) up)
+                unless on (job, instance, group) lagprobe_group_check_state < 3
+                unless (
+                  ALERTS{alertname="KafkaConsumerWarning"}
+                    and on (job, instance) lagprobe_brokers
+                    unless on (job, instance, group) lagprobe_group_check_state
+                )
+          )
+        labels: { severity: warning }
+        annotations:
+          summary: >-
+            Group {{ $labels.group }} is WARNING
+            {{- range printf "lagprobe_group_findings{instance=%q, group=%q, severity!='note'}"
+            $labels.instance $labels.group | query | sortByLabel "code" }}, {{ .Labels.code }}{{ end }}.
+            lagprobe's log and its page say why.
+
+  - name: lagprobe-upkeep
+    rules:
+      - alert: LagprobeStateNotSaved
+        expr: lagprobe_state_saved == 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: lagprobe cannot keep its state, so a restart would forget every stall. Its log says why.
+
+      - alert: LagprobeRulesRefused
+        expr: lagprobe_rules_current == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: lagprobe cannot read its rules file, and goes by the earlier rules. Its log says why.
+
       - alert: LagprobeWebhookDropping
         expr: increase(lagprobe_webhook_posts_total{outcome="dropped"}[1h]) > 0
         labels: { severity: warning }

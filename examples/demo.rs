@@ -149,6 +149,12 @@ fn live(mut arguments: Vec<String>) -> ExitCode {
             arguments.extend([flag.into(), value.into()]);
         }
     }
+    // The cluster is new each time, so there is nothing to remember.
+    if arguments.first().is_some_and(|name| name == "serve")
+        && !arguments.iter().any(|it| it.contains("-state"))
+    {
+        arguments.push("--no-state".into());
+    }
     moving::with_cluster(|sim| {
         eprintln!(
             "This cluster is simulated: three make-believe brokers, from {}.",

@@ -8,7 +8,7 @@ use super::rules::{client_verdict, given_offsets, principal, round_trips};
 use super::{Coverage, Report, likely_release};
 use crate::findings::{Code, Finding, Severity, Step};
 use crate::model::{
-    Api, ConnectionRecord, Phase, Snapshot, counted, human_duration, listed, named,
+    Api, ConnectionRecord, Phase, Snapshot, TopicConfigs, counted, human_duration, listed, named,
 };
 
 const MOST_LINES: usize = 12;
@@ -311,12 +311,12 @@ fn offsets(report: &Report) -> Vec<String> {
     // Those that are short come first, as they are why the step failed.
     groups.sort_by_key(|group| Reverse((group.coverage() >= Coverage::Partial, group.lag())));
     let groups = groups.into_iter().map(|group| {
-        let (name, total) = (group.name(), group.total);
-        let partitions = counted(total.partitions, "partition");
+        let (name, total) = (group.name(), group.total.lag);
+        let partitions = counted(group.total.partitions, "partition");
         let by = group.spouts().map_or_else(String::new, |who| format!(", committed by {who}"));
-        match (group.other_protocol(), total.unknown) {
+        match (group.other_protocol(), group.unknown_partitions()) {
             (Some(protocol), _) => format!("{name}: a {protocol} group, which has no lag"),
-            _ if total.lag.is_none() => format!("{name}: lag unknown{by}"),
+            _ if group.lag().is_none() => format!("{name}: lag unknown{by}"),
             (_, Some(unknown @ 1..)) => {
                 format!("{name}: lag {total}, unknown on {unknown} of {partitions}{by}")
             }
@@ -332,12 +332,22 @@ fn offsets(report: &Report) -> Vec<String> {
 
 /// Otherwise the absence of `retention-risk` would pass for good news.
 fn unchecked_retention(report: &Report) -> Option<String> {
-    let snapshot = &report.snapshot;
     let rows = report.groups().flat_map(|group| group.partitions());
-    let mut topics: BTreeSet<_> =
-        rows.filter(|row| row.lag > Some(0)).map(|row| row.topic).collect();
-    topics.retain(|name| snapshot.topic_named(name).is_some_and(|topic| topic.configs.is_empty()));
-    (!topics.is_empty() && !report.ignores(Code::RetentionRisk, None)).then(|| {
-        format!("retention.ms was not checked on {}: that takes DescribeConfigs", listed(topics))
-    })
+    let lagging: BTreeSet<_> = rows.filter(|row| row.lag > Some(0)).map(|row| row.topic).collect();
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    for topic in lagging.into_iter().filter_map(|name| report.snapshot.topic_named(name)) {
+        let reason = match &topic.configs {
+            configs if configs.tell_retention() => continue,
+            TopicConfigs::NotAsked => "the topic's settings were not read",
+            TopicConfigs::Denied => "that needs the DescribeConfigs permission",
+            TopicConfigs::Failed(_) => "the request for the topic's settings failed",
+            TopicConfigs::Read(_) => "the broker did not give that setting",
+        };
+        by_reason.entry(reason).or_default().push(&topic.name);
+    }
+    let parts =
+        by_reason.into_iter().map(|(reason, topics)| format!("on {}: {reason}", listed(topics)));
+    let parts: Vec<_> = parts.collect();
+    (!parts.is_empty() && !report.ignores(Code::RetentionRisk, None))
+        .then(|| format!("retention.ms was not checked {}", parts.join("; ")))
 }

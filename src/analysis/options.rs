@@ -17,6 +17,8 @@ pub(crate) struct Options {
     /// Also judge the application's client library.
     pub client: Option<ClientRelease>,
     pub policy: Policy,
+    /// The command gives a check state, so a threshold that is reached needs no finding.
+    pub gives_state: bool,
 }
 
 /// How a missing right is to be granted.

@@ -1,6 +1,10 @@
 //! The lag of one partition. This is the only place that subtracts offsets.
 
-use crate::model::{CommitNote, FailureId, Group, LogOffsets, Position, Row, Snapshot, Spout};
+use super::Figure;
+use crate::model::{
+    Cause, CommitNote, FailureId, Group, Limits, LogOffsets, POSSIBLE_MARKERS, Position, Row,
+    Snapshot, Spout,
+};
 
 /// Whether a partition has a lag, and why not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -10,7 +14,8 @@ pub enum Status {
     Ok,
     /// The group has no commit here, so there is no lag.
     NoCommit,
-    /// Records were deleted unread. The lag is what is left to read.
+    /// Records were deleted before the group committed them. The lag is what is left to read. A share group has
+    /// none where it cannot be told how many of the deleted records it was done with.
     BeforeLogStart,
     /// The commit is past the log end, which was read twice. There is no lag.
     BeyondLogEnd,
@@ -38,7 +43,7 @@ impl Status {
         !matches!(self, Self::Denied | Self::Unavailable)
     }
 
-    pub(crate) fn of_failure(snapshot: &Snapshot, failure: FailureId) -> Self {
+    pub(super) fn of_failure(snapshot: &Snapshot, failure: FailureId) -> Self {
         if snapshot.failures[failure].is_denial() { Self::Denied } else { Self::Unavailable }
     }
 }
@@ -63,18 +68,28 @@ pub struct PartitionReport<'a> {
     pub last_stable: Option<i64>,
     /// The offsets left to read.
     pub lag: Option<u64>,
-    /// With [`Status::BeforeLogStart`], the offsets that were deleted unread.
+    /// With [`Status::BeforeLogStart`], the offsets that are known to have been deleted before the group committed them.
     pub lost: Option<u64>,
     /// With [`Status::NoCommit`], the offsets in the log.
     pub retained: Option<u64>,
     /// The member that it is assigned to.
     pub member: Option<MemberReport<'a>>,
+    /// What is known of the lag, even where it is not exact.
+    pub(crate) bounds: Figure<u64>,
+    /// A share group may have lost more than is known.
+    pub(crate) loss: Figure<u64>,
+    /// It has no commit and no owner, on a topic that the group reads.
+    pub(crate) is_unread: bool,
     /// Why the status is no answer. `None` then means that the topic has no such partition.
-    pub(crate) failure: Option<FailureId>,
+    pub(super) failure: Option<FailureId>,
+    /// Why it is not known whether a transaction is open.
+    pub(super) last_stable_failure: Option<FailureId>,
     /// The offsets from the commit to the last stable offset, if they are all markers or aborted, and else 0.
     /// `None` unless those batches were read.
     pub(crate) in_markers: Option<u64>,
     note: Option<&'a CommitNote>,
+    /// `None` for an offset that the user gave.
+    pub(super) group: Option<&'a str>,
 }
 
 /// A member of a group.
@@ -98,17 +113,18 @@ impl<'a> MemberReport<'a> {
 impl<'a> PartitionReport<'a> {
     /// Inlined, so that a pass over every row works out only the fields that it reads.
     #[inline(always)]
-    pub(crate) fn of(snapshot: &'a Snapshot, group: &'a Group, row: &Row) -> Self {
+    pub(super) fn of(snapshot: &'a Snapshot, group: &'a Group, row: &Row) -> Self {
         let member = row.member.and_then(|index| group.members().get(index as usize));
         Self {
             member: member.map(MemberReport::of),
             note: group.note_on(row),
+            group: Some(&group.name),
             ..Self::unassigned(snapshot, row)
         }
     }
 
     #[inline(always)]
-    pub(crate) fn unassigned(snapshot: &'a Snapshot, row: &Row) -> Self {
+    pub(super) fn unassigned(snapshot: &'a Snapshot, row: &Row) -> Self {
         let topic = snapshot.topic(row.topic);
         let partition = topic.partition(row.partition);
         let log = match partition {
@@ -124,56 +140,110 @@ impl<'a> PartitionReport<'a> {
             log_end: log.ok().map(|log| log.end),
             last_stable: log
                 .ok()
-                .filter(|log| log.last_stable < log.end)
-                .map(|log| log.last_stable),
+                .and_then(|log| log.last_stable.offset().filter(|&it| it < log.end)),
             lag: None,
             lost: None,
             retained: None,
             member: None,
+            bounds: Figure::default(),
+            loss: Figure::default(),
             failure: None,
+            last_stable_failure: log.ok().and_then(|log| log.last_stable.failure()),
+            is_unread: row.position == Position::Unread,
             in_markers: None,
             note: None,
+            group: None,
         };
         let failed = |failure: Option<FailureId>| {
             let status = failure
                 .map_or(Status::Unavailable, |failure| Status::of_failure(snapshot, failure));
             Self { status, failure, ..blank }
         };
+        let without_commit = |log| Self {
+            status: Status::NoCommit,
+            retained: Some(size(log)),
+            bounds: Figure::at_most(size(log)),
+            loss: Figure::at_most(0),
+            ..blank
+        };
         match (row.position, log) {
+            // A share group gets its start offset with the first record that it reads.
+            (Position::Failed(failure), Ok(log))
+                if log.end == 0
+                    && matches!(snapshot.failures[failure].cause, Cause::NoShareLag) =>
+            {
+                without_commit(log)
+            }
             (Position::Failed(failure) | Position::Unconfirmed { failure, .. }, _) => {
                 failed(Some(failure))
             }
-            (Position::Shared { lag, .. }, _) => Self { lag: Some(lag.unsigned_abs()), ..blank },
+            // The topic has this partition, and its log was not asked for.
+            (Position::NoCommit | Position::Unread, Err(None))
+                if topic.partition_count.is_ok_and(|count| {
+                    row.partition.unsigned_abs() < u32::try_from(count).unwrap_or(u32::MAX)
+                }) =>
+            {
+                Self { status: Status::NoCommit, ..blank }
+            }
             (_, Err(failure)) => failed(failure),
-            (Position::NoCommit, Ok(log)) => Self {
-                status: Status::NoCommit,
-                retained: Some(log.end.abs_diff(log.start)),
-                ..blank
-            },
-            (Position::Committed(offset), Ok(LogOffsets { end, .. })) if offset > end => {
+            (Position::Shared { start, lag }, Ok(log)) => {
+                blank.shared(start, lag.unsigned_abs(), log)
+            }
+            (Position::NoCommit | Position::Unread, Ok(log)) => without_commit(log),
+            (Position::Committed(offset), Ok(log)) if offset > log.end => {
                 Self { status: Status::BeyondLogEnd, ..blank }
             }
-            (Position::Committed(offset), Ok(LogOffsets { start, end, .. })) if offset < start => {
-                Self {
-                    status: Status::BeforeLogStart,
-                    lag: Some(end.abs_diff(start)),
-                    lost: Some(start.abs_diff(offset)),
-                    ..blank
-                }
-            }
+            (Position::Committed(offset), Ok(log)) if offset < log.start => blank
+                .with_lag(Figure::exactly(size(log)))
+                .overtaken(Figure::exactly(log.start.abs_diff(offset))),
             (Position::Committed(offset), Ok(log)) => {
                 let tail = partition.and_then(|partition| partition.tail?.ok());
-                let in_markers = tail.filter(|_| log.is_a_little_ahead_of(offset)).map(|tail| {
-                    if offset >= tail.start { log.last_stable.abs_diff(offset) } else { 0 }
-                });
-                Self { lag: Some(log.end.abs_diff(offset)), in_markers, ..blank }
+                let in_markers = tail
+                    .zip(log.stable_end_near(offset))
+                    .map(|(tail, end)| if offset >= tail.start { end.abs_diff(offset) } else { 0 });
+                Self { in_markers, ..blank.with_lag(Figure::exactly(log.end.abs_diff(offset))) }
             }
         }
     }
 
+    #[inline(always)]
+    fn with_lag(self, bounds: Figure<u64>) -> Self {
+        Self { lag: bounds.exact(), bounds, loss: Figure::at_most(0), ..self }
+    }
+
+    fn overtaken(self, loss: Figure<u64>) -> Self {
+        Self { status: Status::BeforeLogStart, lost: Some(loss.least()), loss, ..self }
+    }
+
+    /// The broker's lag counts every offset from `start` on that is not done, deleted or not. It does not say which
+    /// those are, so between none and all of the deleted offsets may be among them.
+    fn shared(self, start: i64, lag: u64, log: LogOffsets) -> Self {
+        let deleted = if start < log.start { log.start.abs_diff(start).min(lag) } else { 0 };
+        if deleted == 0 {
+            return self.with_lag(Figure::exactly(lag));
+        }
+        self.with_lag(Figure::between(lag - deleted, lag.min(size(log))))
+            .overtaken(Figure::between(lag.saturating_sub(size(log)), deleted))
+    }
+
     /// Whether it has a lag that needs no remark.
     pub(crate) fn is_plain(&self) -> bool {
-        self.status == Status::Ok && self.last_stable.is_none()
+        self.status == Status::Ok && self.last_stable.is_none() && self.shows_transactions()
+    }
+
+    /// Whether an open transaction would be seen, if its log was read at all.
+    pub(crate) fn shows_transactions(&self) -> bool {
+        self.last_stable_failure.is_none()
+    }
+
+    /// Whether its topic has no such partition, and a commit is left over.
+    pub(crate) fn is_left_over(&self) -> bool {
+        !self.status.is_answer() && self.failure.is_none()
+    }
+
+    /// Whether history can use it.
+    pub(super) fn is_sampled(&self) -> bool {
+        self.status.is_answer() && self.status != Status::BeyondLogEnd && self.log_end.is_some()
     }
 
     /// The Storm task that made the commit.
@@ -194,7 +264,8 @@ impl<'a> PartitionReport<'a> {
     pub(crate) fn as_storm_counts(&self, reads_committed: bool) -> Option<[i128; 3]> {
         let head = self.last_stable.filter(|_| reads_committed).or(self.log_end)?;
         let (commit, head) = (i128::from(self.committed.unwrap_or(-1)), i128::from(head));
-        self.status.is_answer().then_some([commit, head, head - commit])
+        let is_known = self.status.is_answer() && (self.shows_transactions() || !reads_committed);
+        is_known.then_some([commit, head, head - commit])
     }
 
     /// Whether it has a lag, and yet nothing left to read.
@@ -202,9 +273,32 @@ impl<'a> PartitionReport<'a> {
         self.in_markers > Some(0) && self.in_markers == self.lag
     }
 
+    /// Whether nothing shows a record in its lag, but for the size of that.
+    pub(super) fn may_be_markers(&self, limits: &Limits) -> bool {
+        limits.guesses_markers()
+            && self.lag.is_some()
+            && self.last_stable.is_none()
+            && self.in_markers.is_none()
+    }
+
+    /// Whether it stands where an open transaction stops a `read_committed` consumer, or at the markers before that.
+    pub(super) fn is_at_open_transaction(&self) -> bool {
+        let distance = self
+            .last_stable
+            .zip(self.committed)
+            .map(|(stable, commit)| stable.saturating_sub(commit));
+        let distance = distance.and_then(|distance| u64::try_from(distance).ok());
+        distance.is_some_and(|distance| distance <= self.in_markers.unwrap_or(POSSIBLE_MARKERS))
+    }
+
     /// The lag that thresholds and health go by.
     pub(crate) fn lag_without_markers(&self) -> Option<u64> {
         Some(self.lag? - self.in_markers.unwrap_or(0))
+    }
+
+    /// The same, with bounds where it is not exact.
+    pub(super) fn readable(&self) -> Figure<u64> {
+        self.bounds.minus(self.in_markers.unwrap_or(0))
     }
 
     /// The offsets in the log.
@@ -216,4 +310,8 @@ impl<'a> PartitionReport<'a> {
     pub(crate) fn held_by_transaction(&self) -> Option<u64> {
         Some(self.log_end?.abs_diff(self.last_stable?).min(self.lag?)).filter(|&held| held > 0)
     }
+}
+
+fn size(log: LogOffsets) -> u64 {
+    log.end.abs_diff(log.start)
 }

@@ -1,13 +1,23 @@
-//! The result of a round, as callers and renderers see it.
+//! The result of a round, as callers and front ends see it. The snapshot behind it is private to analysis.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::coverage::{self, Coverage, Total};
+use super::coverage::{self, Completeness, Coverage};
+use super::rows::{RowFiller, Rows};
+use super::summary::Total;
 use super::time::{Age, Flow, Health, Motion, Trend};
-use super::{MemberReport, Options, PartitionReport, Rung, Status, ladder, rules};
+use super::topic_rights::TopicRights;
+use super::{Figure, GroupReport, Options, PartitionReport, Rung, Status, alarm, ladder, rules};
 use crate::config::SettingsError;
 use crate::findings::{Code, Finding, Step};
-use crate::model::{Ages, Group, GroupType, History, Row, Snapshot, Spout};
+use crate::model::{
+    Address, Ages, ApiRanges, BrokerId, Endpoint, Group, GroupHistory, History, PartitionHistory,
+    Snapshot,
+};
 
 /// Works out each lag, how far it can be trusted, and why anything is missing. It does no I/O.
 pub fn analyse(snapshot: Snapshot) -> Report {
@@ -17,10 +27,10 @@ pub fn analyse(snapshot: Snapshot) -> Report {
 /// Every selected group's lag, and the findings that explain what is missing or wrong.
 #[derive(Clone, Debug)]
 pub struct Report {
-    pub(crate) snapshot: Snapshot,
+    pub(super) snapshot: Snapshot,
     /// It includes the snapshot.
-    pub(crate) history: Option<History>,
-    pub(crate) options: Options,
+    pub(super) history: Option<Arc<History>>,
+    pub(super) options: Options,
     /// One for each of the snapshot's groups. Rows are worked out as they are read, and not stored twice.
     totals: Vec<Total>,
     /// One for each group if there is a history. They take long enough to be worth keeping.
@@ -28,18 +38,52 @@ pub struct Report {
     coverage: Coverage,
     findings: Vec<Finding>,
     /// The findings that the user ignores.
-    pub(crate) silenced: Vec<Finding>,
+    pub(super) silenced: Vec<Finding>,
+    /// Why a group that was in trouble may not have recovered, although nothing is found against it.
+    pub(super) doubts: BTreeMap<String, String>,
 }
 
 impl Report {
-    pub(crate) fn new(snapshot: Snapshot, history: Option<History>, options: Options) -> Self {
-        let totals: Vec<_> =
-            snapshot.groups.iter().map(|group| Total::of_group(&snapshot, group)).collect();
+    pub(crate) fn new(mut snapshot: Snapshot, history: Option<History>, options: Options) -> Self {
+        snapshot.query.accepts_unread_partitions |=
+            options.ignored.contains(&Code::PartitionUnread);
+        let past = |group: &Group| history.as_ref()?.groups.get(&group.name);
+        let mut groups = std::mem::take(&mut snapshot.groups);
+        let mut filler = RowFiller::new(&snapshot, &options.policy);
+        let truncated = Vec::from_iter(groups.iter_mut().map(|group| {
+            let Rows { rows, is_truncated } = filler.fill(group, past(group));
+            if let Cow::Owned(rows) = rows {
+                group.rows = rows;
+            }
+            is_truncated
+        }));
+        snapshot.groups = groups;
+
+        let rights = TopicRights::of(&snapshot);
+        let totals =
+            Vec::from_iter(snapshot.groups.iter().zip(truncated).map(|(group, is_truncated)| {
+                let completeness = match is_truncated {
+                    true => Completeness::Truncated,
+                    false => Completeness::of_group(&snapshot, rights, group, past(group)),
+                };
+                let rows = group.rows.iter().map(|row| PartitionReport::unassigned(&snapshot, row));
+                Total::of(rows, completeness)
+            }));
         let coverage = coverage::overall(&snapshot, &totals);
-        let (motions, findings, silenced) = Default::default();
-        let mut report =
-            Self { snapshot, history, options, totals, motions, coverage, findings, silenced };
-        if report.history.is_some() {
+        let (motions, findings, silenced, doubts) = Default::default();
+        let history = history.map(Arc::new);
+        let mut report = Self {
+            snapshot,
+            history,
+            options,
+            totals,
+            motions,
+            coverage,
+            findings,
+            silenced,
+            doubts,
+        };
+        if report.has_history() {
             report.motions =
                 report.groups().map(|group| Motion::of(group, report.trend(group))).collect();
         }
@@ -47,6 +91,7 @@ impl Report {
             |finding: &Finding| !report.ignores(finding.code, finding.subject.group.as_deref());
         (report.findings, report.silenced) =
             rules::findings(&report).into_iter().partition(is_heeded);
+        alarm::review(&mut report);
         report
     }
 
@@ -65,11 +110,8 @@ impl Report {
 
     /// The groups, by name.
     pub fn groups(&self) -> impl ExactSizeIterator<Item = GroupReport<'_>> + Clone {
-        self.snapshot.groups.iter().zip(&self.totals).map(|(group, &total)| GroupReport {
-            snapshot: &self.snapshot,
-            group,
-            total,
-        })
+        let groups = self.snapshot.groups.iter().zip(&self.totals);
+        groups.map(|(group, &total)| GroupReport { report: self, group, total })
     }
 
     /// The findings, with the most serious and the earliest cause first.
@@ -82,11 +124,32 @@ impl Report {
     }
 
     pub(crate) fn group_at(&self, index: usize) -> Option<GroupReport<'_>> {
-        Some(GroupReport {
-            snapshot: &self.snapshot,
-            group: self.snapshot.groups.get(index)?,
-            total: *self.totals.get(index)?,
-        })
+        let (group, &total) = self.snapshot.groups.get(index).zip(self.totals.get(index))?;
+        Some(GroupReport { report: self, group, total })
+    }
+
+    pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
+        self.snapshot.groups.binary_search_by(|group| group.name.as_str().cmp(name)).ok()
+    }
+
+    /// The sum over all groups. `None` if none has any partition.
+    #[cfg(feature = "watch")]
+    pub(crate) fn total_lag(&self) -> Option<Figure<u64>> {
+        self.over_groups(Figure::plus)
+    }
+
+    /// The largest lag of a group. `None` if none has any partition.
+    pub(crate) fn largest_lag(&self) -> Option<Figure<u64>> {
+        self.over_groups(Figure::max)
+    }
+
+    fn over_groups(
+        &self,
+        join: fn(Figure<u64>, Figure<u64>) -> Figure<u64>,
+    ) -> Option<Figure<u64>> {
+        let may_be_short = self.coverage != Coverage::Complete;
+        let lag = self.groups().filter_map(|group| group.summary().lag()).reduce(join);
+        lag.or(may_be_short.then(Figure::default)).map(|lag| lag.or_more_if(may_be_short))
     }
 
     /// Why something could not be read, with any doubt about the settings that may lie behind it.
@@ -98,41 +161,111 @@ impl Report {
     }
 
     /// Whether a selected group that is not here is gone, and not just out of sight.
-    #[cfg(feature = "serve")]
+    #[cfg(any(feature = "watch", feature = "serve"))]
     pub(crate) fn lists_every_group(&self) -> bool {
-        !coverage::listing_failed(&self.snapshot) && !coverage::may_hide_groups(&self.snapshot)
+        !super::listing::listing_failed(&self.snapshot)
+            && !super::listing::may_hide_groups(&self.snapshot)
     }
 
-    pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
-        self.snapshot.groups.binary_search_by(|group| group.name.as_str().cmp(name)).ok()
+    /// Whether this group was asked for by name, and the cluster said that it does not exist.
+    #[cfg(feature = "serve")]
+    pub(crate) fn is_missing(&self, group: &str) -> bool {
+        self.snapshot.missing_groups.iter().any(|missing| missing.name == group)
     }
 
-    pub(crate) fn ignores(&self, code: Code, group: Option<&str>) -> bool {
+    #[cfg(feature = "serve")]
+    pub(crate) fn selects(&self, group: &str) -> bool {
+        self.snapshot.query.selects_group(group)
+    }
+
+    pub(crate) fn ladder(&self) -> Vec<Rung> {
+        ladder::climb(self)
+    }
+
+    pub(super) fn ignores(&self, code: Code, group: Option<&str>) -> bool {
         self.options.ignored.contains(&code)
             || group
                 .is_some_and(|group| self.options.policy.of(group).ignored.contains(&code.as_str()))
+    }
+}
+
+/// What was asked, and of whom.
+impl Report {
+    pub(crate) fn taken_at(&self) -> Timestamp {
+        self.snapshot.taken_at
+    }
+
+    pub(crate) fn cluster_id(&self) -> Option<&str> {
+        self.snapshot.cluster_id()
+    }
+
+    /// The live brokers, by id. `None` if the cluster was not reached.
+    pub(crate) fn brokers(&self) -> Option<impl ExactSizeIterator<Item = (BrokerId, &Address)>> {
+        let brokers = &self.snapshot.cluster.as_ref()?.brokers;
+        Some(brokers.iter().map(|broker| (broker.id, &broker.address)))
+    }
+
+    /// The API versions of each broker that was reached, or else of the bootstrap addresses.
+    pub(crate) fn offered_versions(&self) -> BTreeMap<Endpoint, &ApiRanges> {
+        self.snapshot.offered_versions()
+    }
+
+    /// The groups that were asked for by name.
+    pub(crate) fn named_groups(&self) -> &BTreeSet<String> {
+        &self.snapshot.query.groups
+    }
+
+    pub(crate) fn longest_topic_name(&self) -> usize {
+        self.snapshot.topics.iter().map(|topic| topic.name.len()).max().unwrap_or(0)
+    }
+
+    pub(crate) fn has_given_offsets(&self) -> bool {
+        !self.snapshot.query.given_offsets().is_empty()
+    }
+
+    pub(crate) fn has_bad_settings(&self) -> bool {
+        self.snapshot.settings_fault.is_some()
+    }
+
+    pub(crate) fn ignores_any_code(&self) -> bool {
+        !self.options.ignored.is_empty()
     }
 
     pub(crate) fn shows_ages(&self) -> bool {
         self.snapshot.query.ages == Ages::All
     }
 
+    pub(crate) fn shows_markers(&self) -> bool {
+        self.snapshot.query.read_batches
+    }
+
+    /// For the next round to go on from.
+    pub(crate) fn history(&self) -> Option<&Arc<History>> {
+        self.history.as_ref()
+    }
+
+    pub(crate) fn has_history(&self) -> bool {
+        self.history.is_some()
+    }
+}
+
+/// One partition in time.
+impl Report {
     pub(crate) fn age_of(&self, row: &PartitionReport<'_>) -> Age {
-        Age::of(&self.snapshot, row)
+        if row.retained == Some(0) {
+            let zero = Some(std::time::Duration::ZERO);
+            return Age { value: zero, at_most: zero, ..Age::default() };
+        }
+        let stamped = Age::of(&self.snapshot, row);
+        let is_waiting = row.status == Status::Ok && row.lag_without_markers() > Some(0);
+        let past = is_waiting.then(|| self.past_of(row)).flatten();
+        past.map_or(stamped, |past| {
+            stamped.corrected_by(&past, self.snapshot.taken_at.as_millisecond())
+        })
     }
 
-    pub(crate) fn age_of_group(&self, group: GroupReport<'_>) -> Age {
-        Age::of_group(&self.snapshot, group)
-    }
-
-    pub(crate) fn trend(&self, group: GroupReport<'_>) -> Option<Trend<'_>> {
-        let past = self.history.as_ref()?.groups.get(group.name())?;
-        Some(Trend::new(past, self.options.policy.of(group.name())))
-    }
-
-    /// `None` without history.
-    pub(crate) fn motion(&self, group: GroupReport<'_>) -> Option<Motion> {
-        self.motions.get(self.index_of(group.name())?).copied()
+    pub(super) fn past_of(&self, row: &PartitionReport<'_>) -> Option<PartitionHistory> {
+        self.history.as_ref()?.groups.get(row.group?)?.topics.get(row.topic, row.partition)
     }
 
     /// `None` without history.
@@ -141,119 +274,45 @@ impl Report {
         group: GroupReport<'_>,
         row: &PartitionReport<'_>,
     ) -> Option<Health> {
-        let health = || {
-            self.trend(group)
-                .and_then(|trend| trend.health_of(&trend.partition(row.topic, row.partition)?))
+        let health = || match row.retained {
+            // Nothing waits in an empty log, with or without a commit.
+            Some(0) => Some(Health::Ok),
+            _ => self
+                .trend(group)
+                .and_then(|trend| trend.health_of(&trend.partition(row.topic, row.partition)?)),
         };
-        self.history.as_ref().map(|_| health().unwrap_or(Health::Unknown))
+        self.has_history()
+            .then(|| health().unwrap_or(Health::Unknown).unless_unmeasured(row.bounds))
+    }
+
+    /// `None` without history.
+    pub(crate) fn flow_of(
+        &self,
+        group: GroupReport<'_>,
+        row: &PartitionReport<'_>,
+    ) -> Option<Flow> {
+        self.flow(group, std::slice::from_ref(row))
     }
 
     /// The rates of some of a group's partitions together. `None` without history.
-    pub(crate) fn flow(
+    pub(super) fn flow(
         &self,
         group: GroupReport<'_>,
         rows: &[PartitionReport<'_>],
     ) -> Option<Flow> {
-        self.history.as_ref().map(|_| Flow::of(rows, self.trend(group)))
+        self.has_history().then(|| Flow::of(rows, self.trend(group)))
     }
 
-    pub(crate) fn ladder(&self) -> Vec<Rung> {
-        ladder::climb(self)
-    }
-}
-
-/// One group of a [`Report`].
-#[derive(Clone, Copy, Debug)]
-pub struct GroupReport<'a> {
-    snapshot: &'a Snapshot,
-    pub(crate) group: &'a Group,
-    pub(crate) total: Total,
-}
-
-impl<'a> GroupReport<'a> {
-    /// The group id.
-    pub fn name(&self) -> &'a str {
-        &self.group.name
+    pub(super) fn past(&self, group: GroupReport<'_>) -> Option<&GroupHistory> {
+        self.history.as_ref()?.groups.get(group.name())
     }
 
-    /// `None` if it could not be read.
-    pub fn group_type(&self) -> Option<GroupType> {
-        self.group.group_type
+    pub(super) fn trend(&self, group: GroupReport<'_>) -> Option<Trend<'_>> {
+        Some(Trend::new(self.past(group)?, self.options.policy.of(group.name())))
     }
 
-    /// As Kafka names it, such as `Stable` or `Empty`. A Storm or Flink job is `Empty` even while it runs.
-    pub fn state(&self) -> Option<&'a str> {
-        self.group.state.as_deref()
-    }
-
-    /// How many members it has, or `None` if that could not be read.
-    pub fn member_count(&self) -> Option<usize> {
-        self.group.description.as_ref().ok().map(|description| description.members.len())
-    }
-
-    /// How much of this group could be read.
-    pub fn coverage(&self) -> Coverage {
-        self.total.coverage
-    }
-
-    /// The sum over the partitions that have a lag, or `None` if none has. It is the whole lag only if
-    /// [`unknown_partitions`](Self::unknown_partitions) is `Some(0)` and the [`coverage`](Self::coverage) is complete.
-    pub fn lag(&self) -> Option<u64> {
-        self.total.lag
-    }
-
-    /// How many partitions have no lag, or `None` if some are missing and cannot be counted.
-    pub fn unknown_partitions(&self) -> Option<usize> {
-        self.total.unknown
-    }
-
-    /// Its committed and assigned partitions, by topic and number.
-    pub fn partitions(
-        &self,
-    ) -> impl ExactSizeIterator<Item = PartitionReport<'a>> + Clone + use<'a> {
-        let Self { snapshot, group, .. } = *self;
-        group.rows.iter().map(move |row| PartitionReport::of(snapshot, group, row))
-    }
-
-    /// The partitions that have no lag, or one that calls for a remark.
-    pub(crate) fn unusual_partitions(&self) -> Vec<PartitionReport<'a>> {
-        if self.total.is_plain {
-            return Vec::new();
-        }
-        self.partitions().filter(|partition| !partition.is_plain()).collect()
-    }
-
-    #[inline(always)]
-    pub(crate) fn partition_of(&self, row: &Row) -> PartitionReport<'a> {
-        PartitionReport::of(self.snapshot, self.group, row)
-    }
-
-    /// The lag that thresholds go by.
-    pub(crate) fn lag_without_markers(&self) -> Option<u64> {
-        let rows = self.snapshot.query.read_batches.then(|| self.partitions());
-        Some(self.lag()? - rows.into_iter().flatten().filter_map(|row| row.in_markers).sum::<u64>())
-    }
-
-    pub(crate) fn members(&self) -> impl Iterator<Item = MemberReport<'a>> + use<'a> {
-        self.group.members().iter().map(MemberReport::of)
-    }
-
-    pub(crate) fn partition(&self, topic: &str, number: i32) -> Option<PartitionReport<'a>> {
-        let row = self.group.row(self.snapshot.topic_id(topic)?, number)?;
-        Some(PartitionReport::of(self.snapshot, self.group, row))
-    }
-
-    /// `tasks 4 and 5 of Storm topology clicks-1-17`, if spouts made any of its commits.
-    pub(crate) fn spouts(&self) -> Option<String> {
-        Spout::in_words(self.group.commit_notes.iter().filter_map(|note| note.spout.as_ref()))
-    }
-
-    /// The protocol type of a group that does not consume, such as `connect`.
-    pub(crate) fn other_protocol(&self) -> Option<&'a str> {
-        self.group.protocol_type.as_deref().filter(|_| self.group.is_non_consumer())
-    }
-
-    pub(crate) fn status_without_rows(&self) -> Option<Status> {
-        coverage::status_without_rows(self.snapshot, self.group)
+    /// `None` without history.
+    pub(super) fn motion(&self, group: GroupReport<'_>) -> Option<Motion> {
+        self.motions.get(self.index_of(group.name())?).copied()
     }
 }

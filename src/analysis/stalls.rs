@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::time::{Health, duration, first_stall_time};
 use super::{GroupReport, Report};
-use crate::findings::Code;
+use crate::findings::{Code, Severity};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stalls {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Stalls<'a> {
     Checked,
     /// `needed` is the longest stall time of a group with lag, if there is one.
     NoHistory {
@@ -19,22 +19,32 @@ pub(crate) enum Stalls {
         /// The longest of those stall times.
         needed: Duration,
     },
+    /// Stalls were checked, but these groups have lag that has waited for less than their stall time.
+    Undecided {
+        groups: Vec<&'a str>,
+        needed: Duration,
+    },
 }
 
-impl Stalls {
+impl<'a> Stalls<'a> {
     /// Among the groups that could page someone.
-    pub fn of_watched(report: &Report) -> Self {
+    pub fn of_watched(report: &'a Report) -> Self {
         // Until a second look, any group may turn out to be one that runs.
         let is_first_look = covered(report).is_none_or(|covered| covered.is_zero());
-        Self::among(report, |group| is_first_look || report.watches(group))
+        Self::among(report, |group| is_first_look || report.watches(group), false)
     }
 
     /// Among the groups whose stall would be a finding.
-    pub fn of_all(report: &Report) -> Self {
-        Self::among(report, |group| !report.ignores(Code::Stalled, Some(group.name())))
+    pub fn of_all(report: &'a Report) -> Self {
+        Self::among(report, |group| !report.ignores(Code::Stalled, Some(group.name())), true)
     }
 
-    fn among(report: &Report, matters: impl Fn(GroupReport<'_>) -> bool) -> Self {
+    /// A late commit is worth a word only in a last look. With another run to come, it is no news.
+    fn among(
+        report: &'a Report,
+        matters: impl Fn(GroupReport<'_>) -> bool,
+        is_last_look: bool,
+    ) -> Self {
         let lagging = report
             .groups()
             .filter(|&group| group.lag_without_markers() > Some(0) && matters(group));
@@ -47,20 +57,29 @@ impl Stalls {
             });
             return Self::NoHistory { needed: times.max() };
         };
-        let undecided = lagging.filter_map(|group| report.trend(group)).filter(|trend| {
-            trend.stall_after() > covered
-                && trend
-                    .partitions()
-                    .any(|(.., past)| trend.health_of(&past) == Some(Health::Unknown))
+        let undecided = lagging.filter_map(|group| {
+            let trend = report.trend(group).filter(|trend| trend.health() < Health::Stalled)?;
+            let mut unknown = trend.partitions().filter(|(.., past)| {
+                past.waiting_since.is_some() && trend.health_of(past) == Some(Health::Unknown)
+            });
+            let is_open = unknown.any(|(.., past)| {
+                trend.stall_after() > covered || (is_last_look && trend.is_late(&past))
+            });
+            is_open.then(|| (group.name(), trend.stall_after()))
         });
-        match undecided.map(|trend| trend.stall_after()).max() {
+        let (groups, times): (Vec<_>, Vec<_>) = undecided.unzip();
+        let has_stall =
+            report.findings().iter().any(|it| it.code.is_stall() && it.severity == Severity::Error);
+        match times.into_iter().max() {
+            Some(needed) if has_stall || needed <= covered => Self::Undecided { groups, needed },
             Some(needed) => Self::TooEarly { covered, needed },
             None => Self::Checked,
         }
     }
 }
 
-fn covered(report: &Report) -> Option<Duration> {
+/// The time from the first snapshot to the latest.
+pub(super) fn covered(report: &Report) -> Option<Duration> {
     let (first, latest) = report.history.as_ref()?.span?;
     Some(duration(latest.saturating_sub(first)))
 }

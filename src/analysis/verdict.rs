@@ -1,17 +1,19 @@
 //! Whether someone should be paged.
 
-use std::time::Duration;
+use serde::{Deserialize, Serialize};
 
-use super::time::Age;
-use super::{Coverage, GroupReport, Report, hidden_cause};
+use super::selection::empty_selections;
+use super::silenced::hidden_cause;
+use super::time::{Rhythm, Trend};
+use super::{Coverage, GroupReport, PartitionReport, Report, Status, alarm, thresholds};
 use crate::findings::{Code, Finding, Severity};
-use crate::model::{counted, human_duration};
 
 /// Kafka's console consumer makes up a group like this on every run, and leaves it behind.
 const THROWAWAY_PREFIX: &str = "console-consumer-";
 
 /// The most pressing sorts last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
 pub(crate) enum State {
     Ok,
     Warning,
@@ -40,10 +42,33 @@ impl State {
     }
 }
 
+/// Why a state is not OK.
+pub(crate) struct Reason {
+    pub state: State,
+    pub ground: Ground,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ground {
+    /// Something could not be read or judged.
+    Doubt,
+    /// What one round shows, such as a threshold that is reached. It may be gone in the next.
+    PresentTrouble,
+    /// History shows that it has lasted, as a stall has.
+    LastingTrouble,
+}
+
+impl Reason {
+    fn doubt(text: String) -> Self {
+        Self { state: State::Unknown, ground: Ground::Doubt, text }
+    }
+}
+
 pub(crate) struct Verdict<'a> {
     pub state: State,
     /// The most pressing first.
-    pub reasons: Vec<(State, String)>,
+    pub reasons: Vec<Reason>,
     /// Those that bear on the state, and the rest of those about watched groups.
     pub findings: Vec<&'a Finding>,
 }
@@ -59,15 +84,17 @@ impl<'a> Verdict<'a> {
             _ if finding.severity == Severity::Note => false,
             // Thresholds apply to every group, and so does the reason that one could not be applied.
             _ if finding.code == Code::AgeUnknown => true,
+            Some(group) if group.limits().has_threshold() && group.total.is_lower_bound() => true,
             Some(group) => report.watches(group) || group.coverage() != Coverage::Complete,
             None => true,
         };
         let findings = report.findings().iter().filter(is_relevant).collect();
-        Self::weigh(report, report.groups(), findings, report.shortfall())
+        let mut verdict = Self::weigh(report, report.groups(), findings, report.shortfall());
+        empty_selections(report).into_iter().rev().for_each(|text| verdict.add_doubt(text));
+        verdict
     }
 
     /// A verdict on each group, as if no other had been read. Each holds all the findings about its group alone.
-    #[cfg(feature = "serve")]
     pub fn of_each_group(report: &'a Report) -> impl Iterator<Item = (GroupReport<'a>, Self)> {
         let mut by_group = std::collections::HashMap::<_, Vec<_>>::new();
         for finding in report.findings() {
@@ -92,36 +119,41 @@ impl<'a> Verdict<'a> {
         findings: Vec<&'a Finding>,
         shortfall: Option<String>,
     ) -> Self {
-        let mut reasons = Vec::from_iter(shortfall.map(|reason| (State::Unknown, reason)));
-        reasons.extend(
-            findings
-                .iter()
-                .filter(|finding| finding.severity != Severity::Note)
-                .filter_map(|finding| Some((state_of(report, finding)?, finding.summary.clone()))),
-        );
-        reasons.extend(
-            groups
-                .into_iter()
-                .flat_map(|group| [over_lag(report, group), over_age(report, group)])
-                .flatten(),
-        );
-        reasons.sort_by_key(|&(state, _)| std::cmp::Reverse(state));
-        Self { state: reasons.first().map_or(State::Ok, |&(state, _)| state), reasons, findings }
+        let mut reasons = Vec::from_iter(shortfall.map(Reason::doubt));
+        reasons.extend(findings.iter().filter_map(|finding| reason_in(report, finding)));
+        for group in groups {
+            reasons.extend(thresholds::reasons(group).into_iter().map(
+                |(state, text)| match state {
+                    State::Unknown => Reason::doubt(text),
+                    _ => Reason { state, ground: Ground::PresentTrouble, text },
+                },
+            ));
+            reasons.extend(report.doubts.get(group.name()).cloned().map(Reason::doubt));
+        }
+        reasons.sort_by_key(|reason| std::cmp::Reverse(reason.state));
+        Self { state: reasons.first().map_or(State::Ok, |reason| reason.state), reasons, findings }
     }
 
-    pub fn add(&mut self, state: State, reason: String) {
-        self.reasons
-            .insert(self.reasons.partition_point(|&(other, _)| other > state), (state, reason));
-        self.state = self.state.max(state);
+    pub fn add_doubt(&mut self, text: String) {
+        let place = self.reasons.partition_point(|other| other.state > State::Unknown);
+        self.reasons.insert(place, Reason::doubt(text));
+        self.state = self.state.max(State::Unknown);
     }
 }
 
 impl Report {
-    /// A group that nobody asked about and that was never seen to run may well be abandoned.
+    /// A group that nobody asked about, and that is not known to run, may well be abandoned.
     pub(crate) fn watches(&self, group: GroupReport<'_>) -> bool {
-        let has_moved = self.trend(group).is_some_and(|trend| trend.past.moved_at.is_some());
+        // A stall time that the user set says how long a group that has run once may be away.
+        let is_expected = |rhythm: Rhythm| {
+            rhythm.is_expected() || (rhythm != Rhythm::Idle && group.limits().stall_after.is_some())
+        };
+        let runs = || {
+            group.member_count() > Some(0)
+                || self.trend(group).is_some_and(|trend| is_expected(trend.rhythm()))
+        };
         self.snapshot.query.singles_out(group.name())
-            || (has_moved && !group.name().starts_with(THROWAWAY_PREFIX))
+            || (!group.name().starts_with(THROWAWAY_PREFIX) && runs())
     }
 
     /// Why the coverage is not complete, if it is not.
@@ -129,28 +161,67 @@ impl Report {
         shortfall(self, self.coverage(), self.findings().iter(), &self.silenced)
     }
 
+    /// What hides the cause of a gap, unless a finding that is shown gives one.
+    pub(crate) fn hidden_cause(&self) -> Option<String> {
+        hidden_cause(&self.options, self.findings(), &self.silenced)
+    }
+
     /// The shortfall, where something is missing and every finding that says why is ignored.
     pub(crate) fn silenced_shortfall(&self) -> Option<String> {
-        hidden_cause(&self.options, self.findings(), &self.silenced)?;
+        self.hidden_cause()?;
         self.shortfall().filter(|_| self.coverage() >= Coverage::Partial)
     }
 }
 
-fn state_of(report: &Report, finding: &Finding) -> Option<State> {
-    let group =
-        report.group(finding.subject.group.as_deref()?).filter(|&group| report.watches(group))?;
-    match finding.code {
-        code if code.is_consumer_trouble() => Some(State::Critical),
-        Code::RetentionRisk => Some(State::Warning),
-        Code::NoCommit => {
-            let trend = report.trend(group)?;
-            trend
-                .partitions()
-                .any(|(.., partition)| trend.never_commits(&partition))
-                .then_some(State::Warning)
-        }
-        _ => None,
+/// What a finding means for the state of its group.
+fn reason_in(report: &Report, finding: &Finding) -> Option<Reason> {
+    use Ground::*;
+    let group = report.group(finding.subject.group.as_deref()?)?;
+    if finding.severity == Severity::Note || !report.watches(group) {
+        return None;
     }
+    let (trend, is_selected) =
+        (report.trend(group), report.snapshot.query.singles_out(group.name()));
+    // What is left on a topic that the group gave up only grows, and is no fault of its consumers.
+    let matters_on = |is_meant: &dyn Fn(&PartitionReport<'_>) -> bool| {
+        is_selected || group.partitions().any(|row| is_meant(&row) && group.still_reads(&row))
+    };
+    let has_lost =
+        |row: &PartitionReport<'_>| row.lost > Some(0) && !group.may_have_lost_only_markers(row);
+    let never_commits = |row: &PartitionReport<'_>| {
+        let past =
+            trend.and_then(|trend| Some((trend, trend.partition(row.topic, row.partition)?)));
+        row.is_unread == (finding.code == Code::PartitionUnread)
+            && past.is_some_and(|(trend, past)| trend.never_commits(&past))
+    };
+    // A group that was in trouble has not recovered while it falls behind.
+    let has_lasted =
+        |trend: Trend<'_>| trend.has_been_falling_behind_for_long() || alarm::is_raised(group);
+    let (state, ground, applies) = match finding.code {
+        code if code.is_stall() => (State::Critical, LastingTrouble, true),
+        Code::OffsetsSkipped => (State::Critical, LastingTrouble, true),
+        Code::CommitBeforeLogStart => (State::Critical, PresentTrouble, matters_on(&has_lost)),
+        Code::CommitBeyondLogEnd => {
+            (State::Critical, PresentTrouble, matters_on(&|row| row.status == Status::BeyondLogEnd))
+        }
+        Code::FallingBehind => (State::Warning, LastingTrouble, has_lasted(trend?)),
+        Code::NoCommit | Code::PartitionUnread => {
+            (State::Warning, LastingTrouble, group.partitions().any(|row| never_commits(&row)))
+        }
+        Code::RetentionRisk => {
+            // A second look will tell whether it keeps up with records that carry old times.
+            let is_early = !is_selected
+                && group.member_count() > Some(0)
+                && trend.is_some_and(|trend| trend.is_first_look());
+            (
+                State::Warning,
+                PresentTrouble,
+                !is_early && matters_on(&|row| finding.subject.topic.as_deref() == Some(row.topic)),
+            )
+        }
+        _ => return None,
+    };
+    applies.then(|| Reason { state, ground, text: finding.summary.clone() })
 }
 
 /// Why the coverage is not complete, and how to settle it where it is only a doubt.
@@ -191,55 +262,5 @@ fn shortfall<'a>(
             });
             Some(cause.map_or(how_much.into(), |cause| format!("{how_much}: {cause}")))
         }
-    }
-}
-
-/// The more serious of two thresholds that `value` is at or above.
-fn reached<T: PartialOrd + Copy>(value: T, warn: Option<T>, crit: Option<T>) -> Option<(State, T)> {
-    [(State::Critical, crit), (State::Warning, warn)]
-        .into_iter()
-        .find_map(|(state, limit)| Some((state, limit.filter(|&limit| value >= limit)?)))
-}
-
-fn over_lag(report: &Report, group: GroupReport<'_>) -> Option<(State, String)> {
-    let limits = report.options.policy.of(group.name());
-    let (state, limit) = reached(group.lag_without_markers()?, limits.warn_lag, limits.crit_lag)?;
-    Some((state, format!("group {} has a lag of {} (limit {limit})", group.name(), group.total)))
-}
-
-fn over_age(report: &Report, group: GroupReport<'_>) -> Option<(State, String)> {
-    let limits =
-        Some(report.options.policy.of(group.name())).filter(|limits| limits.has_age_threshold())?;
-    let lagging =
-        group.partitions().filter(|row| row.lag_without_markers() > Some(limits.allowed_lag()));
-    let ages: Vec<_> = lagging.map(|row| Age::of(&report.snapshot, &row)).collect();
-    let level = |age: Duration| reached(age, limits.warn_age, limits.crit_age);
-    let largest = Age::largest(ages.iter().copied());
-    let known = level(ages.iter().map(|age| age.for_alarm()).max()?);
-    let may_be_worse = |age: &&Age| {
-        age.value.is_none()
-            && level(age.at_most.unwrap_or(Duration::MAX)).map(|(state, _)| state)
-                > known.map(|(state, _)| state)
-    };
-    let accepts_unknown = report.ignores(Code::AgeUnknown, Some(group.name()));
-    match ages.iter().filter(may_be_worse).filter(|_| !accepts_unknown).count() {
-        0 => known.map(|(state, limit)| {
-            (
-                state,
-                format!(
-                    "group {} is {largest} behind (limit {})",
-                    group.name(),
-                    human_duration(limit)
-                ),
-            )
-        }),
-        unknown => Some((
-            State::Unknown,
-            format!(
-                "the age of group {} is unknown on {}",
-                group.name(),
-                counted(unknown, "partition")
-            ),
-        )),
     }
 }

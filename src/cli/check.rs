@@ -7,7 +7,7 @@ use super::{batches, connect, output, thresholds, window};
 use crate::analysis::{Options, Report, State, Verdict};
 use crate::config::SettingsError;
 use crate::model::Ages;
-use crate::render::plugin;
+use crate::render::plugin::{self, Saving};
 use crate::store::StateFile;
 
 /// Callers of a plugin give up at 10 seconds, and the wait for the state file comes on top of this.
@@ -42,12 +42,13 @@ pub(super) fn run(arguments: &Arguments) -> u8 {
         Err(error) => return unknown(&error.to_string()),
     };
     let mut verdict = Verdict::of(&report);
-    if let Err(error) = &kept {
+    let saving = kept.unwrap_or_else(|error| {
         // Without its state, the next run could not see a stall.
-        verdict.add(State::Unknown, error.to_string());
-    }
+        verdict.add_doubt(error.to_string());
+        Saving::Failed
+    });
     // The status is the verdict, whether or not anyone reads the text.
-    output::results(|out, _| plugin::write(out, &report, &verdict, kept.is_err()));
+    output::results(|out, _| plugin::write(out, &report, &verdict, saving));
     verdict.state.exit_status()
 }
 
@@ -56,9 +57,9 @@ pub(super) fn unknown(why: &str) -> u8 {
     State::Unknown.exit_status()
 }
 
-fn gather(arguments: &Arguments) -> Result<(Report, Result<(), SettingsError>), SettingsError> {
-    let policy = arguments.thresholds.policy(arguments.sampling.limits())?;
-    let options = Options { policy, ..arguments.connect.options() };
+fn gather(arguments: &Arguments) -> Result<(Report, Result<Saving, SettingsError>), SettingsError> {
+    let policy = arguments.sampling.judging.policy(arguments.thresholds.limits()?)?;
+    let options = Options { policy, gives_state: true, ..arguments.connect.options() };
     let settings = arguments.connect.settings(Some(TIMEOUT))?;
     let mut query = arguments.batches.apply(arguments.connect.query()?);
     let needs_ages = options.policy.has_age_threshold();
@@ -67,7 +68,12 @@ fn gather(arguments: &Arguments) -> Result<(Report, Result<(), SettingsError>), 
     let mut state = arguments.state.as_deref().map(StateFile::open).transpose();
     let mut history = state.as_mut().ok().and_then(Option::as_mut).map(StateFile::take_history);
     let snapshot = arguments.sampling.collect(settings, &query, &options.policy, &mut history)?;
-    let kept = state
-        .and_then(|state| state.map_or(Ok(()), |state| state.write(&snapshot, history.as_ref())));
-    Ok((Report::new(snapshot, history, options), kept))
+    let to_save = state.map(|state| state.map(|state| (state, snapshot.clone())));
+    let report = Report::new(snapshot, history, options);
+    let kept = to_save.and_then(|to_save| {
+        let Some((state, snapshot)) = to_save else { return Ok(Saving::AsAsked) };
+        let is_written = state.write(&snapshot, report.history().map(|history| &**history))?;
+        Ok(if is_written { Saving::AsAsked } else { Saving::Locked })
+    });
+    Ok((report, kept))
 }

@@ -1,9 +1,12 @@
 //! `lagprobe completions`.
 
+use std::collections::BTreeSet;
+
 use clap::builder::PossibleValuesParser;
 use clap_complete::Shell;
 
 use super::{Exit, output};
+use crate::analysis::Health;
 use crate::findings::Code;
 
 #[derive(clap::Args)]
@@ -21,7 +24,8 @@ Examples:
 
 pub(super) fn run(arguments: &Arguments, program: clap::Command) -> Exit {
     // The real parser suggests a near miss instead of listing every code, so it offers a shell nothing.
-    let codes = PossibleValuesParser::new(Code::ALL.iter().map(|code| code.as_str()));
+    let words = Code::ALL.iter().map(|code| code.as_str()).chain(Health::ALL.map(Health::as_str));
+    let codes = PossibleValuesParser::new(BTreeSet::from_iter(words));
     let mut program = program
         .mut_subcommand("explain", |explain| explain.mut_arg("code", |it| it.value_parser(codes)));
     // Its generator panics on a closed pipe, so it is given memory to write to.

@@ -122,6 +122,7 @@ impl Arguments {
         query.accepts_expiry = self.ignore.contains(&Code::OffsetsExpiring);
         query.accepts_hidden_groups = self.ignore.contains(&Code::GroupsMayBeHidden);
         query.accepts_hidden_topics = self.ignore.contains(&Code::TopicsMayBeHidden);
+        query.accepts_unread_partitions = self.ignore.contains(&Code::PartitionUnread);
         Ok(query)
     }
 }

@@ -129,7 +129,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     };
     output::remarks(|out, terminal| findings::write_beside_stand_in(out, &report, terminal));
     match report.causes_of_gaps().next() {
-        _ if report.snapshot.settings_fault.is_some() => Exit::Usage,
+        _ if report.has_bad_settings() => Exit::Usage,
         None if written => Exit::Success,
         Some(_) if written && has_any => Exit::Partial,
         _ => Exit::Failure,

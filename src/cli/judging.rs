@@ -1,31 +1,40 @@
-//! The flags that say how to judge a history.
+//! The flags that say how to judge a group.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
+use super::rules;
 use super::values::{percent, positive_duration};
-use crate::model::Limits;
+use crate::config::SettingsError;
+use crate::model::{Limits, Policy};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[group(skip)]
 pub(super) struct Arguments {
-    /// How long lag may wait with no commit [default: 5m; without members, 30m or three commit intervals]
+    /// How long lag may wait with no commit [default: 5m, or longer by the group's own rhythm]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration, help_heading = "Time")]
     stall_after: Option<Duration>,
-    /// Exempt a partition with no more lag than this, such as a transaction marker, from stall and age rules
+    /// Exempt a partition with no more lag than this from stall and age rules. 0 says that no lag is a transaction marker
     #[arg(long, value_name = "N", help_heading = "Time")]
     allowed_lag: Option<u64>,
     /// Warn when unread records have used this much of their retention [default: 80]
     #[arg(long, value_name = "PERCENT", value_parser = percent, help_heading = "Time")]
     retention_warn: Option<u8>,
+    /// Limits by group pattern, in TOML. The first match wins
+    #[arg(long, value_name = "FILE", help_heading = "Time")]
+    pub rules: Option<PathBuf>,
 }
 
 impl Arguments {
-    pub fn limits(&self) -> Limits {
-        Limits {
+    /// It reads the rules. `thresholds` are the limits that other flags gave.
+    pub fn policy(&self, thresholds: Limits) -> Result<Policy, SettingsError> {
+        let flags = Limits {
             stall_after: self.stall_after,
             allowed_lag: self.allowed_lag,
             retention_warn_percent: self.retention_warn,
-            ..Limits::default()
-        }
+            ..thresholds
+        };
+        let rules = self.rules.as_deref().map(|path| rules::read(path, &flags)).transpose()?;
+        Ok(Policy { flags, rules: rules.unwrap_or_default() })
     }
 }

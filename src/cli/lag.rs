@@ -66,12 +66,12 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         Some(By::Topic) => View::Topic,
         Some(By::Member) => View::Member,
         Some(By::Partition) => View::Partition,
-        None if !report.snapshot.query.groups.is_empty() => View::Partition,
+        None if !report.named_groups().is_empty() => View::Partition,
         Some(By::Group) | None => View::Group,
     };
     let written = output::results(|out, terminal| match arguments.format {
         Format::Json => render::json::write(out, &report, order, &Default::default()),
-        _ if report.snapshot.settings_fault.is_some() => Ok(()),
+        _ if report.has_bad_settings() => Ok(()),
         Format::Csv => render::csv::write(out, &report, order),
         Format::Table => render::table::write(out, &report, view, order, terminal),
     });
@@ -104,7 +104,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
 
 pub(super) fn exit_status(report: &Report) -> Exit {
     match report.coverage() {
-        _ if report.snapshot.settings_fault.is_some() => Exit::Usage,
+        _ if report.has_bad_settings() => Exit::Usage,
         coverage => Exit::of_coverage(coverage),
     }
 }

@@ -9,6 +9,7 @@ use clap::builder::Resettable;
 use clap_mangen::Man;
 
 use super::{Exit, output};
+use crate::config::shown_path;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -32,7 +33,7 @@ pub(super) fn run(arguments: &Arguments, program: Command) -> Exit {
         *page = page.clone().override_usage(synopsis(page));
     }
     if let Some(dir) = &arguments.dir {
-        let complain = |cause| output::error(format_args!("{}: {cause}", dir.display()));
+        let complain = |cause| output::error(format_args!("{}: {cause}", shown_path(dir)));
         return Exit::of(install(&program, dir).map_err(complain).is_ok());
     }
     let page =
@@ -49,7 +50,12 @@ fn install(program: &Command, dir: &Path) -> io::Result<()> {
     fs::create_dir_all(dir)?;
     program.get_subcommands().chain([program]).try_for_each(|page| {
         let name = Man::new(page.clone()).get_filename();
-        write_page(&mut File::create(dir.join(name))?, page)
+        let path = dir.join(&name);
+        // Opening a named pipe would wait for ever for a reader.
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(io::Error::other(format!("{name} is not a regular file")));
+        }
+        write_page(&mut File::create(path)?, page)
     })
 }
 

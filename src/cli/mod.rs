@@ -17,6 +17,7 @@ mod output;
 mod progress;
 mod replay;
 pub(crate) mod rules;
+mod secrets;
 #[cfg(feature = "serve")]
 mod serve;
 mod source;
@@ -29,7 +30,6 @@ mod window;
 
 use std::ffi::OsString;
 
-use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::analysis::Coverage;
@@ -105,7 +105,7 @@ enum Command {
 pub fn run_cli(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let mut arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
     let storms_link = storm_monitor::take_link(&mut arguments);
-    match Arguments::try_parse_from(&arguments).map(|arguments| arguments.command) {
+    match secrets::parse::<Arguments>(&arguments).map(|arguments| arguments.command) {
         Ok(Command::Lag(arguments)) => lag::run(&arguments) as u8,
         Ok(Command::Doctor(arguments)) => doctor::run(&arguments) as u8,
         Ok(Command::Check(arguments)) => check::run(&arguments),
@@ -121,31 +121,8 @@ pub fn run_cli(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
             completions::run(&arguments, Arguments::command()) as u8
         }
         Ok(Command::Man(arguments)) => manual::run(&arguments, Arguments::command()) as u8,
-        Err(error) => usage(
-            without_secrets(error, &arguments),
-            arguments.get(1).and_then(|command| command.to_str()),
-        ),
+        Err(error) => usage(error, arguments.get(1).and_then(|command| command.to_str())),
     }
-}
-
-/// An unquoted -X falls apart into stray words, and one of them may be a password.
-fn without_secrets(mut error: clap::Error, arguments: &[OsString]) -> clap::Error {
-    let has_property = arguments.iter().any(|word| word.as_encoded_bytes().starts_with(b"-X"));
-    if error.kind() == clap::error::ErrorKind::UnknownArgument
-        && let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidArg)
-    {
-        let shown = match word.split_once('=') {
-            _ if has_property && !word.starts_with('-') => {
-                let tip = "the word is hidden, as it may be a secret; write each property as -X 'KEY=VALUE'";
-                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
-                "...".into()
-            }
-            Some((key, _value)) => format!("{key}=..."),
-            None => return error,
-        };
-        error.insert(ContextKind::InvalidArg, ContextValue::String(shown));
-    }
-    error
 }
 
 fn usage(error: clap::Error, command: Option<&str>) -> u8 {

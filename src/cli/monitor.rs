@@ -6,7 +6,7 @@ use super::values::positive_duration;
 use super::{batches, connect, judging};
 use crate::analysis::Options;
 use crate::config::SettingsError;
-use crate::model::{Ages, Policy, Query};
+use crate::model::{Ages, Limits, Policy, Query};
 use crate::monitor::Plan;
 
 #[derive(clap::Args)]
@@ -21,15 +21,34 @@ pub(super) struct Arguments {
     #[arg(long, help_heading = "Time")]
     no_age: bool,
     #[command(flatten)]
-    judging: judging::Arguments,
+    pub judging: judging::Arguments,
     #[command(flatten)]
     batches: batches::Arguments,
 }
 
 impl Arguments {
-    /// The plan's policy holds the judging flags, and no rules.
-    pub fn plan(&self, default_interval: Duration) -> Result<Plan, SettingsError> {
-        let policy = Policy { flags: self.judging.limits(), rules: Vec::new() };
+    /// `thresholds` are the limits that other flags gave. The function reads the rules afresh at each call.
+    pub fn policy_reader(
+        &self,
+        thresholds: Limits,
+    ) -> impl Fn() -> Result<Policy, SettingsError> + use<> {
+        let (judging, no_age) = (self.judging.clone(), self.no_age);
+        move || match judging.policy(thresholds.clone())? {
+            policy if no_age && policy.has_age_threshold() => Err(SettingsError::invalid(
+                "--no-age",
+                "a threshold needs ages",
+                "Leave out --no-age, or the thresholds on age",
+            )),
+            policy => Ok(policy),
+        }
+    }
+
+    pub fn plan(
+        &self,
+        default_interval: Duration,
+        thresholds: Limits,
+    ) -> Result<Plan, SettingsError> {
+        let policy = self.policy_reader(thresholds)()?;
         let ages = if self.no_age { Ages::No } else { Ages::All };
         Ok(Plan {
             settings: self.connect.settings(None)?,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::window::add_to_history;
-use crate::config::SettingsError;
+use crate::config::{SettingsError, shown_path};
 use crate::model::{Ages, History, Policy, Query, Snapshot};
 use crate::store::{self, Stored};
 
@@ -25,8 +25,8 @@ pub(super) fn replay(
     for (later_path, later) in files {
         if later.snapshot.taken_at == snapshot.taken_at {
             return Err(SettingsError::invalid(
-                later_path.display(),
-                format!("it is of the same moment as {}", path.display()),
+                shown_path(later_path),
+                format!("it is of the same moment as {}", shown_path(path)),
                 "Give each snapshot once",
             ));
         }
@@ -42,21 +42,21 @@ pub(super) fn replay(
     }
     if query.ages == Ages::All && snapshot.query.ages != Ages::All {
         return Err(SettingsError::invalid(
-            path.display(),
+            shown_path(path),
             "it holds no ages",
             "Save it again with --age",
         ));
     }
     if query.read_batches && !snapshot.query.read_batches {
         return Err(SettingsError::invalid(
-            path.display(),
+            shown_path(path),
             "no batches were read for it",
             "Save it again with --read-batches",
         ));
     }
     snapshot.narrow(query).map_err(|group| {
         SettingsError::invalid(
-            path.display(),
+            shown_path(path),
             format!("it does not hold group {group}"),
             "Leave -g out to see those that it holds",
         )
@@ -67,6 +67,6 @@ pub(super) fn replay(
 fn load(path: &Path) -> Result<Stored, SettingsError> {
     let cause = if path.exists() { "it is empty" } else { "there is no such file" };
     store::load(path)?.ok_or_else(|| {
-        SettingsError::invalid(path.display(), cause, "Give --from a file that --save wrote")
+        SettingsError::invalid(shown_path(path), cause, "Give --from a file that --save wrote")
     })
 }

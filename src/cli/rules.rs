@@ -1,4 +1,4 @@
-//! The rules file of `check`: limits by group pattern, in TOML.
+//! The rules file: limits by group pattern, in TOML.
 
 use std::fmt::Display;
 use std::path::Path;
@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
-use toml::Value;
+use toml::{Spanned, Value};
 
-use crate::config::{SettingsError, read_text};
+use crate::config::{SettingsError, read_text, shown_path, shown_value};
 use crate::findings::Code;
 use crate::model::{Limits, NamePattern};
 
@@ -25,7 +25,7 @@ struct RulesFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Rule {
-    r#match: NamePattern,
+    r#match: Spanned<String>,
     #[serde(default, deserialize_with = "offsets")]
     warn_lag: Option<u64>,
     #[serde(default, deserialize_with = "offsets")]
@@ -51,31 +51,45 @@ pub(crate) fn read(
 ) -> Result<Vec<(NamePattern, Limits)>, SettingsError> {
     const FORM: &str = "Write each rule as [[group]], then match = 'PATTERN' and limits named like the flags, with durations in quotes";
     let text = read_text(path)
-        .map_err(|cause| SettingsError::invalid(path.display(), cause, "Correct --rules"))?;
+        .map_err(|cause| SettingsError::invalid(shown_path(path), cause, "Correct --rules"))?;
     if text.expose().len() > MOST_KIB << 10 {
         let cause = format!("it is larger than the limit of {MOST_KIB} KiB");
         return Err(SettingsError::invalid(
-            path.display(),
+            shown_path(path),
             cause,
             "Match several groups with each pattern",
         ));
     }
+    let line_at = |offset| text.expose().get(..offset).unwrap_or_default().matches('\n').count();
+    let place_of = |line| format!("{}, line {}", shown_path(path), line + 1);
     let file: RulesFile = toml::from_str(text.expose()).map_err(|error| {
-        let start = error.span().map_or(0, |span| span.start);
-        let line = text.expose().get(..start).unwrap_or_default().matches('\n').count();
-        let place = format!("{}, line {}", path.display(), line + 1);
+        let line = line_at(error.span().map_or(0, |span| span.start));
+        let place = place_of(line);
         match text.expose().lines().nth(line).and_then(look_alike) {
             Some(what) => {
                 SettingsError::invalid(place, format!("it has {what}"), "Type the line again")
             }
-            None => SettingsError::invalid(place, error.message(), FORM),
+            None => SettingsError::invalid(place, without_secrets(error.message()), FORM),
         }
     })?;
     if file.group.is_empty() {
         // A template that came out empty would otherwise turn every threshold off, and all would look well.
-        return Err(SettingsError::invalid(path.display(), "it holds no rule", FORM));
+        return Err(SettingsError::invalid(shown_path(path), "it holds no rule", FORM));
     }
-    let rules = file.group.into_iter().zip(1..).map(|(rule, number)| {
+    let mut patterns: Vec<NamePattern> = Vec::new();
+    for Rule { r#match, .. } in &file.group {
+        let pattern =
+            NamePattern::compile_beside(r#match.get_ref(), &patterns).map_err(|error| {
+                let place = place_of(line_at(r#match.span().start));
+                SettingsError::invalid(
+                    place,
+                    error.to_string(),
+                    "Correct the pattern after `match`",
+                )
+            })?;
+        patterns.push(pattern);
+    }
+    let rules = file.group.into_iter().zip(patterns).zip(1..).map(|((rule, pattern), number)| {
         let own = Limits {
             warn_lag: rule.warn_lag,
             crit_lag: rule.crit_lag,
@@ -89,9 +103,9 @@ pub(crate) fn read(
         let limits = own.clone().or(flags);
         // A rule may well set a critical threshold below the warning that it inherits.
         match inverted_threshold(&own, &limits) {
-            None => Ok((rule.r#match, limits)),
+            None => Ok((pattern, limits)),
             Some(measure) => Err(SettingsError::invalid(
-                format!("{}, rule {number}", path.display()),
+                format!("{}, rule {number}", shown_path(path)),
                 format!("warn-{measure} is above the crit-{measure} that applies, so it could never warn"),
                 format!("Lower it, or give the rule a higher crit-{measure}"),
             )),
@@ -109,6 +123,17 @@ pub(super) fn inverted_threshold(warning: &Limits, critical: &Limits) -> Option<
     } else {
         None
     }
+}
+
+/// serde quotes a key or string that it did not expect, and the file may be another one, with secrets.
+fn without_secrets(message: &str) -> String {
+    let quoted = [("unknown field `", "`, expected"), ("string \"", "\", expected")];
+    let shown = quoted.into_iter().find_map(|(opening, closing)| {
+        let (before, rest) = message.split_once(opening)?;
+        let (text, after) = rest.rsplit_once(closing)?;
+        Some([before, opening, shown_value(text, after.split('`')), closing, after].concat())
+    });
+    shown.unwrap_or_else(|| message.into())
 }
 
 /// What a line pasted from a web page or a chat holds in place of TOML's own characters.
@@ -131,7 +156,9 @@ fn as_flag<'de, D: Deserializer<'de>, T, E: Display>(
         Value::Float(number) => format!("{number:?}"),
         other => other.type_str().to_owned(),
     };
-    parse(&text).map(Some).map_err(|why| D::Error::custom(format!("invalid value '{text}': {why}")))
+    parse(&text).map(Some).map_err(|why| {
+        D::Error::custom(format!("invalid value '{}': {why}", shown_value(&text, [])))
+    })
 }
 
 fn offsets<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
@@ -153,7 +180,10 @@ fn codes<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<&'static str>, D::Er
             Err(format!("{name} concerns the whole run, so pass --ignore {name}"))
         }
         Ok(code) => Ok(code.as_str()),
-        Err(why) => Err(format!("`{name}`: {why}")),
+        Err(why) => Err(format!(
+            "`{}`: {why}",
+            shown_value(name, Code::ALL.iter().map(|code| code.as_str()))
+        )),
     };
     Vec::<String>::deserialize(input)?
         .iter()

@@ -1,17 +1,18 @@
 //! `lagprobe serve`.
 
-use std::io;
+use std::collections::BTreeSet;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::time::Duration;
+use std::{env, io};
 
 use clap::ValueEnum;
 
 use super::{Exit, monitor, output, thresholds, values};
 use crate::config::{SettingsError, Url};
-use crate::model::{Ages, parse_duration};
+use crate::model::{Address, parse_duration};
 use crate::render::prometheus::Selection;
-use crate::serve::{self, Access, Service, Webhook};
+use crate::serve::{self, Access, Delay, Location, RulesFile, Service, Webhook};
 
 const INTERVAL: Duration = Duration::from_secs(15);
 const WEBHOOK_VARIABLE: &str = "LAGPROBE_WEBHOOK";
@@ -40,9 +41,15 @@ pub(super) struct Arguments {
     /// Post here when a group's state changes. It is safer in the environment [env: LAGPROBE_WEBHOOK]
     #[arg(long, value_name = "URL")]
     webhook: Option<String>,
-    /// How long a change must last before it is posted
-    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = parse_duration)]
-    alert_after: Duration,
+    /// How long a change must last before it is posted [default: 2m, but no wait for a stall or other lasting trouble]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    alert_after: Option<Duration>,
+    /// Keep history, charts and what was posted in this file [default: one in $STATE_DIRECTORY, or in ~/.local/state/lagprobe]
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    /// Remember nothing across a restart
+    #[arg(long, conflicts_with = "state")]
+    no_state: bool,
     #[command(flatten)]
     thresholds: thresholds::Arguments,
     #[command(flatten)]
@@ -55,7 +62,7 @@ Examples:
   lagprobe serve -F client.properties --listen :9308 --web-token-file token --compat kafka-exporter
   LAGPROBE_WEBHOOK=https://... lagprobe serve -F client.properties --crit-age 15m
 
-It serves /, /metrics, /api/report, /healthz and /readyz until SIGTERM or Ctrl-C.
+It serves /, /metrics, /api/report, /healthz and /readyz until SIGTERM or Ctrl-C. SIGHUP reads --rules again.
 
 Exit status: 0 told to stop, 1 it could not listen or go on, 2 bad usage or settings.";
 
@@ -79,12 +86,17 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
 impl Arguments {
     fn service(&self) -> Result<Service, SettingsError> {
         let access = Access::choose(self.listen, self.web_token_file.as_deref(), self.web_open)?;
-        let mut plan = self.monitor.plan(INTERVAL)?;
-        plan.options.policy = self.thresholds.policy(plan.options.policy.flags)?;
-        if plan.options.policy.has_age_threshold() && plan.query.ages != Ages::All {
-            let fix = "Leave out --no-age, or the thresholds on age";
-            return Err(SettingsError::invalid("--no-age", "a threshold needs ages", fix));
-        }
+        let thresholds = self.thresholds.limits()?;
+        let rules = self.monitor.judging.rules.clone();
+        let rules =
+            rules.map(|path| RulesFile::new(path, self.monitor.policy_reader(thresholds.clone())));
+        let mut plan = self.monitor.plan(INTERVAL, thresholds)?;
+        plan.options.gives_state = true;
+        let state_file = match &self.state {
+            _ if self.no_state => Location::Nowhere,
+            Some(path) => Location::Given(path.clone()),
+            None => Location::Usual(usual_state_file(self.listen, &plan.settings.bootstrap)),
+        };
         let selection = Selection {
             partitions: !self.no_partition_metrics,
             kafka_exporter: self.compat.contains(&Compat::KafkaExporter),
@@ -92,7 +104,15 @@ impl Arguments {
             cluster_name: self.cluster_name.clone(),
             named_groups: plan.query.groups.clone(),
         };
-        Ok(Service { listen: self.listen, access, plan, selection, webhook: self.webhook()? })
+        Ok(Service {
+            listen: self.listen,
+            access,
+            plan,
+            selection,
+            webhook: self.webhook()?,
+            rules,
+            state_file,
+        })
     }
 
     /// The URL is not left to clap, whose message would quote it.
@@ -105,8 +125,26 @@ impl Arguments {
         };
         let url = Url::parse(text.trim())
             .map_err(|cause| SettingsError::invalid(place, cause, "Write https://HOST/PATH"))?;
-        Ok(Some(Webhook { url, alert_after: self.alert_after }))
+        Ok(Some(Webhook { url, delay: self.alert_after.map_or(Delay::Usual, Delay::Always) }))
     }
+}
+
+/// Each pair of a listening address and a cluster has its own, so that two servers need no flags to keep apart.
+fn usual_state_file(listen: SocketAddr, bootstrap: &[Address]) -> Option<PathBuf> {
+    let folder = |name| values::variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    // systemd joins several with colons.
+    let of_service =
+        values::variable("STATE_DIRECTORY").and_then(|folders| env::split_paths(&folders).next());
+    let of_user =
+        || folder("XDG_STATE_HOME").or_else(|| Some(folder("HOME")?.join(".local/state")));
+    let brokers = BTreeSet::from_iter(bootstrap.iter().map(Address::to_string));
+    let key =
+        crc32c::crc32c(format!("{},{}", listen.ip(), Vec::from_iter(brokers).join(",")).as_bytes());
+    Some(
+        of_service
+            .or_else(|| Some(of_user()?.join("lagprobe")))?
+            .join(format!("serve-{}-{key:08x}.json.gz", listen.port())),
+    )
 }
 
 /// `:9308` means every IPv4 interface, as it does to other exporters.

@@ -8,7 +8,7 @@ use super::replay::replay;
 use super::{batches, connect, output, window};
 use crate::analysis::{Options, Report};
 use crate::config::{Settings, SettingsError};
-use crate::model::{Ages, History, Policy, Query, Snapshot};
+use crate::model::{Ages, History, Limits, Policy, Query, Snapshot};
 use crate::store::Destination;
 
 #[derive(clap::Args)]
@@ -40,9 +40,9 @@ impl Arguments {
         options: Options,
         adapt: impl FnOnce(Query, &Settings) -> Query,
     ) -> (Report, bool) {
-        let options = Options {
-            policy: Policy { flags: self.sampling.limits(), rules: Vec::new() },
-            ..options
+        let options = match self.sampling.judging.policy(Limits::default()) {
+            Ok(policy) => Options { policy, ..options },
+            Err(error) => return (Report::of_bad_settings(error, options, Timestamp::now()), true),
         };
         match self.gather(&options.policy, adapt) {
             Ok((snapshot, history, destination)) => {
@@ -59,14 +59,9 @@ impl Arguments {
         policy: &Policy,
         adapt: impl FnOnce(Query, &Settings) -> Query,
     ) -> Result<(Snapshot, Option<History>, Option<Destination>), SettingsError> {
-        let destination = self
-            .save
-            .as_deref()
-            .map(Destination::open)
-            .transpose()?
-            .map(|(destination, _)| destination);
+        let destination = self.save.as_deref().map(Destination::open).transpose()?;
         let mut query = self.batches.apply(self.connect.query()?);
-        if self.age {
+        if self.age || (policy.has_age_threshold() && self.from.is_empty()) {
             query.ages = Ages::All;
         } else if self.sampling.window.is_some() {
             query.ages = self.connect.ages_for_retention();

@@ -1,12 +1,11 @@
 //! The thresholds that `check` and `serve` judge groups by.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use super::rules;
 use super::values::positive_duration;
 use crate::config::SettingsError;
-use crate::model::{Limits, Policy};
+use crate::model::Limits;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -23,16 +22,12 @@ pub(super) struct Arguments {
     /// CRITICAL when a group's oldest unread record is this old or older
     #[arg(long, value_name = "DURATION", value_parser = positive_duration, help_heading = "Thresholds")]
     crit_age: Option<Duration>,
-    /// Limits by group pattern, in TOML. The first match wins
-    #[arg(long, value_name = "FILE", help_heading = "Thresholds")]
-    rules: Option<PathBuf>,
 }
 
 impl Arguments {
-    /// `others` are the limits that other flags gave.
-    pub fn policy(&self, others: Limits) -> Result<Policy, SettingsError> {
-        let &Self { warn_lag, crit_lag, warn_age, crit_age, .. } = self;
-        let flags = Limits { warn_lag, crit_lag, warn_age, crit_age, ..others };
+    pub fn limits(&self) -> Result<Limits, SettingsError> {
+        let &Self { warn_lag, crit_lag, warn_age, crit_age } = self;
+        let flags = Limits { warn_lag, crit_lag, warn_age, crit_age, ..Limits::default() };
         if let Some(measure) = rules::inverted_threshold(&flags, &flags) {
             return Err(SettingsError::invalid(
                 format!("--warn-{measure}"),
@@ -40,7 +35,6 @@ impl Arguments {
                 "Swap them, or leave one out",
             ));
         }
-        let rules = self.rules.as_deref().map(|path| rules::read(path, &flags)).transpose()?;
-        Ok(Policy { flags, rules: rules.unwrap_or_default() })
+        Ok(flags)
     }
 }

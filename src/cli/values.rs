@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::time::Duration;
 
-use crate::model::{PatternError, Query, parse_duration};
+use crate::model::{NamePattern, PatternError, parse_duration};
 
 pub(super) fn name(text: &str) -> Result<String, &'static str> {
     match i16::try_from(text.len()) {
@@ -15,7 +15,7 @@ pub(super) fn name(text: &str) -> Result<String, &'static str> {
 }
 
 pub(super) fn pattern(text: &str) -> Result<String, PatternError> {
-    Query::default().groups_matching(text).map(|_| text.to_owned())
+    NamePattern::check_syntax(text).map(|()| text.to_owned())
 }
 
 pub(super) fn positive_duration(text: &str) -> Result<Duration, String> {

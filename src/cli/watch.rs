@@ -63,7 +63,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         }
     };
     let interval = plan.interval;
-    let outcome = Monitor::start(plan).and_then(|monitor| {
+    let outcome = Monitor::start(plan, Default::default()).and_then(|monitor| {
         if is_interactive {
             watch::run(&monitor, interval, output::describe(&stdout()).colour)
                 .map(|()| Exit::Success)
@@ -80,7 +80,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
 }
 
 fn plan(arguments: &Arguments, is_interactive: bool) -> Result<Plan, SettingsError> {
-    let plan = arguments.monitor.plan(INTERVAL)?;
+    let plan = arguments.monitor.plan(INTERVAL, Default::default())?;
     if plan.settings.trace && is_interactive && stderr().is_terminal() {
         let fix = "Send it to a file, with 2>trace.log";
         return Err(SettingsError::invalid("--trace", "it would write over the screen", fix));
@@ -124,11 +124,11 @@ fn write(
     if format == Some(Format::Json) {
         return render::json::write(out, report, Order::Name, &Default::default());
     }
-    let (taken_at, groups) = (report.snapshot.taken_at, counted(report.groups().len(), "group"));
+    let (taken_at, groups) = (report.taken_at(), counted(report.groups().len(), "group"));
     match report.coverage() {
         Coverage::None => writeln!(out, "{taken_at:.0}  no lag could be read")?,
         coverage => writeln!(out, "{taken_at:.0}  {groups}, coverage {}", coverage.as_str())?,
     }
-    let view = if report.snapshot.query.groups.is_empty() { View::Group } else { View::Partition };
+    let view = if report.named_groups().is_empty() { View::Group } else { View::Partition };
     render::table::write(out, report, view, Order::Name, terminal)
 }

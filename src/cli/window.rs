@@ -9,7 +9,7 @@ use super::values::positive_duration;
 use crate::analysis::{OtherCluster, observe};
 use crate::collect::Collector;
 use crate::config::{Settings, SettingsError};
-use crate::model::{Ages, Depth, Group, History, Limits, Policy, Query, Snapshot, human_duration};
+use crate::model::{Ages, Depth, Group, History, Policy, Query, Snapshot, human_duration};
 
 const SAMPLES: u32 = 60;
 const FEWEST_SAMPLES: u32 = 4;
@@ -23,14 +23,10 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "DURATION", value_parser = positive_duration, help_heading = "Time")]
     pub window: Option<Duration>,
     #[command(flatten)]
-    judging: judging::Arguments,
+    pub judging: judging::Arguments,
 }
 
 impl Arguments {
-    pub fn limits(&self) -> Limits {
-        self.judging.limits()
-    }
-
     /// Gives the last snapshot, with it and the window's others added to `history` if there is one.
     pub fn collect(
         &self,
@@ -48,7 +44,8 @@ impl Arguments {
             let started = Instant::now();
             let mut progress = Progress::new();
             for taken in 1.. {
-                let (round_started, snapshot) = (Instant::now(), collector.round(&light));
+                let (round_started, snapshot) =
+                    (Instant::now(), collector.round(&history.recall(&light)));
                 if snapshot.cluster.is_none() && taken == 1 {
                     // Nobody should wait out a window to learn of a wrong address or password.
                     return Ok(snapshot);
@@ -66,7 +63,8 @@ impl Arguments {
                 }
             }
         }
-        let snapshot = collector.round(query);
+        let recalled = history.as_ref().map(|history| history.recall(query));
+        let snapshot = collector.round(recalled.as_ref().unwrap_or(query));
         history.as_mut().map(|history| add_to_history(history, &snapshot, policy)).transpose()?;
         Ok(snapshot)
     }
@@ -75,7 +73,7 @@ impl Arguments {
 /// Every group was given by name, and is missing or denied. Waiting would only put off the diagnosis.
 fn has_nothing_to_sample(snapshot: &Snapshot) -> bool {
     let is_denied =
-        |group: &Group| group.commits.is_err_and(|id| snapshot.failures[id].is_denial());
+        |group: &Group| group.commits.failure().is_some_and(|id| snapshot.failures[id].is_denial());
     !snapshot.query.needs_listing()
         && !snapshot.query.groups.is_empty()
         && snapshot.groups.iter().all(is_denied)

@@ -1,9 +1,10 @@
 //! Typed requests on an open connection.
 
+use std::net::SocketAddr;
 use std::rc::Rc;
 
 use bytes::Bytes;
-use tokio::sync::OnceCell;
+use tokio::sync::{OnceCell, OwnedSemaphorePermit};
 use tokio::time::Instant;
 
 use super::Context;
@@ -19,6 +20,7 @@ pub(crate) struct Connection {
     context: Rc<Context>,
     pipe: Rc<Pipe>,
     pub endpoint: Endpoint,
+    pub(super) socket: SocketAddr,
     pub versions: ApiRanges,
     /// When the broker will stop accepting our login.
     pub(super) expires: Option<Instant>,
@@ -59,12 +61,18 @@ impl Origin<'_> {
 }
 
 impl Connection {
-    pub(super) fn new(context: Rc<Context>, endpoint: Endpoint, stream: Stream) -> Self {
+    pub(super) fn new(
+        context: Rc<Context>,
+        endpoint: Endpoint,
+        socket: SocketAddr,
+        stream: Stream,
+    ) -> Self {
         let (pipe, versions) = (Rc::new(Pipe::new(stream)), ApiRanges::default());
         Self {
             context,
             pipe,
             endpoint,
+            socket,
             versions,
             expires: None,
             cluster_id: None,
@@ -80,6 +88,7 @@ impl Connection {
             context,
             pipe,
             endpoint,
+            socket: self.socket,
             versions,
             expires: self.expires,
             cluster_id,
@@ -95,6 +104,10 @@ impl Connection {
             identity,
             ..self.identified(self.endpoint.clone(), self.cluster_id.clone())
         }
+    }
+
+    pub(super) fn hold_until_closed(&self, permit: OwnedSemaphorePermit) {
+        self.pipe.permit.get_or_init(|| permit);
     }
 
     pub(super) fn is_usable(&self) -> bool {

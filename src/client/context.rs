@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
+use super::open_files;
 use crate::config::Settings;
 use crate::model::{
     Address, Api, Cause, ConnectionRecord, Endpoint, ErrorCode, Failure, FailureId, Failures,
@@ -15,7 +16,7 @@ use crate::model::{
 
 pub(crate) struct Context {
     pub settings: Settings,
-    started: Instant,
+    pub(super) started: Instant,
     deadline: Cell<Instant>,
     journal: RefCell<Journal>,
 }
@@ -70,7 +71,8 @@ impl Context {
     }
 
     pub fn fail(&self, failure: Failure) -> FailureId {
-        self.journal().failures.add(failure)
+        let cause = open_files::unmask(failure.cause);
+        self.journal().failures.add(Failure { cause, ..failure })
     }
 
     pub fn failure(&self, id: FailureId) -> Ref<'_, Failure> {

@@ -37,17 +37,15 @@ impl Credentials {
     /// A password or key store may have been replaced on disk, so a failed login or handshake has them read again.
     /// Rejected logins are spaced ever further apart, so that they do not lock the account.
     pub fn after(&self, failures: &[Failure], settings: &mut Settings, now: Instant) -> Self {
-        let rejection = failures.iter().find(|failure| {
-            failure.phase == Phase::Login
-                && matches!(
-                    failure.cause,
-                    Cause::Login(LoginFault::Rejected { .. }) | Cause::Closed
-                )
-        });
+        let rejection = failures.iter().find(|failure| failure.is_rejected_login());
         if rejection.is_some() && now < self.not_before {
             return Self { standing_rejection: rejection.cloned(), ..self.clone() };
         }
-        if !failures.iter().any(|failure| failure.phase >= Phase::Tls) {
+        let may_be_outdated = |failure: &Failure| {
+            failure.phase >= Phase::Tls
+                && !matches!(failure.cause, Cause::Login(LoginFault::RateLimited { .. }))
+        };
+        if !failures.iter().any(may_be_outdated) {
             return Self { standing_rejection: None, ..self.clone() };
         }
         // A file that is being rewritten may be unreadable for a moment, and the old settings may still work.

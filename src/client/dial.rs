@@ -1,19 +1,23 @@
 //! Opening a connection, phase by phase, with a record of how far it got.
 
+use std::cell::Cell;
 use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::time::Instant;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::{Instant, sleep};
 
 use super::credentials::Credentials;
 use super::login::Login;
+use super::open_files::{ConnectionLimiter, Slots};
 use super::race::first_success;
 use super::{Connection, Context};
 #[cfg(any(test, fuzzing))]
 use crate::fuzzing::network::{look_up, open};
 use crate::model::{
-    Api, ApiRanges, Cause, ConnectionRecord, Endpoint, Failure, FailureId, Observed, Phase,
+    Address, Api, ApiRanges, Cause, ConnectionRecord, Endpoint, Failure, FailureId, LoginFault,
+    Observed, Phase,
 };
 use crate::transport::TlsClient;
 #[cfg(not(any(test, fuzzing)))]
@@ -22,11 +26,17 @@ use crate::wire::versions::{VersionsReply, VersionsRequest};
 
 /// Event Hubs resets the connection on anything newer, instead of answering with an error.
 const OPENING_VERSION: i16 = 3;
+/// MSK counts new connections by the second.
+const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(1);
+const RATE_LIMIT_RETRIES: u32 = 5;
 
 pub(super) struct Dialer {
     context: Rc<Context>,
     pub credentials: Credentials,
-    login: Option<Login>,
+    pub login: Option<Login>,
+    pub limiter: ConnectionLimiter,
+    /// Where to find an idle connection to close.
+    slots: Rc<Slots>,
 }
 
 /// The socket addresses of an endpoint.
@@ -36,21 +46,26 @@ pub(crate) struct Lookup {
 }
 
 impl Dialer {
-    pub fn new(context: Rc<Context>, credentials: Credentials) -> Self {
+    pub fn new(
+        context: Rc<Context>,
+        credentials: Credentials,
+        limiter: ConnectionLimiter,
+        slots: Rc<Slots>,
+    ) -> Self {
         let verdict =
             credentials.standing_rejection.clone().map(|rejection| Err(context.fail(rejection)));
         let login = credentials
             .authenticator
             .clone()
             .map(|authenticator| Login::new(authenticator, verdict));
-        Self { context, credentials, login }
+        Self { context, credentials, login, limiter, slots }
     }
 
     /// Connects to whichever address of the endpoint works first.
     pub async fn open(&self, endpoint: &Endpoint) -> Observed<Connection> {
         let lookup = self.look_up(endpoint).await?;
         let attempts =
-            lookup.sockets.iter().map(|&socket| self.open_socket(endpoint, &lookup, socket));
+            lookup.sockets.iter().map(|&socket| self.open_socket(endpoint, &lookup, socket, None));
         first_success(&self.context, attempts).await.map_err(|failures| {
             let furthest =
                 failures.into_iter().rev().max_by_key(|&id| self.context.failure(id).phase);
@@ -60,6 +75,7 @@ impl Dialer {
 
     pub async fn look_up(&self, endpoint: &Endpoint) -> Observed<Lookup> {
         let mut attempt = Attempt::new(&self.context, endpoint);
+        let _permit = self.admit(&attempt).await?;
         match attempt.phase(Phase::Dns, look_up(self.context.dialled(&endpoint.address))).await {
             Ok(sockets) => {
                 Ok(Lookup { sockets, time: attempt.record.time_of(Phase::Dns).unwrap_or_default() })
@@ -71,17 +87,51 @@ impl Dialer {
         }
     }
 
+    /// With no record, and none if the lookup fails.
+    pub async fn sockets_of(&self, address: &Address) -> Vec<SocketAddr> {
+        let Ok(_permit) = self.limiter.admit(&self.context, &self.slots).await else {
+            return Vec::new();
+        };
+        self.context.in_time(look_up(self.context.dialled(address))).await.unwrap_or_default()
+    }
+
+    /// `survey` is given for a connection that only finds out which cluster is there, and follows its progress.
     pub async fn open_socket(
         &self,
         endpoint: &Endpoint,
         lookup: &Lookup,
         socket: SocketAddr,
+        survey: Option<&Cell<Phase>>,
     ) -> Observed<Connection> {
-        let mut attempt = Attempt::new(&self.context, endpoint);
-        attempt.record.phases.push((Phase::Dns, lookup.time));
-        attempt.record.socket = Some(socket);
-        let outcome = self.establish(&mut attempt, socket).await;
-        attempt.file(outcome)
+        let mut retries = 0;
+        loop {
+            let mut attempt = Attempt { survey, ..Attempt::new(&self.context, endpoint) };
+            attempt.record.phases.push((Phase::Dns, lookup.time));
+            attempt.record.socket = Some(socket);
+            let permit = self.admit(&attempt).await?;
+            let outcome = self.establish(&mut attempt, socket).await;
+            match attempt.file(outcome) {
+                Ok(connection) => {
+                    connection.hold_until_closed(permit);
+                    return Ok(connection);
+                }
+                Err(failure) if retries < RATE_LIMIT_RETRIES && self.can_wait_out(failure) => {}
+                Err(failure) => return Err(failure),
+            }
+            drop(permit);
+            sleep(RATE_LIMIT_PAUSE).await;
+            retries += 1;
+        }
+    }
+
+    async fn admit(&self, attempt: &Attempt<'_>) -> Observed<OwnedSemaphorePermit> {
+        self.limiter.admit(&self.context, &self.slots).await.map_err(|cause| attempt.fail(cause))
+    }
+
+    /// Whether it is a rate limit, with time left for the pause and a login after it.
+    fn can_wait_out(&self, failure: FailureId) -> bool {
+        matches!(self.context.failure(failure).cause, Cause::Login(LoginFault::RateLimited { .. }))
+            && Instant::now() + RATE_LIMIT_PAUSE * 3 / 2 < self.context.deadline()
     }
 
     async fn establish(
@@ -100,6 +150,7 @@ impl Dialer {
         if connection.versions.is_controller() {
             return Err(attempt.fail(Cause::ControllerListener));
         }
+        attempt.enter(Phase::Login);
         if let Some(login) = &self.login {
             connection.expires = login.log_in(&connection, attempt).await?;
         }
@@ -111,11 +162,16 @@ impl Dialer {
 pub(super) struct Attempt<'a> {
     pub context: &'a Rc<Context>,
     pub record: ConnectionRecord,
+    pub survey: Option<&'a Cell<Phase>>,
 }
 
 impl<'a> Attempt<'a> {
     pub fn new(context: &'a Rc<Context>, endpoint: &Endpoint) -> Self {
-        Self { context, record: ConnectionRecord::new(endpoint.clone()) }
+        Self { context, record: ConnectionRecord::new(endpoint.clone()), survey: None }
+    }
+
+    fn enter(&self, phase: Phase) {
+        self.survey.inspect(|progress| progress.set(phase));
     }
 
     /// TCP, TLS if given, and the exchange of API versions. No SASL credentials are sent.
@@ -153,7 +209,7 @@ impl<'a> Attempt<'a> {
             }
             None => tcp,
         };
-        let mut connection = Connection::new(self.context.clone(), endpoint, stream);
+        let mut connection = Connection::new(self.context.clone(), endpoint, socket, stream);
         connection.versions =
             self.phase(Phase::Versions, exchange_versions(&connection, version)).await?;
         self.record.versions = Some(connection.versions.clone());
@@ -166,6 +222,7 @@ impl<'a> Attempt<'a> {
         work: impl Future<Output = Result<T, Cause>>,
     ) -> Result<T, Cause> {
         let started = Instant::now();
+        self.enter(phase);
         let outcome = self.context.in_time(work).await;
         self.record.phases.push((phase, started.elapsed()));
         outcome
@@ -206,6 +263,10 @@ impl<'a> Attempt<'a> {
         context.journal().connections.push(self.record);
         outcome
     }
+}
+
+pub(super) async fn accepts_connections(socket: SocketAddr) -> bool {
+    open(socket).await.is_ok()
 }
 
 async fn exchange_versions(connection: &Connection, mut version: i16) -> Result<ApiRanges, Cause> {

@@ -9,15 +9,17 @@ use std::time::Duration;
 use bytes::Bytes;
 use kafka_protocol::messages::{SaslAuthenticateRequest, SaslHandshakeRequest};
 use tokio::sync::{Mutex, MutexGuard};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Connection;
 use super::dial::Attempt;
-use crate::model::{Api, Cause, ErrorCode, LoginFault, Observed, Phase};
+use crate::model::{Api, Cause, ErrorCode, FailureId, LoginFault, Observed, Phase};
 use crate::transport::{Authenticator, Step};
 use crate::wire;
 
 const MOST_MESSAGES: u8 = 16;
+/// MSK sends this with the error code of bad credentials.
+const RATE_LIMITED: &str = "Too many connects";
 
 pub(super) struct Login {
     authenticator: Rc<Authenticator>,
@@ -27,6 +29,11 @@ pub(super) struct Login {
     /// Where the login that has the turn went.
     first_socket: Cell<Option<SocketAddr>>,
     second_turn: Mutex<()>,
+    /// Credentials that one cluster accepts may be wrong for another, so surveys always take turns. This holds the
+    /// first rejection that one met.
+    survey_turn: Mutex<Option<FailureId>>,
+    /// From then on, a survey's login is no verdict on the credentials.
+    pub has_found_cluster: Cell<bool>,
 }
 
 impl Login {
@@ -37,7 +44,14 @@ impl Login {
             turn: Mutex::default(),
             first_socket: Cell::default(),
             second_turn: Mutex::default(),
+            survey_turn: Mutex::default(),
+            has_found_cluster: Cell::new(false),
         }
+    }
+
+    /// Whether this failure stands for every login of the round.
+    pub fn is_verdict(&self, failure: FailureId) -> bool {
+        self.verdict.get() == Some(Err(failure))
     }
 
     /// A broker that never answers a login must not keep us from the others for the whole round. It may
@@ -68,12 +82,22 @@ impl Login {
         attempt: &mut Attempt<'_>,
     ) -> Observed<Option<Instant>> {
         let mut turn = None;
-        if self.verdict.get().is_none() {
+        let is_aside = attempt.survey.is_some() && self.has_found_cluster.get();
+        if self.verdict.get().is_none() && !is_aside {
             turn = Some(self.take_turn(attempt).await);
         }
         if let Some(verdict) = self.verdict.get() {
             verdict?;
             turn = None;
+        }
+        let mut survey_turn = None;
+        if attempt.survey.is_some() && turn.is_none() {
+            // A login that is never answered must not keep the other addresses unchecked.
+            let half_the_time = attempt.context.settings.timeout / 2;
+            survey_turn = timeout(half_the_time, self.survey_turn.lock()).await.ok();
+        }
+        if let Some(&Some(rejection)) = survey_turn.as_deref() {
+            return Err(rejection);
         }
         let mut offered = Vec::new();
         let started = Instant::now();
@@ -93,6 +117,10 @@ impl Login {
         let outcome = outcome.map_err(|cause| attempt.fail(cause));
         if turn.is_some() && is_verdict {
             self.verdict.set(Some(outcome.map(drop)));
+        }
+        if let Some(rejection) = survey_turn.as_deref_mut() {
+            *rejection =
+                outcome.err().filter(|&it| attempt.context.failure(it).is_rejected_login());
         }
         // Reconnecting a little early is simpler than re-authenticating in place.
         Ok(outcome?.and_then(|lifetime| started.checked_add(lifetime.mul_f64(0.85))))
@@ -118,7 +146,12 @@ impl Login {
                 return Ok(lifetime);
             };
             let rejected = |message: &str| {
-                Cause::Login(LoginFault::Rejected { round, message: message.to_owned() })
+                Cause::Login(match message.to_owned() {
+                    message if message.contains(RATE_LIMITED) => {
+                        LoginFault::RateLimited { message }
+                    }
+                    message => LoginFault::Rejected { round, message },
+                })
             };
             challenge = Some(match handshake.authenticate_version {
                 Some(version) => {

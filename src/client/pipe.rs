@@ -1,10 +1,10 @@
 //! Pipelined frames on one stream: requests are written without waiting, and replies come back in order.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use bytes::Bytes;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, ReadHalf, WriteHalf};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
 use crate::model::Cause;
 use crate::transport::{self, Stream};
@@ -22,6 +22,8 @@ pub(super) struct Pipe {
     next_id: Cell<i32>,
     sent: Cell<u64>,
     answered: Cell<u64>,
+    /// Its place among the connections that may be open.
+    pub permit: OnceCell<OwnedSemaphorePermit>,
 }
 
 impl Pipe {
@@ -41,6 +43,7 @@ impl Pipe {
             next_id: Cell::new(FIRST_CORRELATION_ID),
             sent: Cell::new(0),
             answered: Cell::new(0),
+            permit: OnceCell::new(),
         }
     }
 

@@ -1,15 +1,18 @@
 //! One connection per broker, opened when first needed.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
 use std::rc::Rc;
 
 use futures_util::future::join_all;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 
+use super::bootstrap_check::BootstrapMemory;
 use super::credentials::Credentials;
-use super::dial::Dialer;
+use super::dial::{Dialer, Lookup};
+use super::open_files::{ConnectionLimiter, Slots};
 use super::race::first_success;
 use super::retry::{FIRST_PAUSE, retrying};
 use super::{Connection, Context};
@@ -22,16 +25,20 @@ use crate::wire::metadata::Metadata;
 
 pub(crate) struct Client {
     pub context: Rc<Context>,
-    dialer: Dialer,
+    pub(super) dialer: Dialer,
+    pub(super) bootstrap_memory: Rc<RefCell<BootstrapMemory>>,
+    first_to_answer: RefCell<Option<(Address, SocketAddr)>>,
+    /// Failures at addresses that may be another cluster's, which say nothing about our credentials.
+    set_aside: RefCell<BTreeSet<FailureId>>,
     /// Where else to start, should the bootstrap addresses die between rounds.
     former_brokers: Vec<Address>,
     cluster_id: RefCell<Option<String>>,
     addresses: RefCell<BTreeMap<BrokerId, Address>>,
-    slots: RefCell<BTreeMap<Endpoint, Rc<Mutex<Slot>>>>,
+    slots: Rc<Slots>,
 }
 
 #[derive(Default)]
-enum Slot {
+pub(super) enum Slot {
     #[default]
     Empty,
     Open(Rc<Connection>),
@@ -41,18 +48,22 @@ enum Slot {
 impl Client {
     pub fn new(settings: Settings) -> Self {
         let credentials = Credentials::new(&settings);
-        Self::with(settings, credentials)
+        Self::with(settings, credentials, ConnectionLimiter::new())
     }
 
-    fn with(settings: Settings, credentials: Credentials) -> Self {
+    fn with(settings: Settings, credentials: Credentials, limiter: ConnectionLimiter) -> Self {
+        let slots = Rc::<Slots>::default();
         let context = Rc::new(Context::new(settings));
         Self {
-            dialer: Dialer::new(context.clone(), credentials),
+            dialer: Dialer::new(context.clone(), credentials, limiter, slots.clone()),
             context,
+            bootstrap_memory: Rc::default(),
+            first_to_answer: RefCell::default(),
+            set_aside: RefCell::default(),
             former_brokers: Vec::new(),
             cluster_id: RefCell::default(),
             addresses: RefCell::default(),
-            slots: RefCell::default(),
+            slots,
         }
     }
 
@@ -62,12 +73,18 @@ impl Client {
         let failures: Vec<_> = journal
             .connections
             .iter()
-            .filter_map(|record| Some(journal.failures[record.failure?].clone()))
+            .filter_map(|record| record.failure.filter(|id| !self.set_aside.borrow().contains(id)))
+            .map(|id| journal.failures[id].clone())
             .collect();
         let mut settings = self.context.settings.clone();
         let credentials =
             self.dialer.credentials.after(&failures, &mut settings, std::time::Instant::now());
-        let mut next = Self::with(settings, credentials);
+        let mut next = Self::with(settings, credentials, self.dialer.limiter.clone());
+        next.bootstrap_memory = self.bootstrap_memory.clone();
+        if self.has_seen_other_cluster() {
+            // A kept connection would hold us to a cluster that the addresses may have left.
+            return next;
+        }
         next.former_brokers = self.brokers().into_values().collect();
         if next.former_brokers.is_empty() {
             next.former_brokers.clone_from(&self.former_brokers);
@@ -111,6 +128,9 @@ impl Client {
         });
         let (metadata, connection) = first_success(&self.context, attempts).await?;
         self.cluster_id.replace(metadata.cluster_id.clone());
+        self.first_to_answer
+            .replace(Some((connection.endpoint.address.clone(), connection.socket)));
+        self.dialer.login.iter().for_each(|login| login.has_found_cluster.set(true));
         self.learn_brokers(&metadata);
         let same_address =
             self.brokers().into_iter().find(|(_, address)| *address == connection.endpoint.address);
@@ -130,10 +150,29 @@ impl Client {
             Err(failure) => return vec![Err(failure)],
         };
         let visits = lookup.sockets.iter().map(async |&socket| {
-            let connection = self.dialer.open_socket(&endpoint, &lookup, socket).await?;
-            Ok(brokers_from(&connection).await?.cluster_id)
+            self.cluster_id_at(&endpoint, &lookup, socket, &Cell::new(Phase::Dns)).await
         });
         join_all(visits).await
+    }
+
+    pub(super) async fn cluster_id_at(
+        &self,
+        endpoint: &Endpoint,
+        lookup: &Lookup,
+        socket: SocketAddr,
+        progress: &Cell<Phase>,
+    ) -> Observed<Option<String>> {
+        let opening = self.dialer.open_socket(endpoint, lookup, socket, Some(progress));
+        Ok(brokers_from(&Box::pin(opening).await?).await?.cluster_id)
+    }
+
+    /// Where [`Self::bootstrap`] learned the brokers.
+    pub(super) fn first_to_answer(&self) -> Option<(Address, SocketAddr)> {
+        self.first_to_answer.borrow().clone()
+    }
+
+    pub(super) fn set_aside(&self, failure: FailureId) {
+        self.set_aside.borrow_mut().insert(failure);
     }
 
     pub fn cluster_id(&self) -> Option<String> {

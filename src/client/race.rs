@@ -12,5 +12,9 @@ pub(super) async fn first_success<T, E>(
     context: &Context,
     attempts: impl IntoIterator<Item = impl Future<Output = Result<T, E>>>,
 ) -> Result<T, Vec<E>> {
-    transport::first_success(attempts, HEAD_START.min(context.patience() / 2)).await
+    transport::first_success(attempts, head_start(context)).await
+}
+
+pub(super) fn head_start(context: &Context) -> Duration {
+    HEAD_START.min(context.patience() / 2)
 }

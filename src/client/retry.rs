@@ -17,10 +17,19 @@ const TIME_TO_ANSWER: Duration = Duration::from_millis(100);
 
 /// The pause before another attempt, if one should be made after this many retries.
 fn pause(context: &Context, failure: FailureId, retries: u32) -> Option<Duration> {
-    let allowed = match context.failure(failure).retry() {
+    pause_before_retry(context, context.failure(failure).retry(), retries)
+}
+
+pub(crate) fn pause_before_retry(
+    context: &Context,
+    retry: Retry,
+    retries: u32,
+) -> Option<Duration> {
+    let allowed = match retry {
         Retry::Never => 0,
         Retry::Briefly => 3,
         Retry::WhileMoving => 6,
+        Retry::WhileCatchingUp => 10,
         Retry::UntilDeadline => u32::MAX,
     };
     let pause = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(retries)).min(LONGEST_PAUSE);

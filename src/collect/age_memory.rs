@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::age_search::Staircase;
-use crate::model::LogOffsets;
+use jiff::Timestamp;
 
-/// A partition may go unread for this many rounds, as behind a dead broker, and keep its staircase.
+use super::age_search::{LogFacts, OffsetTimeIndex};
+use super::ages::Stamped;
+use crate::model::{LogOffsets, TopicConfigs};
+
+/// A partition may go unread for this many rounds, as behind a dead broker, and keep its index.
 const FORGET_AFTER_ROUNDS: u64 = 100;
-/// Compaction removes records unnoticed, so steps in a log that may have gaps are believed for once to twice this long.
-const COMPACTED_LIFETIME_MS: i64 = 600_000;
+/// Records and empty segments go unnoticed, so an index that may depend on them lasts once to twice this long.
+const SHORT_LIFETIME_MS: i64 = 600_000;
 
 #[derive(Default)]
 pub(super) struct AgeMemory {
@@ -29,13 +32,22 @@ pub(super) struct LogState {
 }
 
 pub(super) struct Learned {
-    pub staircase: Staircase,
+    pub index: OffsetTimeIndex,
+    /// What `--read-batches` found, by first unread offset.
+    pub batches: BTreeMap<i64, Stamped>,
     /// The latest round in which it had a share of the budget.
     pub searched_in: u64,
     log: LogState,
     read_in: u64,
-    /// When the first of its steps may have been found.
+    /// When the first of its entries may have been found.
     since: i64,
+}
+
+impl Learned {
+    pub fn facts(&self, now: Timestamp, configs: Option<&TopicConfigs>) -> LogFacts {
+        let is_compacted = configs.and_then(TopicConfigs::compacts);
+        LogFacts { now: now.as_millisecond(), start: self.log.offsets.start, is_compacted }
+    }
 }
 
 impl AgeMemory {
@@ -62,7 +74,8 @@ impl AgeMemory {
         may_have_gaps: bool,
     ) -> Learned {
         let fresh = Learned {
-            staircase: Staircase::default(),
+            index: OffsetTimeIndex::default(),
+            batches: BTreeMap::new(),
             searched_in: 0,
             log,
             read_in: self.round,
@@ -70,15 +83,21 @@ impl AgeMemory {
         };
         // Lifetimes differ, so that the partitions are not all searched again in one round.
         let spread = (i64::from(number) + i64::from(crc32c::crc32c(topic.as_bytes()))) % 100;
-        let lifetime = COMPACTED_LIFETIME_MS + COMPACTED_LIFETIME_MS / 100 * spread;
+        let lifetime = SHORT_LIFETIME_MS + SHORT_LIFETIME_MS / 100 * spread;
         let kept = self.topics.get_mut(topic).and_then(|partitions| partitions.remove(&number));
-        match kept.filter(|kept| log.continues(kept.log)) {
-            Some(mut kept) if !may_have_gaps || now.saturating_sub(kept.since) < lifetime => {
-                kept.staircase.follow(log.offsets.start, log.offsets.end > kept.log.offsets.end);
-                Learned { log, read_in: self.round, ..kept }
-            }
-            _ => fresh,
+        let is_current = |kept: &Learned| {
+            !(may_have_gaps || kept.index.has_misses()) || now.saturating_sub(kept.since) < lifetime
+        };
+        let Some(mut kept) = kept.filter(|kept| log.continues(kept.log) && is_current(kept)) else {
+            return fresh;
+        };
+        if log.offsets.start > kept.log.offsets.start {
+            kept.index.follow_start(log.offsets.start);
         }
+        if log.offsets.end > kept.log.offsets.end {
+            kept.index.follow_end();
+        }
+        Learned { log, read_in: self.round, ..kept }
     }
 
     /// Keeps what will help to find `offsets`, or those a little further on, next time.
@@ -89,7 +108,8 @@ impl AgeMemory {
         offsets: &BTreeSet<i64>,
     ) {
         if learned.searched_in > 0 {
-            learned.staircase.thin_out(offsets);
+            learned.index.thin_out(offsets);
+            learned.batches.retain(|offset, _| offsets.contains(offset));
             self.topics.entry(topic.to_owned()).or_default().insert(number, learned);
         }
     }
@@ -109,24 +129,26 @@ mod tests {
     use super::*;
 
     const KEY: (&str, i32) = ("orders", 3);
-    const OFFSETS: LogOffsets = LogOffsets { start: 10, end: 100, last_stable: 100 };
+    const OFFSETS: LogOffsets =
+        LogOffsets { start: 10, end: 100, last_stable: crate::model::LastStable::At(100) };
     const LOG: LogState = LogState { topic_uuid: 1, leader_epoch: 4, offsets: OFFSETS };
 
     fn having_searched() -> AgeMemory {
         let mut memory = AgeMemory::default();
         memory.begin_round();
         let mut learned = Learned { searched_in: 1, ..memory.recall(KEY, LOG, 0, false) };
-        learned.staircase.learn(500, Some((40, 600)));
+        learned.index.learn(500, Some((40, 600)));
         memory.keep(KEY, learned, &[50].into());
         memory
     }
 
     fn recalls(mut memory: AgeMemory, log: LogState, now: i64, may_have_gaps: bool) -> bool {
-        memory.recall(KEY, log, now, may_have_gaps).staircase.bounds(50).is_some()
+        let facts = LogFacts { now, start: log.offsets.start, is_compacted: None };
+        memory.recall(KEY, log, now, may_have_gaps).index.bounds(50, facts).0.is_some()
     }
 
     #[test]
-    fn steps_outlive_growth_and_nothing_else() {
+    fn entries_outlive_growth_and_nothing_else() {
         let with = |start, end| LogState { offsets: LogOffsets { start, end, ..OFFSETS }, ..LOG };
         let cases = [
             (with(40, 900), true),
@@ -145,10 +167,10 @@ mod tests {
     }
 
     #[test]
-    fn steps_expire_where_compaction_may_remove_them_or_nobody_looks() {
-        assert!(recalls(having_searched(), LOG, COMPACTED_LIFETIME_MS - 1, true));
-        assert!(!recalls(having_searched(), LOG, 2 * COMPACTED_LIFETIME_MS, true));
-        assert!(recalls(having_searched(), LOG, 2 * COMPACTED_LIFETIME_MS, false));
+    fn entries_expire_where_compaction_may_remove_them_or_nobody_looks() {
+        assert!(recalls(having_searched(), LOG, SHORT_LIFETIME_MS - 1, true));
+        assert!(!recalls(having_searched(), LOG, 2 * SHORT_LIFETIME_MS, true));
+        assert!(recalls(having_searched(), LOG, 2 * SHORT_LIFETIME_MS, false));
         let mut unread = having_searched();
         (0..=FORGET_AFTER_ROUNDS).for_each(|_| unread.begin_round());
         assert!(unread.topics.is_empty());

@@ -11,12 +11,13 @@ use super::CommitSink;
 use super::age_memory::AgeMemory;
 use super::round::Round;
 use super::visibility::Denials;
-use crate::client::Client;
+use crate::client::{Client, check_free};
 use crate::config::Settings;
 use crate::model::{Cause, Query, Scan, Snapshot};
 
 /// Testing for hidden groups and topics logs a denial on the broker, so one is believed for this long.
-const DENIAL_LIFETIME: Duration = Duration::from_secs(3600);
+const DENIAL_LIFETIME: Duration = Duration::from_secs(180);
+const FILES_FOR_A_RUNTIME: usize = 6;
 
 /// Reads a cluster once, and returns by the deadline in the settings.
 ///
@@ -47,7 +48,9 @@ impl Collector {
         Self {
             client: Client::new(settings),
             tasks: LocalSet::new(),
-            runtime: Builder::new_current_thread().enable_all().build(),
+            // tokio panics if it cannot open its pipe for signals.
+            runtime: check_free(FILES_FOR_A_RUNTIME)
+                .and_then(|()| Builder::new_current_thread().enable_all().build()),
             has_run: false,
             denials: Denials::default(),
             denials_since: Instant::now(),
@@ -100,7 +103,9 @@ impl Collector {
                 T::default()
             }
         };
-        (round.finish(), outcome)
+        let mut snapshot = round.finish();
+        snapshot.drop_cluster_if_ambiguous();
+        (snapshot, outcome)
     }
 }
 

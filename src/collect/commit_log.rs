@@ -1,19 +1,24 @@
 //! Reading one partition of the offsets topic from front to back, a page at a time.
 
 use std::cell::RefCell;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
+
+use futures_util::future::join_all;
 
 use super::fetch::Slice;
 use super::leaders::PartitionKey;
 use super::logs::{EARLIEST, LATEST};
 use super::round::Round;
 use crate::client::{Connection, retrying};
-use crate::model::{Cause, CommitRecord, LogOffsets, OFFSETS_TOPIC, Observed, Scan, Written};
+use crate::model::{Api, Cause, CommitRecord, OFFSETS_TOPIC, Observed, Scan, Written};
 use crate::wire::batch::BatchKind;
+use crate::wire::list_offsets::{MAX_TIMESTAMP, MAX_TIMESTAMP_FROM};
 use crate::wire::offsets_record::{self, OffsetsRecord};
 
 const REASONS_KEPT: usize = 3;
+/// They go back a minute, four minutes, and so on to 45 days.
+const EARLIER_LOOKUPS: u32 = 9;
 
 /// Whoever a scan is for.
 pub(super) trait Visitor {
@@ -105,13 +110,13 @@ impl Round<'_> {
         let key = (self.topics.borrow_mut().intern(OFFSETS_TOPIC), number);
         let mut scan = Scan { partition: Some(number), ..Scan::default() };
         let read = async {
-            let log =
+            let (offsets, last_stable) =
                 self.at_leader(key, async |leader| self.bounds(leader, key, since).await).await?;
-            (scan.start, scan.next, scan.end) = (log.start, log.start, log.end);
+            (scan.start, scan.next, scan.end) = (offsets.start, offsets.start, offsets.end);
             while scan.next < scan.end {
                 let before = scan.next;
                 self.at_leader(key, async |leader| {
-                    self.read_page(leader, key, log.last_stable, &mut scan, visitor).await
+                    self.read_page(leader, key, last_stable, &mut scan, visitor).await
                 })
                 .await?;
                 if scan.next > before && visitor.turn_page(&scan).is_break() {
@@ -121,7 +126,8 @@ impl Round<'_> {
             Ok(())
         };
         let failure = read.await.err();
-        Scan { failure, ..scan }
+        let leader = self.topics.borrow().partition(key.0, key.1).and_then(|it| it.leader.ok());
+        Scan { failure, leader: leader.map(|leader| leader.broker), ..scan }
     }
 
     async fn leader(&self, (topic, number): PartitionKey) -> Observed<Rc<Connection>> {
@@ -146,15 +152,15 @@ impl Round<'_> {
         .await
     }
 
-    /// With `since`, the start is that of the records from then on.
+    /// The offsets to read, which with `since` are those from then on, and the last stable one.
     async fn bounds(
         &self,
         leader: &Connection,
         key: PartitionKey,
         since: Option<i64>,
-    ) -> Observed<LogOffsets> {
-        let (first, latest) =
-            ([(key, since.map_or(EARLIEST, |time| time.max(0)))], [(key, LATEST)]);
+    ) -> Observed<(Range<i64>, i64)> {
+        let since = since.map(|time| time.max(0));
+        let (first, latest) = ([(key, since.unwrap_or(EARLIEST))], [(key, LATEST)]);
         // The end comes first, so that nothing before it can have been written after the search for the start.
         let (end, stable, start) = tokio::join!(
             biased;
@@ -164,11 +170,39 @@ impl Round<'_> {
         );
         let end = end.offset(&key)?;
         let start = match since {
-            Some(_) => start.record(&key)?.map_or(end, |(offset, _)| offset),
+            Some(since) => match start.record(&key)? {
+                Some((offset, _)) => offset,
+                None => self.start_after_miss(leader, key, since).await?.unwrap_or(end),
+            },
             None => start.offset(&key)?,
         };
         let start = start.min(end);
-        Ok(LogOffsets { start, end, last_stable: stable.offset(&key)?.clamp(start, end) })
+        Ok((start..end, stable.offset(&key)?.clamp(start, end)))
+    }
+
+    /// Where to start if a lookup for `since` found nothing, which it also does when it meets an empty segment.
+    /// `None` if there really is nothing that recent.
+    async fn start_after_miss(
+        &self,
+        leader: &Connection,
+        key: PartitionKey,
+        since: i64,
+    ) -> Observed<Option<i64>> {
+        let look_up = async |time| self.list_offsets(leader, &[(key, time)], false).await;
+        if leader.version(Api::ListOffsets)? >= MAX_TIMESTAMP_FROM
+            && let Ok(Some((_, newest))) = look_up(MAX_TIMESTAMP).await.record(&key)
+            && (0..since).contains(&newest)
+        {
+            return Ok(None);
+        }
+        // Whatever a lookup for an earlier time finds is a safe start. The nearest spares the most reading.
+        let earlier = (0..EARLIER_LOOKUPS).map(|step| since - 60_000 * 4i64.pow(step));
+        for answers in join_all(earlier.filter(|&time| time >= 0).map(&look_up)).await {
+            if let Some((offset, _)) = answers.record(&key)? {
+                return Ok(Some(offset));
+            }
+        }
+        look_up(EARLIEST).await.offset(&key).map(Some)
     }
 
     /// An open transaction must not hide the commits behind it, so past `last_stable` it reads on without isolation.
@@ -201,7 +235,10 @@ impl Round<'_> {
                     scan.next,
                     |group| visitor.wants(group),
                     |found| match found {
-                        Ok((group, record)) => visitor.visit(group, record, written),
+                        Ok((group, record)) => {
+                            scan.has_wanted_records = true;
+                            visitor.visit(group, record, written);
+                        }
                         Err(reason) => {
                             scan.undecoded += 1;
                             scan.reasons

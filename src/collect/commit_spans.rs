@@ -29,7 +29,7 @@ impl Span {
     /// Commits are added as they are read, so `last_read_at` never goes back.
     #[inline(always)]
     fn with(self, position: Position, last_read_at: Tick) -> Self {
-        let Position::Committed(offset) = position else { return Self { last_read_at, ..self } };
+        let Some(offset) = position.offset_to_check() else { return Self { last_read_at, ..self } };
         Self { last_read_at, lowest: self.lowest.min(offset), highest: self.highest.max(offset) }
     }
 
@@ -92,7 +92,10 @@ mod tests {
                 commits_at,
             );
         }
-        let read = Some((LogOffsets { start: 10, end: 20, last_stable: 20 }, log_at));
+        let read = Some((
+            LogOffsets { start: 10, end: 20, last_stable: crate::model::LastStable::At(20) },
+            log_at,
+        ));
         let partition = PartitionDraft {
             leader: Ok(Leader { broker: 1, epoch: 0 }),
             replicas: Vec::new(),

@@ -71,7 +71,7 @@ impl Round<'_> {
         let mut retentions =
             BTreeMap::from_iter(exposed.iter().map(|&(_, broker, _)| (broker, None)));
         let lookups = retentions.iter_mut().map(async |(&broker, retention)| {
-            *retention = self.offsets_retention(broker).await;
+            *retention = Some(self.offsets_retention(broker).await);
         });
         join_all(lookups).await;
 
@@ -79,11 +79,11 @@ impl Round<'_> {
         for (id, broker, expiry) in exposed {
             let name = self.groups.borrow()[id].name.clone();
             let retention = retentions.get(&broker).copied().flatten();
+            let (retention, retention_failure) =
+                (retention.and_then(Result::ok), retention.and_then(Result::err));
+            let times = CommitTimes { retention, retention_failure, expiry, ..Default::default() };
             let groups = partitions.entry(partition_of(&name, count)).or_default();
-            groups
-                .0
-                .get_mut()
-                .insert(name, (id, CommitTimes { retention, expiry, ..Default::default() }));
+            groups.0.get_mut().insert(name, (id, times));
         }
         let scans = stream::iter(partitions).for_each_concurrent(
             SCANS_AT_ONCE,
@@ -101,8 +101,7 @@ impl Round<'_> {
     fn groups_exposed_to_expiry(&self) -> Vec<(GroupId, BrokerId, Expiry)> {
         let (journal, brokers) = (self.context.journal(), self.client.brokers());
         let exposure = |group: &GroupDraft| {
-            let (broker, description) =
-                (group.coordinator?, group.description.as_ref()?.as_ref().ok()?);
+            let (broker, description) = (group.coordinator?, group.description.as_ref()?.ok()?);
             let address = brokers.get(&broker)?;
             let mut records =
                 journal.connections.iter().filter(|one| one.endpoint.address == *address);

@@ -5,7 +5,7 @@ use super::groups::in_batches;
 use super::numbered::sort_by_number;
 use super::round::Round;
 use crate::client::{Connection, Failed, Origin};
-use crate::model::{Api, Cause, CommitNote, Extent, Position, Row, Spout};
+use crate::model::{Answer, Api, Cause, CommitNote, Extent, Position, Row, Spout};
 use crate::wire::offset_fetch::{BATCHED_FROM, Commit, CommitsRequest};
 use crate::wire::share_offsets::{ShareOffsetsRequest, SharePartition};
 
@@ -27,7 +27,8 @@ impl Round<'_> {
         ids: &[GroupId],
     ) -> Failed<GroupId> {
         if !self.query.extent.has_offsets() {
-            ids.iter().for_each(|&id| self.groups.borrow_mut()[id].commits = Some(Ok(Vec::new())));
+            ids.iter()
+                .for_each(|&id| self.groups.borrow_mut()[id].commits = Some(Answer::NotAsked));
             return Vec::new();
         }
         let (share, others): (Vec<_>, Vec<_>) =
@@ -46,7 +47,9 @@ impl Round<'_> {
     async fn fetch_offsets(&self, connection: &Connection, ids: &[GroupId]) -> Failed<GroupId> {
         let mut batch = self.groups.borrow().batch(ids);
         let first = batch.names.first().cloned().unwrap_or_default();
-        let reply = connection.ask(|_| CommitsRequest { groups: batch.names.clone() }).await;
+        let reply = connection
+            .ask(|_| CommitsRequest { groups: batch.names.clone(), require_stable: false })
+            .await;
         let reply = reply.map(|(reply, origin)| {
             reply.each_group(|group| {
                 batch.answer(group.name.unwrap_or(&first), |id| {
@@ -129,7 +132,7 @@ impl Round<'_> {
                 topic.commit_spans.add(id, rows, draft.commits_at);
             }
         }
-        draft.commits = Some(Ok(rows));
+        draft.commits = Some(Answer::Ok(rows));
         if draft.second_read == SecondRead::Asked {
             draft.second_read = SecondRead::Done;
         }

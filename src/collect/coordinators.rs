@@ -12,7 +12,7 @@ use crate::client::{Connection, Failed, Origin};
 use crate::model::{Address, Api, BrokerId, Cause, ErrorCode, OFFSETS_TOPIC, Observed};
 use crate::wire;
 
-const BATCHED_FROM: i16 = 4;
+pub(super) const BATCHED_FROM: i16 = 4;
 const GROUPS_PER_REQUEST: usize = 2000;
 
 impl Round<'_> {

@@ -9,16 +9,19 @@ use kafka_protocol::messages::{
 
 use super::described::{Described, classic_group, consumer_group, share_group, streams_group};
 use super::group_table::{Batch, GroupId};
-use super::groups::in_batches;
+use super::groups::{LONGEST_STRING, in_batches};
 use super::round::Round;
 use crate::client::{Connection, Failed, Origin};
 use crate::model::{
-    Api, Cause, Description, ErrorCode, GroupType, Member, Observed, Operation, Position, Row,
+    Answer, Api, Cause, Description, ErrorCode, Failure, FailureId, GroupType, Member, Observed,
+    Operation, Position, Row,
 };
 use crate::wire::streams::StreamsDescribeRequest;
 use crate::wire::text;
 
 const GROUPS_PER_REQUEST: usize = 1000;
+/// Kafka 4 repeats a name in its error message, and fails the whole request if that passes the longest string.
+const LONGEST_NAME_IN_A_BATCH: usize = LONGEST_STRING - 100;
 const CLASSIC_OPERATIONS_FROM: i16 = 3;
 
 impl Round<'_> {
@@ -65,15 +68,32 @@ impl Round<'_> {
         wanted: impl Fn(GroupId, GroupType) -> bool,
     ) -> Failed<GroupId> {
         let types = GroupType::ALL.map(async |group_type| {
-            let ids: Vec<_> = ids.iter().copied().filter(|&id| wanted(id, group_type)).collect();
-            in_batches(&ids, GROUPS_PER_REQUEST, async |ids| {
+            let ids = ids.iter().copied().filter(|&id| wanted(id, group_type));
+            let (long, usual): (Vec<_>, Vec<_>) =
+                ids.partition(|&id| self.groups.borrow()[id].name.len() > LONGEST_NAME_IN_A_BATCH);
+            let send = async |ids| {
                 let mut batch = self.groups.borrow().batch(ids);
                 let reply = self.describe_batch(connection, group_type, &mut batch).await;
                 batch.close(reply)
-            })
-            .await
+            };
+            let (mut failed, failed_alone) = tokio::join!(
+                biased;
+                in_batches(&usual, GROUPS_PER_REQUEST, &send),
+                in_batches(&long, 1, &send),
+            );
+            failed.extend(failed_alone.into_iter().map(|(id, it)| (id, self.blame_name(id, it))));
+            failed
         });
         join_all(types).await.concat()
+    }
+
+    fn blame_name(&self, id: GroupId, failure: FailureId) -> FailureId {
+        if !self.context.has_code(failure, ErrorCode::UNKNOWN_SERVER_ERROR) {
+            return failure;
+        }
+        let cause = Cause::GroupNameTooLong { bytes: self.groups.borrow()[id].name.len() };
+        let blamed = Failure { cause, ..self.context.failure(failure).clone() };
+        self.context.fail(blamed)
     }
 
     async fn describe_batch<'c>(
@@ -144,7 +164,7 @@ impl Round<'_> {
             // Only a group of this type has topics to be denied.
             Err(cause @ Cause::Kafka { code: ErrorCode::TOPIC_AUTHORIZATION_FAILED, .. }) => {
                 draft.set_type(group_type);
-                draft.description = Some(Err(origin.fail(cause)));
+                draft.description = Some(Answer::Failed(origin.fail(cause)));
                 return Ok(());
             }
             Err(cause) => return Err(origin.fail(cause)),
@@ -189,7 +209,7 @@ impl Round<'_> {
         }
         description.topics.sort_unstable();
         description.topics.dedup();
-        draft.description = Some(Ok(description));
+        draft.description = Some(Answer::Ok(description));
         Ok(())
     }
 }

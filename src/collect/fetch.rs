@@ -21,6 +21,8 @@ pub(super) struct Slice {
 pub(super) struct Slices<'c> {
     found: HashMap<PartitionKey, Fetched>,
     pub is_throttled: bool,
+    /// It holds no records of any partition.
+    pub is_empty: bool,
     /// How many more bytes of records the reply could have held.
     pub room_left: i32,
     pub origin: Origin<'c>,
@@ -51,9 +53,15 @@ impl Round<'_> {
             let Some(topic) = self.topics.borrow().id(&name) else { continue };
             found.extend(partitions.into_iter().map(|one| ((topic, one.partition), one)));
         }
-        let room_left = max_bytes.saturating_sub(found.values().map(Fetched::size).sum());
-        let room_left = i32::try_from(room_left).unwrap_or(i32::MAX);
-        Ok(Slices { found, is_throttled: reply.is_throttled, room_left, origin })
+        let size: usize = found.values().map(Fetched::size).sum();
+        let room_left = i32::try_from(max_bytes.saturating_sub(size)).unwrap_or(i32::MAX);
+        Ok(Slices {
+            found,
+            is_throttled: reply.is_throttled,
+            is_empty: size == 0,
+            room_left,
+            origin,
+        })
     }
 }
 

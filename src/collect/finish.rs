@@ -1,18 +1,16 @@
 //! From a round's drafts to a snapshot.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
 use super::age_memory::AgeMemory;
-use super::age_search::{Search, Staircase};
 use super::group_table::{GroupDraft, SecondRead};
 use super::round::{Notes, Round};
-use super::topic_table::{AgesDraft, LogDraft, TopicDraft, TopicTable};
+use super::tails::finish_tail;
+use super::topic_table::{TopicDraft, TopicTable};
 use crate::client::Journal;
 use crate::model::{
-    Broker, Cause, Cluster, CommitNote, ErrorCode, FailureId, Group, GroupType, MissingGroup,
-    Observed, Partition, Position, RecordTime, Row, Snapshot, Tail, Topic, TopicId,
+    Answer, Broker, Cause, Cluster, CommitNote, ErrorCode, FailureId, Group, GroupType,
+    MissingGroup, Partition, Position, Row, Snapshot, Topic, TopicId,
 };
 
 impl Round<'_> {
@@ -54,7 +52,7 @@ impl Round<'_> {
         Snapshot {
             taken_at: self.taken_at,
             query: self.query.clone(),
-            client: self.context.settings.profile(),
+            client: self.context.settings.profile(notes.connected),
             settings_fault: None,
             connections,
             cluster: notes.connected.then(|| self.cluster(&notes)),
@@ -74,14 +72,17 @@ impl Round<'_> {
 
     fn may_read_selected_topics(&self, group: &Group) -> bool {
         let subscribes = match &group.description {
-            Ok(description) => !description.topics.is_empty(),
+            Answer::NotAsked => false,
+            Answer::Ok(description) => !description.topics.is_empty(),
             // This denial is for topics that we cannot see, which a named one would have shown.
-            &Err(failure) => !self.context.has_code(failure, ErrorCode::TOPIC_AUTHORIZATION_FAILED),
+            &Answer::Failed(failure) => {
+                !self.context.has_code(failure, ErrorCode::TOPIC_AUTHORIZATION_FAILED)
+            }
         };
         self.query.topics.is_empty()
             || subscribes
             || !group.rows.is_empty()
-            || group.commits.is_err()
+            || group.commits.failure().is_some()
     }
 
     fn cluster(&self, notes: &Notes) -> Cluster {
@@ -126,18 +127,19 @@ fn finish_group(
 ) -> Group {
     let renumber =
         |topic: &mut TopicId| *topic = new_ids.get(topic.index()).copied().unwrap_or(*topic);
-    let (mut rows, commits) = match draft.commits.take().unwrap_or(Err(out_of_time)) {
-        Ok(rows) => (rows, Ok(())),
-        Err(failure) => (Vec::new(), Err(failure)),
+    let (mut rows, commits) = match draft.commits.take().unwrap_or(Answer::Failed(out_of_time)) {
+        Answer::NotAsked => (Vec::new(), Answer::NotAsked),
+        Answer::Failed(failure) => (Vec::new(), Answer::Failed(failure)),
+        Answer::Ok(rows) => (rows, Answer::Ok(())),
     };
     if draft.group_type == Some(GroupType::Streams) {
         // A task is numbered by the widest of its topics, so a narrower one may not have that partition.
         draft.expected.retain(|row| table.partition(row.topic, row.partition).is_some());
     }
     let position = match (commits, &draft.description) {
-        (Err(failure), _) => Position::Failed(failure),
+        (Answer::Failed(failure), _) => Position::Failed(failure),
         // It may be a share group, whose offsets OffsetFetch knows nothing of.
-        (_, &Some(Err(failure))) if draft.group_type.is_none() && rows.is_empty() => {
+        (_, &Some(Answer::Failed(failure))) if draft.group_type.is_none() && rows.is_empty() => {
             Position::Failed(failure)
         }
         _ => Position::NoCommit,
@@ -152,8 +154,8 @@ fn finish_group(
     commit_notes.sort_by_key(CommitNote::key);
     commit_notes.dedup_by_key(|note| note.key());
 
-    let mut description = draft.description.unwrap_or(Err(out_of_time));
-    if let Ok(description) = &mut description {
+    let mut description = draft.description.unwrap_or(Answer::Failed(out_of_time));
+    if let Answer::Ok(description) = &mut description {
         description.topics.iter_mut().for_each(renumber);
         description.topics.sort_unstable();
     }
@@ -167,6 +169,7 @@ fn finish_group(
         description,
         commits,
         rows,
+        pending_commits: draft.pending_commits,
         commit_times: draft.commit_times,
         commit_notes,
     }
@@ -190,15 +193,16 @@ fn merge_assignments(rows: &mut Vec<Row>) {
 }
 
 fn mark_unconfirmed(draft: &mut GroupDraft, table: &TopicTable, out_of_time: FailureId) {
-    let mut commits = draft.commits.take();
-    for row in commits.iter_mut().flatten().flatten() {
-        if let Position::Committed(offset) = row.position
+    let Some(Answer::Ok(rows)) = &mut draft.commits else { return };
+    let mut rows = std::mem::take(rows);
+    for row in &mut rows {
+        if let Some(offset) = row.position.offset_to_check()
             && let Some(failure) = unconfirmed(draft, row, offset, table, out_of_time)
         {
             row.position = Position::Unconfirmed { offset, failure };
         }
     }
-    draft.commits = commits;
+    draft.commits = Some(Answer::Ok(rows));
 }
 
 /// Why a commit cannot be set against the log that was read, if it cannot.
@@ -223,54 +227,30 @@ fn unconfirmed(
     }
 }
 
-fn record_times(
-    ages: &AgesDraft,
-    staircase: &Staircase,
-    now: Timestamp,
-    may_have_gaps: bool,
-) -> BTreeMap<i64, RecordTime> {
-    let time = |offset| match staircase.search(offset, now.as_millisecond(), may_have_gaps) {
-        Search::Found(time) => time,
-        Search::Ask(_) => {
-            let (earliest, latest) = staircase.bounds(offset).unzip();
-            RecordTime::Unfinished { earliest, latest: latest.flatten(), failure: ages.failure }
-        }
-    };
-    ages.offsets.iter().map(|&offset| (offset, time(offset))).collect()
-}
-
-/// A search that was made before the log was read again says nothing of its new end.
-fn tail(log: &LogDraft, out_of_time: FailureId) -> Option<Observed<Tail>> {
-    let (draft, (offsets, _)) = (log.tail.as_ref()?, log.read?);
-    let found = draft.search.found().filter(|_| draft.search.end == offsets.last_stable);
-    Some(found.ok_or(draft.failure.unwrap_or(out_of_time)))
-}
-
 fn finish_topic(
     draft: TopicDraft,
     memory: &mut AgeMemory,
     now: Timestamp,
     out_of_time: FailureId,
 ) -> Topic {
-    let may_have_gaps = draft.may_have_gaps();
+    let configs = draft.configs.finish(out_of_time);
     let partition_count =
         draft.metadata.unwrap_or(Err(out_of_time)).map(|()| draft.partitions.len());
     let wanted = draft
         .partitions
         .into_entries()
         .filter(|(_, partition)| partition.log.wanted_after.is_some());
-    let mut finish_ages = |number, mut ages: Box<AgesDraft>| {
-        let Some(learned) = ages.learned.take() else { return Default::default() };
-        let times = record_times(&ages, &learned.staircase, now, may_have_gaps);
-        memory.keep((&draft.name, number), learned, &ages.offsets);
-        times.into()
-    };
     let partitions = wanted.map(|(number, partition)| Partition {
         number,
         replicas: partition.replicas,
         placement: Some(partition.placement),
-        tail: tail(&partition.log, out_of_time),
-        record_times: partition.log.ages.map(|ages| finish_ages(number, ages)).unwrap_or_default(),
+        tail: finish_tail(&partition.log, out_of_time),
+        first_batch_failure: partition.log.ages.as_ref().and_then(|ages| ages.first_batch_failure),
+        record_times: partition
+            .log
+            .ages
+            .map(|ages| ages.finish((&draft.name, number), &configs, memory, now))
+            .unwrap_or_default(),
         log: partition
             .log
             .read
@@ -280,8 +260,9 @@ fn finish_topic(
     Topic {
         partitions: partitions.collect(),
         name: draft.name,
+        uuid: (draft.uuid != 0).then(|| format!("{:032x}", draft.uuid)),
         partition_count,
         authorized_operations: draft.authorized_operations,
-        configs: draft.configs.unwrap_or_default(),
+        configs,
     }
 }

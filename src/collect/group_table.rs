@@ -7,7 +7,7 @@ use super::round::Tick;
 use super::topic_table::LogDraft;
 use crate::client::{Failed, Origin};
 use crate::model::{
-    BrokerId, CommitNote, CommitTimes, Description, FailureId, GroupType, Observed, Row,
+    Answer, BrokerId, CommitNote, CommitTimes, Description, FailureId, GroupType, Observed, Row,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,18 +28,19 @@ pub(super) struct GroupDraft {
     pub state: Option<String>,
     pub coordinator: Option<BrokerId>,
     pub authorized_operations: Option<i32>,
-    pub description: Option<Observed<Description>>,
+    pub description: Option<Answer<Description>>,
     /// Its coordinator does not know it. Some services say so of an idle group that has commits.
     pub unknown_to_coordinator: bool,
     /// Rows that exist whether or not they have a commit.
     pub expected: Vec<Row>,
     pub named_topics_expected: bool,
-    pub commits: Option<Observed<Vec<Row>>>,
+    pub commits: Option<Answer<Vec<Row>>>,
     pub commit_notes: Vec<CommitNote>,
     pub commits_at: Tick,
     pub second_read: SecondRead,
     /// When the latest such read was asked for.
     pub second_read_at: Tick,
+    pub pending_commits: Answer<Vec<(String, i32)>>,
     pub commit_times: Option<Box<Observed<CommitTimes>>>,
 }
 
@@ -56,7 +57,7 @@ pub(super) enum SecondRead {
 impl GroupDraft {
     pub fn committed(&self) -> &[Row] {
         match &self.commits {
-            Some(Ok(rows)) => rows,
+            Some(Answer::Ok(rows)) => rows,
             _ => &[],
         }
     }
@@ -80,11 +81,12 @@ impl GroupDraft {
 
     pub fn set_unknown(&mut self) {
         self.unknown_to_coordinator = true;
-        self.description = Some(Ok(Description::default()));
+        self.description = Some(Answer::Ok(Description::default()));
     }
 
     pub fn is_missing(&self) -> bool {
-        self.unknown_to_coordinator && matches!(&self.commits, Some(Ok(rows)) if rows.is_empty())
+        let is_settled = self.commits.as_ref().is_some_and(|commits| commits.failure().is_none());
+        self.unknown_to_coordinator && is_settled && self.committed().is_empty()
     }
 }
 

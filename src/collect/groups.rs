@@ -7,10 +7,12 @@ use futures_util::{StreamExt, stream};
 use super::group_table::{GroupId, SecondRead};
 use super::round::Round;
 use crate::client::{Failed, Routed, Sharded, drive};
-use crate::model::{BrokerId, Description, Extent, FailureId};
+use crate::model::{Answer, BrokerId, Cause, Extent, FailureId};
 
 /// A broker too old to batch gets a request per group, this many at a time.
 const REQUESTS_IN_FLIGHT: usize = 512;
+/// In bytes, in Kafka's protocol.
+pub(super) const LONGEST_STRING: usize = 32_767;
 
 /// The two halves of a group fail, and are retried, each on its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,21 +26,24 @@ impl Round<'_> {
         let listed = async {
             if self.query.needs_listing() {
                 self.read_listed_groups().await;
+                Box::pin(self.read_vanished_groups()).await;
             }
         };
-        tokio::join!(listed, self.read_named_groups());
+        tokio::join!(listed, self.read_by_name(self.query.groups.iter()));
     }
 
-    async fn read_named_groups(&self) {
-        let ids: Vec<_> = self
-            .query
-            .groups
-            .iter()
-            .filter_map(|name| self.groups.borrow_mut().add(name).ok())
-            .collect();
+    /// Only its coordinator can tell whether a group that left the lists is gone, or just out of sight.
+    async fn read_vanished_groups(&self) {
+        self.read_by_name(self.query.earlier_groups.difference(&self.query.groups)).await;
+    }
+
+    async fn read_by_name(&self, names: impl Iterator<Item = &String>) {
+        let mut ids =
+            Vec::from_iter(names.filter_map(|name| self.groups.borrow_mut().add(name).ok()));
+        ids.retain(|&id| !self.refuse_if_too_long(id));
         let wants_description = self.query.extent != Extent::Offsets;
         for &id in ids.iter().filter(|_| !wants_description) {
-            self.groups.borrow_mut()[id].description = Some(Ok(Description::default()));
+            self.groups.borrow_mut()[id].description = Some(Answer::NotAsked);
         }
         if ids.is_empty() || !self.offsets_topic_is_absent().await {
             return self.read_from_coordinators(&ids).await;
@@ -48,8 +53,20 @@ impl Round<'_> {
             if wants_description {
                 draft.set_unknown();
             }
-            draft.commits = Some(Ok(Vec::new()));
+            draft.commits = Some(Answer::Ok(Vec::new()));
         }
+    }
+
+    /// Such a name would fail every request that held it.
+    fn refuse_if_too_long(&self, id: GroupId) -> bool {
+        let draft = &mut self.groups.borrow_mut()[id];
+        let bytes = draft.name.len();
+        if bytes > LONGEST_STRING {
+            let failure = self.client.fail_locally(Cause::GroupNameTooLong { bytes });
+            (draft.commits, draft.description) =
+                (Some(Answer::Failed(failure)), Some(Answer::Failed(failure)));
+        }
+        bytes > LONGEST_STRING
     }
 
     /// Reads the commits of each group, and its description unless that is known.
@@ -127,8 +144,8 @@ impl Sharded for Coordinators<'_> {
             Part::Commits if draft.second_read == SecondRead::Asked => {
                 draft.second_read = SecondRead::Failed(failure)
             }
-            Part::Commits => draft.commits = Some(Err(failure)),
-            Part::Description => draft.description = Some(Err(failure)),
+            Part::Commits => draft.commits = Some(Answer::Failed(failure)),
+            Part::Description => draft.description = Some(Answer::Failed(failure)),
         }
     }
 }

@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::group_table::GroupDraft;
 use super::round::Round;
 use crate::client::{probe_listener, retrying};
-use crate::model::{Api, Cause, FailureId, Observed, Operation, TlsFault, VersionRange};
+use crate::model::{Answer, Api, Cause, FailureId, Observed, Operation, TlsFault, VersionRange};
 use crate::wire::{metadata_request, text};
 
 const MOST_PROBES: usize = 8;
@@ -17,18 +17,6 @@ const MOST_PROBES: usize = 8;
 const DESCRIBES_ANY_NAME: VersionRange = VersionRange { min: 3, max: 5 };
 
 impl Round<'_> {
-    pub(super) async fn survey_bootstrap_addresses(&self) {
-        let addresses = self.context.settings.bootstrap.iter().filter(|_| self.query.is_doctor());
-        join_all(addresses.map(async |address| {
-            let answers = self.client.survey(address).await;
-            self.notes
-                .borrow_mut()
-                .bootstrap
-                .extend(answers.into_iter().map(|answer| (address.clone(), answer)));
-        }))
-        .await;
-    }
-
     pub(super) async fn contact_every_broker(&self) {
         let brokers = self.client.brokers().into_keys().filter(|_| self.query.is_doctor());
         join_all(brokers.map(async |id| {
@@ -115,7 +103,8 @@ impl Round<'_> {
     pub(super) async fn read_rights_of_undescribed_groups(&self) {
         let mut unknown = Vec::new();
         for (id, group) in self.groups.borrow_mut().iter_mut().filter(|_| self.query.is_doctor()) {
-            if group.authorized_operations.is_none() && matches!(group.commits, Some(Ok(_))) {
+            if group.authorized_operations.is_none() && matches!(group.commits, Some(Answer::Ok(_)))
+            {
                 unknown.extend(group.coordinator.map(|broker| (id, broker, text(&group.name))));
             }
         }

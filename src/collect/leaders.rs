@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use super::groups::in_batches;
+use super::min_isr::MinIsrs;
 use super::round::Round;
 use crate::client::{Connection, Failed, Origin, Routed, Sharded, drive};
 use crate::model::{BrokerId, Cause, FailureId, Observed, TopicId};
@@ -17,12 +18,14 @@ pub(super) type PartitionKey = (TopicId, i32);
 pub(super) enum Wanted {
     Logs,
     Ages,
+    FirstBatches,
     Tails,
 }
 
 impl Round<'_> {
     pub(super) async fn ask_leaders(&self, wanted: Wanted, keys: Vec<PartitionKey>) {
-        drive(self.context, &Leaders { round: self, wanted }, keys).await;
+        drive(self.context, &Leaders { round: self, wanted, min_isrs: MinIsrs::default() }, keys)
+            .await;
     }
 
     /// One request, with a timestamp for each partition. `stable_only` stops at the first open transaction.
@@ -117,6 +120,7 @@ impl Answers<'_> {
 struct Leaders<'a> {
     round: &'a Round<'a>,
     wanted: Wanted,
+    min_isrs: MinIsrs,
 }
 
 impl Sharded for Leaders<'_> {
@@ -145,8 +149,18 @@ impl Sharded for Leaders<'_> {
             Err(failure) => return keys.into_iter().map(|key| (key, failure)).collect(),
         };
         in_batches(&keys, PARTITIONS_PER_REQUEST, async |keys| match self.wanted {
-            Wanted::Logs => self.round.read_log_batch(&connection, keys).await,
+            Wanted::Logs => {
+                let mut failed = self.round.read_log_batch(&connection, keys).await;
+                Box::pin(self.round.explain_stalled_leaders(
+                    &connection,
+                    &mut failed,
+                    &self.min_isrs,
+                ))
+                .await;
+                failed
+            }
             Wanted::Ages => self.round.search_ages(&connection, keys).await,
+            Wanted::FirstBatches => self.round.fetch_first_batches(&connection, keys).await,
             Wanted::Tails => self.round.search_tails(&connection, keys).await,
         })
         .await
@@ -154,13 +168,16 @@ impl Sharded for Leaders<'_> {
 
     fn give_up(&self, (topic, number): PartitionKey, failure: FailureId) {
         let mut table = self.round.topics.borrow_mut();
-        if matches!(self.wanted, Wanted::Tails) {
+        if matches!(self.wanted, Wanted::FirstBatches | Wanted::Tails) {
             self.round.note_read_denial(table.name(topic), failure);
         }
         if let Some(partition) = table.partition_mut(topic, number) {
             match self.wanted {
                 Wanted::Logs => partition.log.failure = Some(failure),
                 Wanted::Ages => partition.log.ages_mut().failure = Some(failure),
+                Wanted::FirstBatches => {
+                    partition.log.ages_mut().first_batch_failure = Some(failure)
+                }
                 Wanted::Tails => {
                     partition.log.tail.iter_mut().for_each(|tail| tail.failure = Some(failure))
                 }

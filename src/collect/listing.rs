@@ -1,31 +1,42 @@
 //! Asking each broker for the groups that it coordinates.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
-use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
-use kafka_protocol::messages::ListGroupsRequest;
 use kafka_protocol::messages::list_groups_response::ListedGroup;
 use tokio::sync::mpsc;
 
 use super::group_table::{GroupDraft, GroupId};
 use super::round::Round;
+use super::witnessed_listing::{ProbeNames, Witness, list_groups};
 use crate::client::{Connection, Origin, retrying};
 use crate::model::{
-    BrokerId, Cause, Description, Extent, GroupType, Observed, is_consumer_protocol,
+    Answer, BrokerId, Cause, Description, Extent, GroupType, Observed, is_consumer_protocol,
 };
 
-const MOST_PASSES: u32 = 4;
-
-/// What the listings of a round say about each other.
-#[derive(Default)]
-struct Comparison {
+/// The brokers' lists in one round, and what they say about each other.
+pub(super) struct Lists {
+    /// Takes the groups that are new, to be read at once.
+    found: mpsc::UnboundedSender<Vec<GroupId>>,
     /// Groups that more than one broker listed.
-    disputed: Vec<GroupId>,
+    disputed: RefCell<Vec<GroupId>>,
     hasher: RandomState,
-    by_content: HashMap<u64, BrokerId>,
+    by_content: RefCell<HashMap<u64, BrokerId>>,
+    hold_any_group: Cell<bool>,
+}
+
+impl Lists {
+    /// Lists from different passes may be alike because the groups have moved.
+    pub fn begin_pass(&self) {
+        self.by_content.borrow_mut().clear();
+    }
+
+    /// Selected or not.
+    pub fn hold_any_group(&self) -> bool {
+        self.hold_any_group.get()
+    }
 }
 
 impl Round<'_> {
@@ -34,7 +45,19 @@ impl Round<'_> {
         let (found, mut unread) = mpsc::unbounded_channel::<Vec<GroupId>>();
         let reading = stream::poll_fn(|task| unread.poll_recv(task))
             .for_each_concurrent(None, async |ids| self.read_from_coordinators(&ids).await);
-        let (mut disputed, ()) = tokio::join!(biased; self.list_every_group(found), reading);
+        let listing = async {
+            let lists = Lists {
+                found,
+                disputed: RefCell::default(),
+                hasher: RandomState::new(),
+                by_content: RefCell::default(),
+                hold_any_group: Cell::new(false),
+            };
+            let proof = Box::pin(self.list_every_group(&lists)).await;
+            self.notes.borrow_mut().visibility.listing = proof;
+            lists.disputed.take()
+        };
+        let (mut disputed, ()) = tokio::join!(biased; listing, reading);
 
         // A broker that has lost a group may still list it, and answer with old commits. FindCoordinator decides.
         disputed.sort_unstable();
@@ -46,57 +69,40 @@ impl Round<'_> {
         self.read_from_coordinators(&disputed).await;
     }
 
-    /// A group that moves between two brokers' answers may be in neither, so a broker that has gained any
-    /// meanwhile is asked again. Where that cannot be seen, all are asked twice. Gives the disputed groups.
-    async fn list_every_group(&self, found: mpsc::UnboundedSender<Vec<GroupId>>) -> Vec<GroupId> {
-        let comparison = RefCell::<Comparison>::default();
-        let every_broker = || BTreeSet::from_iter(self.client.brokers().into_keys());
-        let mut before = self.check_offsets_topic().await;
-        let mut due = every_broker();
-        for pass in 1.. {
-            comparison.borrow_mut().by_content.clear();
-            join_all(due.iter().map(async |&broker| {
-                let _ = found.send(self.list(broker, &comparison).await);
-            }))
-            .await;
-            let after = self.check_offsets_topic().await;
-            let mut notes = self.notes.borrow_mut();
-            let is_partial = notes.listings.values().any(Result::is_err);
-            due = match (&before, &after) {
-                (Some(before), Some(after)) => {
-                    after.difference(before).map(|term| term.leader).collect()
-                }
-                (None, None) if pass > 1 => break,
-                _ if is_partial => {
-                    // The failed listing has said all there is to say.
-                    notes.visibility.listing_doubt = None;
-                    break;
-                }
-                _ => every_broker(),
-            };
-            if due.is_empty() {
-                break;
-            } else if pass == MOST_PASSES {
-                let moving = || self.client.fail_locally(Cause::CoordinatorsMoving);
-                notes.visibility.listing_doubt.get_or_insert_with(moving);
-                break;
-            }
-            before = after;
-        }
-        comparison.into_inner().disputed
+    pub(super) async fn list(&self, broker: BrokerId, lists: &Lists) {
+        self.list_by(broker, async |connection| {
+            let (groups, origin) = list_groups(connection).await?;
+            self.add_listed(broker, &groups, origin, lists)
+        })
+        .await;
     }
 
-    /// Gives the groups that are new.
-    async fn list(&self, broker: BrokerId, comparison: &RefCell<Comparison>) -> Vec<GroupId> {
-        let listing = retrying(self.context, async || {
-            let connection = self.client.broker(broker).await?;
-            let (groups, origin) = list_groups(&connection).await?;
-            self.add_listed(broker, &groups, origin, &mut comparison.borrow_mut())
-        });
-        let listing = listing.await;
+    pub(super) async fn list_witnessed(
+        &self,
+        broker: BrokerId,
+        lists: &Lists,
+        names: &ProbeNames,
+    ) -> Option<Witness> {
+        self.list_by(broker, async |connection| {
+            self.list_with_witness(connection, names, |groups, origin| {
+                self.add_listed(broker, groups, origin, lists)
+            })
+            .await
+        })
+        .await
+    }
+
+    /// Retries, and notes whether the broker listed its groups.
+    async fn list_by<T>(
+        &self,
+        broker: BrokerId,
+        ask: impl AsyncFn(&Connection) -> Observed<T>,
+    ) -> Option<T> {
+        let attempt = async || ask(&*self.client.broker(broker).await?).await;
+        let listing = retrying(self.context, attempt).await;
         let outcome = listing.as_ref().map(drop).map_err(|&failure| failure);
         self.notes.borrow_mut().listings.insert(broker, outcome);
-        listing.unwrap_or_default()
+        listing.ok()
     }
 
     fn add_listed(
@@ -104,13 +110,14 @@ impl Round<'_> {
         broker: BrokerId,
         listed: &[ListedGroup],
         origin: Origin<'_>,
-        comparison: &mut Comparison,
-    ) -> Observed<Vec<GroupId>> {
+        lists: &Lists,
+    ) -> Observed<()> {
+        lists.hold_any_group.update(|earlier| earlier || !listed.is_empty());
         // One shared group can be a coordinator on the move. Identical lists are one node behind two addresses.
-        let content = listed.iter().fold(0, |sum: u64, group| {
-            sum.wrapping_add(comparison.hasher.hash_one(&group.group_id))
-        });
-        let first = *comparison.by_content.entry(content).or_insert(broker);
+        let content = listed
+            .iter()
+            .fold(0, |sum: u64, group| sum.wrapping_add(lists.hasher.hash_one(&group.group_id)));
+        let first = *lists.by_content.borrow_mut().entry(content).or_insert(broker);
         if first != broker && listed.len() > 1 {
             return Err(origin.fail(Cause::SameGroupsAs { broker: first }));
         }
@@ -133,10 +140,11 @@ impl Round<'_> {
                     added.push(id);
                 }
                 Err(existing) if groups[existing].coordinator == Some(broker) => {}
-                Err(existing) => comparison.disputed.push(existing),
+                Err(existing) => lists.disputed.borrow_mut().push(existing),
             }
         }
-        Ok(added)
+        let _ = lists.found.send(added);
+        Ok(())
     }
 
     fn note_listed(&self, draft: &mut GroupDraft, listed: &ListedGroup, origin: Origin<'_>) {
@@ -145,7 +153,7 @@ impl Round<'_> {
         draft.state = Some(listed.group_state.to_string()).filter(|state| !state.is_empty());
         if draft.group_type.is_none() && !listed.group_type.is_empty() {
             let unknown = format!("lagprobe does not know the group type `{}`", listed.group_type);
-            draft.description = Some(Err(origin.fail(Cause::malformed(unknown))));
+            draft.description = Some(Answer::Failed(origin.fail(Cause::malformed(unknown))));
             return;
         }
         // Describing an empty group would add only our rights, its epochs, or a Streams topology.
@@ -153,10 +161,10 @@ impl Round<'_> {
         let wants_more = self.query.is_doctor() || self.query.extent == Extent::Members;
         let has_state = self.query.extent == Extent::States && draft.state.is_some();
         if self.query.extent == Extent::Listing || has_state {
-            draft.description = Some(Ok(Description::default()));
+            draft.description = Some(Answer::NotAsked);
         } else if is_empty && draft.group_type != Some(GroupType::Streams) && !wants_more {
             draft.group_type.get_or_insert(GroupType::Classic);
-            draft.description = Some(Ok(Description::default()));
+            draft.description = Some(Answer::Ok(Description::default()));
         }
     }
 
@@ -173,10 +181,4 @@ impl Round<'_> {
             .map(|group| group.group_id.to_string())
             .collect())
     }
-}
-
-async fn list_groups(connection: &Connection) -> Observed<(Vec<ListedGroup>, Origin<'_>)> {
-    let (reply, origin) = connection.ask(|_| ListGroupsRequest::default()).await?;
-    origin.check(reply.error_code, None)?;
-    Ok((reply.groups, origin))
 }

@@ -7,7 +7,7 @@ use super::leaders::{PartitionKey, Wanted};
 use super::round::{Round, Tick};
 use super::topic_table::TopicTable;
 use crate::client::{Connection, Failed};
-use crate::model::{Cause, LogOffsets, Position, Row};
+use crate::model::{Answer, Cause, Extent, LastStable, LogOffsets, Position, Row};
 
 /// The timestamps that stand for the ends of a log.
 pub(super) const EARLIEST: i64 = -2;
@@ -43,7 +43,14 @@ impl Round<'_> {
                 }
             }
         }
+        // A partition that has no commit and no owner may hold records too.
+        let wants_all = self.query.extent == Extent::Lag
+            && !self.query.accepts_unread_partitions
+            && self.groups.borrow().iter().next().is_some();
         for (_, topic) in topics.iter_mut() {
+            if wants_all {
+                topic.partitions.iter_mut().for_each(|(_, it)| it.log.want_after(Tick::default()));
+            }
             topic.commit_spans.want_logs(&mut topic.partitions);
         }
         for name in &self.query.topics {
@@ -64,7 +71,7 @@ impl Round<'_> {
             return;
         }
         let is_named = self.query.groups.contains(&group.name);
-        if !is_named && !matches!(group.description, Some(Err(_))) {
+        if !is_named && !matches!(group.description, Some(Answer::Failed(_))) {
             return;
         }
         group.named_topics_expected = true;
@@ -92,7 +99,7 @@ impl Round<'_> {
                 let mut topics = self.topics.borrow_mut();
                 let mut is_behind = false;
                 for row in group.committed() {
-                    let Position::Committed(offset) = row.position else { continue };
+                    let Some(offset) = row.position.offset_to_check() else { continue };
                     let Some(partition) = topics.partition_mut(row.topic, row.partition) else {
                         continue;
                     };
@@ -152,12 +159,14 @@ impl Round<'_> {
                         connection.fail(None, Cause::malformed("a log ends before its start"))
                     );
                 }
-                let stable = stables.offset(key);
-                let last_stable = stable.map_or(end, |stable| stable.clamp(start, end));
-                Ok((LogOffsets { start, end, last_stable }, stable.err()))
+                let last_stable = match stables.offset(key) {
+                    Ok(stable) => LastStable::At(stable.clamp(start, end)),
+                    Err(failure) => LastStable::Failed { failure },
+                };
+                Ok(LogOffsets { start, end, last_stable })
             };
             match read() {
-                Ok((offsets, stable_failure)) => {
+                Ok(offsets) => {
                     if let Some(partition) = self.topics.borrow_mut().partition_mut(key.0, key.1)
                         && partition.log.asked_after(asked_at).is_none()
                     {
@@ -167,7 +176,7 @@ impl Round<'_> {
                         partition.log.read = Some((offsets, asked_at));
                     }
                     // The lag stands without it, but an open transaction would go unseen.
-                    failed.extend(stable_failure.map(|failure| (*key, failure)));
+                    failed.extend(offsets.last_stable.failure().map(|failure| (*key, failure)));
                 }
                 Err(failure) => failed.push((*key, failure)),
             }

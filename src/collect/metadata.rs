@@ -113,15 +113,21 @@ impl Round<'_> {
 
     /// One topic that is not part of the result.
     pub(super) async fn look_up_topic(&self, name: &str) -> Observed<TopicMetadata> {
-        let ask = async |connection: &Connection| {
-            let (reply, origin) = connection.ask(|_| wire::metadata_request([name])).await?;
-            origin.check(reply.error_code, None)?;
-            self.client.learn_brokers(&reply);
-            let topic = reply.topics.into_iter().find(|topic| topic.name == name);
-            let topic = topic.ok_or_else(|| origin.omitted())?;
-            origin.check(topic.error_code, None).map(|()| topic)
-        };
+        let ask = async |connection: &Connection| self.ask_for_topic(connection, name).await;
         retrying(self.context, async || self.client.ask_any(&ask).await).await
+    }
+
+    pub(super) async fn ask_for_topic(
+        &self,
+        connection: &Connection,
+        name: &str,
+    ) -> Observed<TopicMetadata> {
+        let (reply, origin) = connection.ask(|_| wire::metadata_request([name])).await?;
+        origin.check(reply.error_code, None)?;
+        self.client.learn_brokers(&reply);
+        let topic = reply.topics.into_iter().find(|topic| topic.name == name);
+        let topic = topic.ok_or_else(|| origin.omitted())?;
+        origin.check(topic.error_code, None).map(|()| topic)
     }
 }
 

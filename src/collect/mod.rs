@@ -3,6 +3,7 @@
 mod age_memory;
 mod age_search;
 mod ages;
+mod bootstrap;
 mod collector;
 mod commit_log;
 mod commit_spans;
@@ -20,14 +21,20 @@ mod groups;
 mod inspect;
 mod leaders;
 mod listing;
+mod listing_proof;
 mod logs;
 mod metadata;
+mod min_isr;
 mod numbered;
+mod offsets_leaders;
+mod pending_commits;
 mod round;
 mod tail_search;
 mod tails;
 mod topic_table;
+mod topic_visibility;
 mod visibility;
+mod witnessed_listing;
 
 pub(crate) use collector::Collector;
 pub use collector::collect;

@@ -102,7 +102,7 @@ impl<'a> Round<'a> {
     }
 
     /// Whether a bootstrap address answered.
-    pub async fn connect(&self) -> bool {
+    pub async fn bootstrap(&self) -> bool {
         if let Err(failures) = self.client.bootstrap().await {
             self.notes
                 .borrow_mut()
@@ -115,7 +115,7 @@ impl<'a> Round<'a> {
     }
 
     async fn read_cluster(&self) {
-        if !self.connect().await {
+        if !self.bootstrap().await {
             return;
         }
         // Commits are read before log ends, or a busy group would show negative lag.
@@ -129,7 +129,7 @@ impl<'a> Round<'a> {
         };
         tokio::select! {
             biased;
-            () = read => {}
+            () = self.while_one_cluster(read) => {}
             () = self.dial_ahead() => {}
         }
     }
@@ -145,6 +145,7 @@ impl<'a> Round<'a> {
             };
             tokio::join!(
                 ages,
+                Box::pin(self.read_pending_commits()),
                 // Last, since on some services DescribeGroups hangs, and holds up whatever is sent after it.
                 self.test_group_visibility(),
                 self.read_rights_of_undescribed_groups(),
@@ -169,7 +170,7 @@ impl<'a> Round<'a> {
     async fn dial_ahead(&self) {
         let brokers = self.client.brokers();
         if brokers.len() <= MOST_BROKERS_DIALLED_AHEAD {
-            join_all(brokers.keys().map(|&id| self.client.broker(id))).await;
+            join_all(brokers.keys().map(async |&id| drop(self.client.broker(id).await))).await;
         }
         pending().await
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Cause, LogOffsets, Tail};
+use crate::model::{Cause, Tail};
 use crate::wire::batch::BatchKind;
 use crate::wire::fetch::Fetched;
 
@@ -30,12 +30,12 @@ enum Stage {
 }
 
 impl TailSearch {
-    pub fn new(offsets: BTreeSet<i64>, log: LogOffsets) -> Self {
-        let end = log.last_stable;
+    /// `end` is the last stable offset.
+    pub fn new(offsets: BTreeSet<i64>, end: i64, log_end: i64) -> Self {
         let tail = Tail { start: end, aborted_end: None };
         let mut search = Self { offsets, end, stage: Stage::LastBatch, tail };
         // An open transaction can lie between an aborted batch and its marker, so the last batch settles nothing.
-        if end < log.end {
+        if end < log_end {
             let first = search.start_from(0);
             search.go_to(first, FIRST_BYTES);
         }

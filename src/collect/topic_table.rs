@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::age_memory::Learned;
+use super::ages::AgesDraft;
 use super::commit_spans::CommitSpans;
+use super::configs::ConfigsDraft;
 use super::group_table::GroupId;
 use super::numbered::Numbered;
 use super::round::Tick;
 use super::tails::TailDraft;
-use crate::model::{BrokerId, FailureId, LogOffsets, Observed, Placement, TopicConfigs, TopicId};
+use crate::model::{BrokerId, FailureId, LogOffsets, Observed, Placement, TopicId};
 
 #[derive(Default)]
 pub(super) struct TopicTable {
@@ -26,7 +27,7 @@ pub(super) struct TopicDraft {
     pub partitions: Numbered<PartitionDraft>,
     pub commit_spans: CommitSpans,
     pub authorized_operations: Option<i32>,
-    pub configs: Option<TopicConfigs>,
+    pub configs: ConfigsDraft,
 }
 
 pub(super) struct PartitionDraft {
@@ -58,24 +59,6 @@ pub(super) struct LogDraft {
     /// Boxed, like `tail`, so that the table stays in the CPU's cache while each row is looked up in it.
     pub ages: Option<Box<AgesDraft>>,
     pub tail: Option<Box<TailDraft>>,
-}
-
-#[derive(Default)]
-pub(super) struct AgesDraft {
-    /// The first unread offsets of the groups that lag here.
-    pub offsets: BTreeSet<i64>,
-    /// `None` until the log has been read, and where no ages are wanted.
-    pub learned: Option<Learned>,
-    /// The lookups that it may still make.
-    pub allowance: usize,
-    pub failure: Option<FailureId>,
-}
-
-impl TopicDraft {
-    /// Whether compaction may have removed records from the middle of its logs.
-    pub fn may_have_gaps(&self) -> bool {
-        self.configs.as_ref().and_then(TopicConfigs::compacts).unwrap_or(true)
-    }
 }
 
 impl PartitionDraft {
@@ -158,10 +141,6 @@ impl TopicTable {
     pub fn without_metadata(&self) -> Vec<String> {
         let unknown = self.drafts.iter().filter(|topic| topic.metadata.is_none());
         unknown.map(|topic| topic.name.clone()).collect()
-    }
-
-    pub fn may_have_gaps(&self, id: TopicId) -> bool {
-        self.get(id).is_none_or(TopicDraft::may_have_gaps)
     }
 
     pub fn named_mut(&mut self, name: &str) -> Option<&mut TopicDraft> {

@@ -4,20 +4,17 @@
 //! a denial, so each test runs only when its answer is needed.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use kafka_protocol::messages::DescribeGroupsRequest;
 
-use super::group_table::GroupDraft;
 use super::round::Round;
 use crate::client::{Connection, retrying};
-use crate::model::{
-    Api, BrokerId, ErrorCode, Failure, FailureId, OFFSETS_TOPIC, Observed, Operation,
-};
+use crate::model::{Api, ErrorCode, Failure, FailureId, Observed, Operation};
 use crate::wire::metadata::WITH_CLUSTER_OPERATIONS;
 use crate::wire::{metadata_request, text};
 
-const EVERY_NAME: &str = "*";
+pub(super) const EVERY_NAME: &str = "*";
 /// A coordinator's errors, which come after the check of rights.
 const GIVEN_ONLY_WITH_RIGHTS: [ErrorCode; 5] = [
     ErrorCode::COORDINATOR_LOAD_IN_PROGRESS,
@@ -31,25 +28,19 @@ const GIVEN_ONLY_WITH_RIGHTS: [ErrorCode; 5] = [
 #[derive(Default)]
 pub(super) struct Denials(RefCell<HashMap<Test, Failure>>);
 
-/// One broker's time as the leader of a partition.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Term {
-    partition: i32,
-    pub leader: BrokerId,
-    epoch: i32,
-}
-
 #[derive(PartialEq, Eq, Hash)]
-enum Test {
+pub(super) enum Test {
     /// Fetch on this topic.
     Read(String),
     EveryGroup,
     EveryTopic,
     OffsetsTopic,
+    /// The made-up groups that show what a coordinator serves.
+    ProbeGroup,
 }
 
 impl Round<'_> {
-    async fn unless_denied<T>(
+    pub(super) async fn unless_denied<T>(
         &self,
         test: Test,
         run: impl Future<Output = Observed<T>>,
@@ -87,61 +78,6 @@ impl Round<'_> {
             let ask = async || self.client.ask_any(may_list_every_group).await;
             let outcome = self.unless_denied(Test::EveryGroup, retrying(self.context, ask)).await;
             self.notes.borrow_mut().visibility.groups = Some(outcome);
-        }
-    }
-
-    /// Who leads each partition of the offsets topic, and so coordinates its groups. `None` if that cannot be seen.
-    ///
-    /// Once a dead broker has left the cluster's list, its groups are missing from every listing with no error.
-    pub(super) async fn check_offsets_topic(&self) -> Option<BTreeSet<Term>> {
-        if self.query.accepts_hidden_topics {
-            return None;
-        }
-        let topic = self.unless_denied(Test::OffsetsTopic, self.look_up_topic(OFFSETS_TOPIC)).await;
-        let mut notes = self.notes.borrow_mut();
-        notes.visibility.listing_doubt = None;
-        let partitions = match topic {
-            Ok(topic) => topic.partitions,
-            Err(failure) if self.context.failure(failure).is_missing_topic() => Vec::new(),
-            Err(failure) if self.context.failure(failure).is_denial() => return None,
-            Err(failure) => {
-                notes.visibility.listing_doubt = Some(failure);
-                return None;
-            }
-        };
-        let terms = partitions.iter().map(|partition| Term {
-            partition: partition.number,
-            leader: partition.leader,
-            epoch: partition.leader_epoch,
-        });
-        let (led, leaderless): (BTreeSet<_>, _) =
-            terms.partition(|term| self.client.knows(term.leader));
-        notes.visibility.offsets_topic_seen = true;
-        notes.leaderless_offsets_partitions =
-            leaderless.iter().map(|term| term.partition).collect();
-        Some(led)
-    }
-
-    pub(super) async fn test_topic_visibility(&self) {
-        let unsure = |group: &GroupDraft| {
-            matches!(group.commits, Some(Ok(_)))
-                && !matches!(&group.description, Some(Ok(known)) if known.topics_are_known)
-        };
-        let needed = self.query.topics.is_empty()
-            && self.query.extent.has_offsets()
-            && !self.query.accepts_hidden_topics
-            && self.notes.borrow().visibility.topics.is_none()
-            && self.groups.borrow().iter().any(unsure);
-        if needed {
-            let outcome = match self
-                .unless_denied(Test::EveryTopic, self.look_up_topic(EVERY_NAME))
-                .await
-            {
-                // The name is not a legal one, which the broker says only to those who may describe it.
-                Err(failure) if !self.context.failure(failure).is_missing_topic() => Err(failure),
-                _ => Ok(()),
-            };
-            self.notes.borrow_mut().visibility.topics = Some(outcome);
         }
     }
 }

@@ -1,13 +1,12 @@
 //! Reading a settings, key or certificate file within a size limit.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::Secret;
+use super::{InputFile, Secret, shown_path};
 
 const LIMIT_MIB: u64 = 4;
 
@@ -28,7 +27,7 @@ pub(super) fn read_limited(path: &Path) -> Result<Content, String> {
 fn read(path: &Path) -> Result<Content, String> {
     let limit = LIMIT_MIB << 20;
     let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    let read = InputFile::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     let bytes = Secret::new(bytes);
     match read {
         Ok(length) if length as u64 > limit => {
@@ -66,5 +65,5 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
 
 /// A line of a file, as the place of a problem.
 pub(super) fn line_of(path: &Path, line: usize) -> String {
-    format!("{}, line {line}", path.display())
+    format!("{}, line {line}", shown_path(path))
 }

@@ -6,9 +6,11 @@ mod fields;
 mod file;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
+mod input;
 mod jaas;
 mod keystore;
 mod properties;
+mod redact;
 mod sasl;
 mod secret;
 mod settings;
@@ -21,6 +23,8 @@ mod x509;
 pub use error::SettingsError;
 
 pub(crate) use file::read_text;
+pub(crate) use input::InputFile;
+pub(crate) use redact::{HIDDEN, secret_in, shown_path, shown_value};
 pub(crate) use sasl::{
     AwsKeys, AwsSettings, ClientCredentials, KeySource, Login, NO_KEYS_FIX, OAuthSettings,
     Password, Role, SaslSettings, ScramHash, ScramSettings, Token, TokenSource,
@@ -29,6 +33,8 @@ pub(crate) use sasl::{
 pub(crate) use sasl::{KerberosKey, KerberosSettings, Keytab, Krb5Conf, Principal, Proof, Ticket};
 pub(crate) use secret::Secret;
 pub use settings::{Settings, SettingsBuilder};
-pub(crate) use tls::{Identity, TlsSettings, TlsVersions, Trust, crypto_provider};
+pub(crate) use tls::{
+    CrlFile, Identity, TlsSettings, TlsVersions, Trust, crypto_provider, system_roots,
+};
 pub(crate) use url::{Url, url_encoded};
-pub(crate) use x509::{Algorithms, Certificate, distinguished_name};
+pub(crate) use x509::{Algorithms, Certificate, Crl, distinguished_name};

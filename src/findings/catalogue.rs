@@ -45,9 +45,15 @@ impl Code {
     /// Whether it says that a consumer has lost records, lost its place or stopped.
     pub fn is_consumer_trouble(self) -> bool {
         use Code::*;
+        matches!(self, CommitBeforeLogStart | CommitBeyondLogEnd | OffsetsSkipped)
+            || self.is_stall()
+    }
+
+    /// Whether it says why lag waits with no commit.
+    pub fn is_stall(self) -> bool {
         matches!(
             self,
-            CommitBeforeLogStart | CommitBeyondLogEnd | OffsetsSkipped | Stalled | NoMembers
+            Self::Stalled | Self::NoMembers | Self::BlockedByTransaction | Self::CommitPending
         )
     }
 }
@@ -95,6 +101,10 @@ catalogue! {
         "No TCP connection can be made to a bootstrap address."
         ["The broker is down", "A wrong port", "The listener is bound to another interface", "A firewall or a missing route"]
         "Check that the broker is running, and compare the address with its `listeners` setting";
+    TooManyOpenFiles "too-many-open-files", Tcp, Error:
+        "lagprobe ran out of file descriptors on its own host. The brokers are not at fault."
+        ["A very low hard limit on open files", "A program that uses the library and holds many files itself", "The host's own limit, fs.file-max"]
+        "Raise the hard limit on open files: ulimit -n in a shell, LimitNOFILE in systemd, or --ulimit nofile in Docker";
     TimedOut "timed-out", Tcp, Error:
         "A step got no answer before the deadline."
         ["A firewall or security group that drops packets", "An overloaded or paused broker", "A proxy with nothing behind it", "A deadline too short for the cluster"]
@@ -116,7 +126,7 @@ catalogue! {
         ["Several brokers advertise one load balancer", "Crossed port mappings or --resolve flags", "A broker advertises localhost, where another Kafka runs"]
         "Give each broker an address in advertised.listeners that leads to it alone";
     ClustersDiffer "clusters-differ", Brokers, Error:
-        "The bootstrap addresses belong to different clusters, so a client may read either."
+        "The bootstrap addresses belong to different clusters, so a client may read either. lagprobe shows neither."
         ["An address left over from a migration", "A name that resolves to two clusters"]
         "Keep only the addresses of one cluster in bootstrap.servers";
     SlowBroker "slow-broker", Brokers, Warning:
@@ -148,6 +158,14 @@ catalogue! {
         "A certificate in the broker's chain has expired, or is not valid yet."
         ["It was not renewed, or the broker has not loaded the new one", "This host's clock is wrong"]
         "Renew the certificate and have the broker reload its key store, or correct this host's clock";
+    TlsCertRevoked "tls-cert-revoked", Tls, Error:
+        "The broker's certificate is on the revocation list in ssl.crl.location, so no credentials were sent."
+        ["The certificate was replaced, and the broker has not loaded the new one", "Its key was stolen, and this is not your broker"]
+        "Ask whoever runs the CA why it was revoked. Then give the broker a new key and certificate";
+    TlsCrlUnusable "tls-crl-unusable", Tls, Error:
+        "No list in ssl.crl.location can tell whether the broker's certificate is revoked, so no credentials were sent."
+        ["The CRL has expired, and the file was not refreshed", "It is the CRL of another CA, such as the root in place of the intermediate that issued the certificate"]
+        "Put the current CRL of the CA that issued the broker's certificate in that file";
     TlsCertExpiring "tls-cert-expiring", Tls, Warning:
         "A broker's certificate, or ours, expires within 30 days."
         ["Renewal is due"]
@@ -181,6 +199,10 @@ catalogue! {
         "The broker turned the login down. lagprobe tries it once per run."
         ["A wrong or rotated password", "A SCRAM user that exists only for the other hash", "An expired token, or one for another audience", "A password cut short by its quoting"]
         "Check the credentials. The broker's log has the reason, under `Failed authentication`";
+    ConnectionRateLimited "connection-rate-limited", Login, Error:
+        "Amazon MSK turned the login away because the broker is getting too many new connections. It was tried again each second."
+        ["Many clients that start or reconnect at once", "A client that opens a connection for each request", "A small broker type, such as kafka.t3.small"]
+        "Try again, and find the clients that reconnect often. serve and watch keep their connections";
     TokenUnavailable "token-unavailable", Login, Error:
         "No OAuth token or AWS credentials could be had, so no login was tried."
         ["The token endpoint is unreachable, or refuses the client", "A missing token file", "No AWS credentials in any of the usual places"]
@@ -216,12 +238,12 @@ catalogue! {
         ["No ACL allows Describe on the topic", "A deny ACL matches", "A PREFIXED ACL on `*`, which is no wildcard"]
         "Allow Describe on the topic";
     GroupsMayBeHidden "groups-may-be-hidden", Rights, Warning:
-        "The list of groups may be short, as Kafka silently leaves out those that this user may not describe."
-        ["Rights on some groups only", "A broker is down, and this user cannot see whether it took groups with it", "Groups kept moving between brokers while they were listed", "Azure Event Hubs, which may list a group only while it runs"]
-        "Allow Describe on every group, name the groups with -g, or accept the risk with --ignore groups-may-be-hidden";
+        "The list of groups may be short. Kafka silently leaves out those that this user may not describe, and those that have no coordinator."
+        ["Rights on some groups only", "No Describe on __consumer_offsets, so an election or a dead broker could take groups out of the list unseen", "Azure Event Hubs, which may list a group only while it runs"]
+        "Allow Describe on every group and on __consumer_offsets, name the groups with -g, or accept the risk with --ignore groups-may-be-hidden";
     TopicsMayBeHidden "topics-may-be-hidden", Rights, Warning:
         "A group's lag may be too low, as Kafka silently leaves out commits on topics that this user may not describe."
-        ["Rights on some topics only, and a group with no members whose subscriptions would tell"]
+        ["Rights on some topics only, and a group with no members whose subscriptions would tell", "A deny ACL on a topic that another group reads", "Commits that an earlier snapshot held, on a topic that a later one did not ask about"]
         "Allow Describe on every topic, name the topics with -t, or accept the risk with --ignore topics-may-be-hidden";
     ClientRightsMissing "client-rights-missing", Rights, Error:
         "These credentials could not consume as the group. It is checked only with --as-consumer."
@@ -230,12 +252,20 @@ catalogue! {
 
     CoordinatorUnavailable "coordinator-unavailable", Coordinator, Error:
         "The broker that holds a group's offsets is missing or not ready."
-        ["A partition of __consumer_offsets has no leader", "The coordinator is still loading after a restart", "offsets.topic.replication.factor exceeds the number of brokers, so that topic was never created"]
+        ["A partition of __consumer_offsets has no leader", "A new leader of such a partition has not heard from the controller, or has not loaded it", "The coordinator is still loading after a restart", "offsets.topic.replication.factor exceeds the number of brokers, so that topic was never created"]
         "Bring back the brokers that hold __consumer_offsets, or wait for them to load it";
+    GroupNameTooLong "group-name-too-long", Coordinator, Error:
+        "A group's name is too long for Kafka. A string holds 32,767 bytes, and Kafka 4 needs part of that for its error messages."
+        ["A shell variable or a file that put more than a name after -g"]
+        "Check the name that was given";
     BrokerUnreachable "broker-unreachable", Brokers, Error:
         "One broker cannot be reached, or drops its connections."
         ["It is down, and the cluster has not noticed yet", "A firewall rule, or a wrong advertised address, for that broker alone"]
         "Check that the broker is running and that this host can reach its advertised address";
+    UnderMinIsr "under-min-isr", Offsets, Error:
+        "A partition has a new leader and fewer in-sync replicas than min.insync.replicas, so its log end cannot be read. Producers with acks=all fail too."
+        ["The former leader is still down", "A follower cannot keep up", "min.insync.replicas equals the replication factor"]
+        "Bring the missing replicas back in sync. kafka-topics.sh --describe --under-min-isr-partitions lists them";
     PartitionOffline "partition-offline", Offsets, Error:
         "A partition has no leader that answers, so its log end is unknown."
         ["All of its in-sync replicas are down", "The leader lacks the listener that we came in by", "A failed log directory"]
@@ -253,10 +283,22 @@ catalogue! {
         "A group has no committed offset for a partition, so its lag there is undefined."
         ["The consumer has not committed yet, or never does", "The commit expired"]
         "Let the consumer commit, or set a starting offset while the group is stopped";
+    PartitionUnread "partition-unread", Offsets, Warning:
+        "A partition of a topic that a group reads holds records, and has no commit and no owner. The group's lag is a lower bound."
+        ["The topic gained partitions, and the group has not rebalanced", "An application that assigns partitions itself, as Storm and Flink do, has not found it", "A stopped group that never committed there, or whose commit expired", "A group that reads only some partitions by design"]
+        "Restart a consumer of the group, so that it finds the partition. If the group reads only some partitions by design, pass --ignore partition-unread";
     CommitBeforeLogStart "commit-before-log-start", Offsets, Error:
-        "Records were deleted before the group read them."
+        "Records were deleted before the group committed them. Those that it had not read yet are lost."
         ["Retention by time or size overtook a slow or stopped consumer", "Records were deleted with kafka-delete-records.sh", "The offset was reset by hand, or mirrored from another cluster"]
         "Stop the consumers, reset the group to the oldest retained record, and raise retention";
+    MarkerDeleted "marker-deleted", Offsets, Note:
+        "A commit is just before the log start. Those may have been transaction markers, so nothing need be lost."
+        ["Retention emptied an idle topic that a transactional producer writes", "Retention deleted a last record or two that the consumer had not read"]
+        "If the topic's producers use transactions, nothing needs mending. If they do not, pass --allowed-lag 0, and this counts as a loss";
+    ShareStartStale "share-start-stale", Offsets, Note:
+        "The start offset that the broker has stored for a share group is before the log start. Its lag may count deleted records, so it has only bounds."
+        ["Retention deleted records that the group was done with, before the broker stored its progress", "Retention overtook a slow or stopped share group"]
+        "Have a member fetch from the partition. The broker then moves the start offset, and the lag is exact again";
     CommitBeyondLogEnd "commit-beyond-log-end", Offsets, Error:
         "A group's commit is past the end of the log."
         ["The topic was created again, or the offset was mirrored from another cluster", "An unclean leader election cut the log short", "The offset was set by hand"]
@@ -265,10 +307,18 @@ catalogue! {
         "Part of the lag lies behind an open transaction, where a read_committed consumer cannot go."
         ["A transaction in progress, which is normal if it soon ends", "A stalled producer, or a hanging transaction"]
         "If it lasts, find the producer with kafka-transactions.sh describe-producers or find-hanging, and restart it or abort the transaction";
+    LastStableUnknown "last-stable-unknown", Offsets, Warning:
+        "A partition's last stable offset could not be read, so an open transaction there would not be seen. Lag is not affected."
+        ["The leader moved or failed between two requests", "The deadline came first", "A Kafka-compatible service that refuses read_committed requests"]
+        "Run this again. If it lasts, look in that broker's log";
     MarkersOnly "markers-only", Offsets, Note:
         "A lag is only transaction markers or aborted records, so the group is caught up there. It is checked only with --read-batches."
         ["A transactional producer, and a consumer that commits its last record's offset plus 1"]
         "Nothing needs mending. For a lag of 0, commit the consumer's position() in place of the last record's offset plus 1";
+    MayBeMarkers "may-be-markers", Offsets, Note:
+        "A lag of a few offsets stands on an idle partition. It may be only transaction markers, so it counts as no stall until the log grows."
+        ["A transactional producer, and a consumer that commits its last record's offset plus 1", "A last record that the consumer has not read"]
+        "To find out, pass --read-batches, which needs Read on the topic. If no producer uses transactions, pass --allowed-lag 0";
     OffsetsExpiring "offsets-expiring", Offsets, Warning:
         "The coordinator will soon delete some of a group's commits. It is checked only by doctor --read-batches."
         ["A group that has been stopped for most of offsets.retention.minutes", "A job that commits without joining, as Storm and Flink do, and leaves a quiet partition uncommitted", "A topic that the group no longer subscribes to"]
@@ -289,24 +339,44 @@ catalogue! {
         "Retention will soon delete records that a group has not read."
         ["A consumer that is stopped, stalled or too slow", "Retention too short for the outages that the consumer has"]
         "Get the consumer reading again before that time is up";
+    RetentionUnchecked "retention-unchecked", Offsets, Warning:
+        "A request failed, so it is not known whether retention is close to unread records, or to committed offsets."
+        ["DescribeConfigs timed out or gave an error", "The search for the first unread record's age was cut short", "A service that does not give these settings; the finding is then a note"]
+        "Try again, with more time in --timeout. If it lasts, look in that broker's log";
     OffsetsSkipped "offsets-skipped", Offsets, Error:
         "A commit that was behind the log start has jumped into range, so records were never read. It is reported for an hour."
         ["auto.offset.reset moved the consumer on after retention overtook it", "The offset was reset by hand"]
         "Replay the missed records from their source if they matter, and raise the topic's retention";
     AgeUnknown "age-unknown", Offsets, Warning:
         "The age of a first unread record could not be found, or only between bounds."
-        ["The deadline came before the search ended", "In watch or serve, the lookups for one round ran out; the next goes on from there", "Timestamps that are missing or in the future", "A commit in a gap left by compaction"]
-        "Allow more time with --timeout or --interval, or correct the producers' clocks. --ignore age-unknown accepts it";
+        ["The deadline came before the search ended", "In watch or serve, the lookups for one round ran out; the next goes on from there", "Timestamps that are missing or in the future", "A commit in a burst of records with one timestamp, or in a gap left by compaction", "An empty segment, at which Kafka's lookup by time stops", "Remote storage that is busy or failing"]
+        "Pass --read-batches, which needs Read on the topic. DescribeConfigs on a topic that is not compacted also settles a burst. If time ran out, raise --timeout or --interval. --ignore age-unknown accepts it";
+    TimestampsOutOfOrder "timestamps-out-of-order", Offsets, Warning:
+        "A record that was already read has a later timestamp than the first unread one, so the age has two possible values. It is a note if they differ by less than a minute."
+        ["A producer whose clock is fast, or slow", "Producers that set the time of the event, and not the time of sending", "Old records that were copied or replayed into the topic"]
+        "Correct the producers' clocks, or set message.timestamp.type=LogAppendTime on the topic so that the broker stamps new records";
     NoMembers "no-members", Offsets, Note:
         "A group has lag and no members. It is an error once history shows that its commits have stopped too."
-        ["The consumer is down", "The group was abandoned", "A Storm or Flink job, which commits without joining"]
+        ["The consumer is down", "A batch job that missed a run", "The group was abandoned", "A Storm or Flink job, which commits without joining"]
         "Start the consumer again, or delete the group if it is no longer wanted";
     Stalled "stalled", Offsets, Error:
         "A partition has had lag and no new commit for the stall time, although the group is running."
-        ["A record that fails again and again", "A consumer that hangs on something it calls", "Flink checkpoints that fail", "A transaction marker, which leaves a lag of 1"]
+        ["A record that fails again and again", "A consumer that hangs on something it calls", "Flink checkpoints that fail", "A Storm tuple that fails for ever"]
         "Look in the log of the consumer that the finding names, at the offset that it names";
+    BlockedByTransaction "blocked-by-transaction", Offsets, Error:
+        "A group has stood at the start of an open transaction for the stall time. A read_committed consumer cannot pass it."
+        ["A producer that hangs, or has died, with a long transaction.timeout.ms", "A Flink job that was stopped between two checkpoints", "A hanging transaction, which no coordinator knows of"]
+        "Find the producer with kafka-transactions.sh describe-producers. Restart it, or abort its transaction";
+    CommitPending "commit-pending", Offsets, Error:
+        "A group's commit lies in a transaction that stays open. Kafka gives a consumer no position on that partition until it ends."
+        ["An instance that crashed after sendOffsetsToTransaction, and whose successor has another transactional.id", "A hanging transaction on __consumer_offsets"]
+        "Start a producer with the same transactional.id, which aborts the transaction, or wait for its transaction.timeout.ms";
+    LimitReached "limit-reached", Offsets, Warning:
+        "A group's lag or age has reached a threshold in --rules. check and serve give that as the group's state, and not as a finding."
+        ["A consumer that is stopped, stalled or too slow", "A threshold that is too low for the group"]
+        "Add --window to see which way the lag is going, or raise the threshold";
     FallingBehind "falling-behind", Offsets, Warning:
-        "A group commits, but its lag keeps growing."
+        "A group commits, but its lag keeps growing. After ten minutes its check state is WARNING."
         ["A surge in production", "Consumers that have slowed down", "Too few consumers or partitions"]
         "To speed each consumer up, look at the time that it spends per record, then at max.poll.records, fetch.min.bytes and max.partition.fetch.bytes";
     Rewound "rewound", Offsets, Warning:

@@ -1,5 +1,6 @@
 //! One cause, with its evidence and fixes.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::{Code, Step};
@@ -58,6 +59,31 @@ pub(crate) struct Subject {
     pub topic: Option<String>,
 }
 
+/// All that a finding is about, by name. A list is filled only where there are several, and so no subject.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Several {
+    groups: Box<[String]>,
+    topics: Box<[String]>,
+}
+
+/// The name if there is just one, or else each name once and in order.
+fn one_or_several(
+    names: impl IntoIterator<Item: PartialEq + ToString>,
+) -> (Option<String>, Box<[String]>) {
+    let (mut distinct, mut last) = (BTreeSet::new(), None);
+    // A topic often comes once for each of its partitions.
+    for name in names {
+        if last.as_ref() != Some(&name) {
+            distinct.insert(name.to_string());
+            last = Some(name);
+        }
+    }
+    match distinct.len() {
+        1 => (distinct.pop_first(), Box::default()),
+        _ => (None, distinct.into_iter().collect()),
+    }
+}
+
 /// The one item that all of these are, if there is one.
 pub(crate) fn sole<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut items = items.into_iter();
@@ -73,6 +99,7 @@ pub struct Finding {
     pub(crate) certainty: Certainty,
     pub(crate) summary: String,
     pub(crate) subject: Subject,
+    pub(crate) several: Several,
     pub(crate) evidence: Vec<String>,
     pub(crate) fixes: Vec<Fix>,
 }
@@ -116,6 +143,7 @@ impl Finding {
             certainty: Certainty::Confirmed,
             summary: summary.into(),
             subject: Subject::default(),
+            several: Several::default(),
             evidence: Vec::new(),
             fixes: Vec::new(),
         }
@@ -146,7 +174,7 @@ impl Finding {
         mut self,
         groups: impl IntoIterator<Item: PartialEq + ToString>,
     ) -> Self {
-        self.subject.group = sole(groups).map(|group| group.to_string());
+        (self.subject.group, self.several.groups) = one_or_several(groups);
         self
     }
 
@@ -154,7 +182,7 @@ impl Finding {
         mut self,
         topics: impl IntoIterator<Item: PartialEq + ToString>,
     ) -> Self {
-        self.subject.topic = sole(topics).map(|topic| topic.to_string());
+        (self.subject.topic, self.several.topics) = one_or_several(topics);
         self
     }
 
@@ -194,6 +222,26 @@ impl Finding {
     pub(crate) fn usual_fix(self) -> Self {
         let advice = self.code.entry().fix;
         self.fix(advice)
+    }
+}
+
+/// Every group and topic that it is about, in order. Its text may name only the first few.
+#[cfg(feature = "serve")]
+impl Finding {
+    pub(crate) fn groups(&self) -> &[String] {
+        self.subject.group.as_ref().map_or(&self.several.groups, std::slice::from_ref)
+    }
+
+    pub(crate) fn topics(&self) -> &[String] {
+        self.subject.topic.as_ref().map_or(&self.several.topics, std::slice::from_ref)
+    }
+
+    pub(crate) fn names_group(&self, name: &str) -> bool {
+        self.groups().binary_search_by(|group| group.as_str().cmp(name)).is_ok()
+    }
+
+    pub(crate) fn names_topic(&self, name: &str) -> bool {
+        self.topics().binary_search_by(|topic| topic.as_str().cmp(name)).is_ok()
     }
 }
 

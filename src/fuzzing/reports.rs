@@ -49,7 +49,7 @@ pub(super) fn show(Stored { snapshot, mut history }: Stored) {
         render::csv::write(out, report, Order::Name)?;
         render::ladder::write(out, &report.ladder(), terminal)?;
         render::findings::write_all(out, report, terminal)?;
-        render::plugin::write(out, report, &Verdict::of(report), false)
+        render::plugin::write(out, report, &Verdict::of(report), render::plugin::Saving::AsAsked)
     });
     assert_eq!(text.lines().find(|line| line.contains(char::is_control)), None);
 }

@@ -25,15 +25,23 @@ impl Address {
         host.rsplit_once(".servicebus.").is_some_and(|(_, cloud)| CLOUDS.contains(&cloud))
     }
 
-    /// Parses a comma-separated list, dropping repeats.
+    /// Parses a comma-separated list, dropping repeats. librdkafka also takes blanks between addresses.
     pub fn parse_list(list: &str) -> Result<Vec<Self>, String> {
         let mut addresses = Vec::new();
-        for item in
-            list.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
-        {
-            let address = item.parse()?;
-            if !addresses.contains(&address) {
-                addresses.push(address);
+        let mut number = 0;
+        for between_commas in list.split(',') {
+            let has_ports =
+                between_commas.split_whitespace().next().is_some_and(|it| it.contains(':'));
+            for item in between_commas.split_whitespace() {
+                number += 1;
+                if has_ports && !item.contains(':') {
+                    // Taken for a host, a password there would be sent to DNS and shown.
+                    return Err(format!("a word with no port follows address {}", number - 1));
+                }
+                let address = item.parse().map_err(|why| format!("in address {number}, {why}"))?;
+                if !addresses.contains(&address) {
+                    addresses.push(address);
+                }
             }
         }
         if addresses.is_empty() { Err("it holds no address".into()) } else { Ok(addresses) }
@@ -55,12 +63,12 @@ impl Address {
 impl FromStr for Address {
     type Err = String;
 
+    /// The error never quotes the text, which may be a secret in the wrong place.
     fn from_str(text: &str) -> Result<Self, String> {
         if text.contains('@') {
-            // Not quoted, since what stands before the `@` may be a password.
             return Err("an address cannot hold a user name or password; write host:port".into());
         }
-        let bad = |why: &str| format!("`{text}` is not host:port: {why}");
+        let bad = |why: &str| why.to_owned();
         let bare =
             text.split_once("://").map_or(text, |(_listener, rest)| rest).trim_end_matches('/');
         let (host, port) = match bare.strip_prefix('[') {
@@ -138,6 +146,7 @@ mod tests {
             assert_eq!(text.parse::<Address>().unwrap().to_string(), expected);
         }
         assert_eq!(Address::parse_list("a:1, b:2,,a:1").unwrap().len(), 2);
+        assert_eq!(Address::parse_list("a:1 b:2, c d").unwrap().len(), 4);
     }
 
     #[test]
@@ -155,6 +164,8 @@ mod tests {
             let error = text.parse::<Address>().unwrap_err();
             assert!(error.contains(reason), "{text}: {error}");
         }
-        assert!(!"user:hunter2@kafka".parse::<Address>().unwrap_err().contains("hunter2"));
+        for list in ["user:hunter2@kafka", "user:hunter2", "kafka:1 hunter2"] {
+            assert!(!Address::parse_list(list).unwrap_err().contains("hunter2"));
+        }
     }
 }

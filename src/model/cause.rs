@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Api, BrokerId, ErrorCode, Problem, VersionRange, hex, listed};
@@ -60,6 +61,20 @@ pub(crate) enum Cause {
     UnreadableAssignment {
         member: String,
     },
+    /// A limit of this process or of the host. `limit` is the process's.
+    TooManyOpenFiles {
+        detail: String,
+        limit: Option<u64>,
+    },
+    /// OFFSET_NOT_AVAILABLE from a leader that lacks in-sync replicas. `min_isr` is `None` if it could not be read.
+    UnderMinIsr {
+        in_sync: u16,
+        replicas: u16,
+        min_isr: Option<u16>,
+    },
+    GroupNameTooLong {
+        bytes: usize,
+    },
     /// Groups changed brokers during every attempt to list them.
     CoordinatorsMoving,
     /// Metadata that lists no broker at all.
@@ -109,7 +124,17 @@ impl Cause {
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NameNotResolved { detail } | Self::Io { detail } => f.write_str(detail),
+            Self::NameNotResolved { detail }
+            | Self::Io { detail }
+            | Self::TooManyOpenFiles { detail, .. } => f.write_str(detail),
+            Self::UnderMinIsr { in_sync, replicas, min_isr } => {
+                let code = ErrorCode::OFFSET_NOT_AVAILABLE;
+                write!(f, "{code} with {in_sync} of {replicas} replicas in sync")?;
+                min_isr.map_or(Ok(()), |least| write!(f, ", and min.insync.replicas is {least}"))
+            }
+            Self::GroupNameTooLong { bytes } => {
+                write!(f, "a group name of {bytes} bytes is too long for the request or its reply")
+            }
             Self::Refused => f.write_str("connection refused"),
             Self::TimedOut => f.write_str("no answer before the deadline"),
             Self::OutOfTime => f.write_str("the deadline passed before this could be asked"),
@@ -192,6 +217,14 @@ pub(crate) enum TlsFault {
     NameMismatch,
     /// A certificate of the broker's chain has expired or is not valid yet.
     OutsideValidity,
+    /// The certificate is on a revocation list. `list` is the file, and the setting that names it.
+    Revoked {
+        serial: String,
+        revoked_at: Timestamp,
+        list: String,
+    },
+    /// No list in `ssl.crl.location` can tell whether the certificate is revoked.
+    CrlUnusable(Problem),
     /// The broker ended the connection with this TLS alert.
     Alert {
         name: String,
@@ -211,6 +244,11 @@ impl fmt::Display for TlsFault {
             }
             Self::NameMismatch => f.write_str("the certificate is for another name"),
             Self::OutsideValidity => f.write_str("a certificate is outside its period of validity"),
+            Self::Revoked { serial, revoked_at, list } => write!(
+                f,
+                "the certificate with serial number {serial} was revoked at {revoked_at}, says {list}"
+            ),
+            Self::CrlUnusable(problem) => problem.fmt(f),
             Self::Alert { name } => write!(f, "the broker sent the TLS alert {name}"),
             Self::Incompatible { reason } => f.write_str(reason),
             Self::CpuUnsupported => {
@@ -231,6 +269,10 @@ pub(crate) enum LoginFault {
     /// `round` counts the client's messages from 1.
     Rejected {
         round: u8,
+        message: String,
+    },
+    /// The broker takes no more new connections for the moment, whatever their credentials.
+    RateLimited {
         message: String,
     },
     /// The broker's side of the exchange is not acceptable.
@@ -255,7 +297,7 @@ impl fmt::Display for LoginFault {
                     listed(offered)
                 )
             }
-            Self::Rejected { message, .. } => f.write_str(message),
+            Self::Rejected { message, .. } | Self::RateLimited { message } => f.write_str(message),
             Self::BadChallenge { detail } => f.write_str(detail),
             Self::TokenUnavailable(problem) | Self::Kerberos(problem) => problem.fmt(f),
         }

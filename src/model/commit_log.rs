@@ -1,6 +1,6 @@
 //! What `__consumer_offsets` holds about a group. Times are milliseconds since the Unix epoch.
 
-use super::FailureId;
+use super::{BrokerId, FailureId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct CommitRecord {
@@ -35,6 +35,9 @@ pub(crate) enum Written {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scan {
     pub partition: Option<i32>,
+    pub leader: Option<BrokerId>,
+    /// It met a record about a group that it was for, which shows that this is that group's partition.
+    pub has_wanted_records: bool,
     pub start: i64,
     pub next: i64,
     pub end: i64,

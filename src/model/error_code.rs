@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct ErrorCode(pub i16);
 
 impl ErrorCode {
+    pub const UNKNOWN_SERVER_ERROR: Self = Self(-1);
     pub const UNKNOWN_TOPIC_OR_PARTITION: Self = Self(3);
     pub const LEADER_NOT_AVAILABLE: Self = Self(5);
     pub const NOT_LEADER_OR_FOLLOWER: Self = Self(6);
@@ -28,6 +29,7 @@ impl ErrorCode {
     pub const FENCED_LEADER_EPOCH: Self = Self(74);
     pub const UNKNOWN_LEADER_EPOCH: Self = Self(75);
     pub const OFFSET_NOT_AVAILABLE: Self = Self(78);
+    pub const UNSTABLE_OFFSET_COMMIT: Self = Self(88);
     pub const REBOOTSTRAP_REQUIRED: Self = Self(129);
 
     pub fn is_denial(self) -> bool {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Api, ApiKey, ApiRanges, Description, TopicId};
+use super::{Api, ApiKey, ApiRanges, Description, FailureId, TopicId};
 
 /// What decides when a group's offsets expire.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -16,6 +16,9 @@ pub(crate) struct CommitTimes {
     pub state_since: Option<i64>,
     /// The coordinator's `offsets.retention.minutes`, if we may see it.
     pub retention: Option<Duration>,
+    /// Why that setting could not be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retention_failure: Option<FailureId>,
     pub expiry: Expiry,
 }
 

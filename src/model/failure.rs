@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Api, Call, Cause, Endpoint, ErrorCode, Phase};
+use super::{Api, Call, Cause, Endpoint, ErrorCode, LoginFault, Phase};
 
 /// A value, or the reason why it could not be read.
 pub(crate) type Observed<T> = Result<T, FailureId>;
@@ -30,6 +30,12 @@ impl Failure {
         self.code().is_some_and(ErrorCode::is_denial)
     }
 
+    /// A close in mid-login may be a rejection too.
+    pub fn is_rejected_login(&self) -> bool {
+        self.phase == Phase::Login
+            && matches!(self.cause, Cause::Login(LoginFault::Rejected { .. }) | Cause::Closed)
+    }
+
     /// Metadata said that there is no such topic, or that there cannot be.
     pub fn is_missing_topic(&self) -> bool {
         self.call.is_some_and(|call| call.api == Api::Metadata)
@@ -45,7 +51,11 @@ impl Failure {
             _ if self.phase == Phase::Login => Retry::Never,
             // A listener without TLS closes on every hello, and a SASL one is slow about it.
             Cause::Closed if self.phase == Phase::Tls => Retry::Never,
-            Cause::NoBrokers
+            // With followers in sync and the setting unknown, they may only be catching up.
+            Cause::UnderMinIsr { in_sync: 2.., min_isr: None, .. } => Retry::WhileCatchingUp,
+            Cause::UnderMinIsr { .. }
+            | Cause::TooManyOpenFiles { .. }
+            | Cause::NoBrokers
             | Cause::NoRecords { .. }
             | Cause::Refused
             | Cause::Closed
@@ -78,6 +88,11 @@ impl fmt::Display for Failure {
     }
 }
 
+/// Whether the text holds EMFILE or ENFILE as the standard library writes them.
+pub(crate) fn says_too_many_open_files(text: &str) -> bool {
+    cfg!(unix) && ["(os error 24)", "(os error 23)"].iter().any(|error| text.contains(error))
+}
+
 /// How long a failure is worth retrying.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Retry {
@@ -86,6 +101,8 @@ pub(crate) enum Retry {
     Briefly,
     /// A leader or coordinator has moved, and the metadata will follow.
     WhileMoving,
+    /// A follower may wait a second before it fetches from a new leader.
+    WhileCatchingUp,
     /// The broker is working on it.
     UntilDeadline,
 }

@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BrokerId, CommitNote, CommitTimes, FailureId, GroupDetails, MemberDetails, Observed, TopicId,
+    Answer, BrokerId, CommitNote, CommitTimes, FailureId, GroupDetails, MemberDetails, Observed,
+    TopicId,
 };
 
 /// The protocol that a group's members speak to their coordinator.
@@ -75,10 +76,13 @@ pub(crate) struct Group {
     pub coordinator: Option<BrokerId>,
     /// Kafka's bit field of the operations that we may perform on the group.
     pub authorized_operations: Option<i32>,
-    pub description: Observed<Description>,
-    pub commits: Observed<()>,
+    pub description: Answer<Description>,
+    pub commits: Answer<()>,
     /// Committed, assigned and named partitions, by topic name and number.
     pub rows: Vec<Row>,
+    /// The partitions on which an open transaction holds a commit. Asked only of a group that is held up.
+    #[serde(default, skip_serializing_if = "Answer::is_not_asked")]
+    pub pending_commits: Answer<Vec<(String, i32)>>,
     /// Read only by `doctor --read-batches`, and only if some of its offsets can expire.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit_times: Option<Box<Observed<CommitTimes>>>,
@@ -107,6 +111,21 @@ impl Group {
         )
     }
 
+    /// Whether it has members, and they tell every topic that they read.
+    pub fn tells_its_topics(&self) -> bool {
+        self.description.ok().is_some_and(|description| description.topics_are_known)
+    }
+
+    /// In order. There may be others, unless it [tells its topics](Self::tells_its_topics).
+    pub fn subscribed_topics(&self) -> &[TopicId] {
+        self.description.ok().map_or(&[], |description| &description.topics)
+    }
+
+    pub fn rows_by_topic(&self) -> impl Iterator<Item = (TopicId, &[Row])> {
+        let runs = self.rows.chunk_by(|a, b| a.topic == b.topic);
+        runs.filter_map(|rows| Some((rows.first()?.topic, rows)))
+    }
+
     pub fn rows_of(&self, topic: TopicId) -> &[Row] {
         let range = self.rows.partition_point(|row| row.topic < topic)
             ..self.rows.partition_point(|row| row.topic <= topic);
@@ -124,7 +143,7 @@ impl Group {
     }
 
     pub fn members(&self) -> &[Member] {
-        self.description.as_ref().map_or(&[], |description| &description.members)
+        self.description.ok().map_or(&[], |description| &description.members)
     }
 }
 
@@ -178,6 +197,9 @@ pub(crate) struct Row {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Position {
     NoCommit,
+    /// No commit and no owner, on a topic that the group reads. Analysis marks these anew for a stored snapshot.
+    #[serde(rename = "no_commit", skip_deserializing)]
+    Unread,
     Committed(i64),
     /// A share group's start offset, and the lag that the broker worked out.
     Shared {
@@ -193,11 +215,24 @@ pub(crate) enum Position {
 }
 
 impl Position {
+    pub fn lacks_commit(self) -> bool {
+        matches!(self, Self::NoCommit | Self::Unread)
+    }
+
+    /// The offset, if it is to be set against the log that is read after it.
+    #[inline(always)]
+    pub fn offset_to_check(self) -> Option<i64> {
+        match self {
+            Self::Committed(offset) | Self::Shared { start: offset, .. } => Some(offset),
+            Self::NoCommit | Self::Unread | Self::Unconfirmed { .. } | Self::Failed(_) => None,
+        }
+    }
+
     pub fn offset(self) -> Option<i64> {
         match self {
             Self::Committed(offset) | Self::Unconfirmed { offset, .. } => Some(offset),
             Self::Shared { start, .. } => Some(start),
-            Self::NoCommit | Self::Failed(_) => None,
+            Self::NoCommit | Self::Unread | Self::Failed(_) => None,
         }
     }
 }

@@ -4,6 +4,11 @@ use std::time::Duration;
 
 use super::NamePattern;
 
+/// One marker ends each transaction, and those of two producers can follow each other.
+pub(crate) const POSSIBLE_MARKERS: u64 = 2;
+/// Where transactions are known to be used, each instance of an application may end one at the same time.
+pub(crate) const MOST_MARKERS: u64 = 32;
+
 /// A field that is `None` falls back on the flags, and then on its default.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Limits {
@@ -24,6 +29,11 @@ impl Limits {
         self.allowed_lag.unwrap_or(0)
     }
 
+    /// Whether a small lag is to be taken for transaction markers. A user who sets the allowed lag has decided that.
+    pub fn guesses_markers(&self) -> bool {
+        self.allowed_lag.is_none()
+    }
+
     /// How much of a retention may be used up before it is warned of.
     pub fn retention_warn_percent(&self) -> u8 {
         self.retention_warn_percent.unwrap_or(80)
@@ -31,6 +41,10 @@ impl Limits {
 
     pub fn retention_warning_after(&self, retention: Duration) -> Duration {
         retention / 100 * self.retention_warn_percent().into()
+    }
+
+    pub fn has_threshold(&self) -> bool {
+        self.warn_lag.or(self.crit_lag).is_some() || self.has_age_threshold()
     }
 
     pub fn has_age_threshold(&self) -> bool {

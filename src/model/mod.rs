@@ -1,6 +1,7 @@
 //! Plain data: what was asked, what was seen and what went wrong.
 
 mod address;
+mod answer;
 mod api;
 mod cause;
 mod client_profile;
@@ -14,18 +15,22 @@ mod failure;
 mod group;
 mod history;
 mod limits;
+mod listing_proof;
 mod packed_history;
 mod pattern;
 mod problem;
 mod query;
+mod record_time;
 mod rights;
 mod snapshot;
 mod text;
 mod topic;
+mod topic_configs;
 #[cfg(any(feature = "watch", feature = "serve"))]
 mod trail;
 
 pub(crate) use address::{Address, BrokerId, Endpoint};
+pub(crate) use answer::Answer;
 pub(crate) use api::{Api, ApiKey, ApiRanges, Call, VersionRange};
 pub(crate) use cause::{Cause, LoginFault, TlsFault};
 pub(crate) use client_profile::{ClientProfile, SecurityProtocol};
@@ -37,19 +42,23 @@ pub(crate) use connection::{
 pub(crate) use details::{Assignment, GroupDetails, MemberDetails};
 pub(crate) use error_code::ErrorCode;
 pub(crate) use expiry::{CommitTime, CommitTimes, Expiry};
-pub(crate) use failure::{Failure, FailureId, Failures, Observed, Retry};
+pub(crate) use failure::{Failure, FailureId, Failures, Observed, Retry, says_too_many_open_files};
 pub use group::GroupType;
 pub(crate) use group::{
     Description, Group, Member, MissingGroup, Position, Row, is_consumer_protocol,
 };
-pub(crate) use history::{GroupHistory, History, Jump, Mark, PartitionHistory};
-pub(crate) use limits::{Limits, Policy};
+pub(crate) use history::{
+    Alarm, Arrival, Climb, GroupHistory, History, Jump, Level, Mark, PartitionHistory, Run, Slide,
+};
+pub(crate) use limits::{Limits, MOST_MARKERS, POSSIBLE_MARKERS, Policy};
+pub(crate) use listing_proof::{ListingProof, PROBE_GROUP};
 pub(crate) use packed_history::{PackedPartitions, Packer};
 pub(crate) use pattern::NamePattern;
 pub use pattern::PatternError;
 pub(crate) use problem::{Problem, SettingsFault, SettingsFaultKind};
 pub use query::Query;
 pub(crate) use query::{Ages, Depth, Extent};
+pub(crate) use record_time::{RecordTime, RecordTimes, age_tolerance};
 pub(crate) use rights::Operation;
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Broker, Cluster, OFFSETS_TOPIC, Visibility};
@@ -57,8 +66,7 @@ pub(crate) use text::{
     closest, counted, hex, human_duration, is_unprintable, listed, named, parse_duration,
     per_second, printable, rounded_rate,
 };
-pub(crate) use topic::{
-    LogOffsets, Partition, Placement, RecordTime, Tail, Topic, TopicConfigs, TopicId, age_tolerance,
-};
+pub(crate) use topic::{LastStable, LogOffsets, Partition, Placement, Tail, Topic, TopicId};
+pub(crate) use topic_configs::TopicConfigs;
 #[cfg(any(feature = "watch", feature = "serve"))]
 pub(crate) use trail::{Point, Trail};

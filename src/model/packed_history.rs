@@ -10,7 +10,26 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Jump, Mark, PartitionHistory};
+use super::{Jump, Level, Mark, PartitionHistory, Slide};
+
+/// A history's flags as an array, to read or to assign to.
+macro_rules! flags {
+    ($past:ident) => {
+        [
+            $past.has_moved,
+            $past.was_well,
+            $past.keeps_up,
+            $past.was_subscribed,
+            $past.is_abandoned,
+            $past.is_out_of_sight,
+            $past.is_overdue,
+            $past.may_be_markers,
+            $past.expects_marker,
+            $past.has_transactions,
+            $past.is_overtaken,
+        ]
+    };
+}
 
 /// By topic and number. It cannot be changed, so clones share it.
 #[derive(Clone, Default)]
@@ -35,11 +54,24 @@ struct Row {
 
 impl PackedPartitions {
     pub fn get(&self, topic: &str, number: i32) -> Option<PartitionHistory> {
+        let rows = self.rows_of(topic)?;
+        self.0.unpack(*rows.get(rows.binary_search_by_key(&number, |row| row.number).ok()?)?)
+    }
+
+    /// The topics, in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.topics.iter().map(|(name, _)| &**name)
+    }
+
+    pub fn numbers(&self, topic: &str) -> impl Iterator<Item = i32> + use<'_> {
+        self.rows_of(topic).into_iter().flatten().map(|row| row.number)
+    }
+
+    fn rows_of(&self, topic: &str) -> Option<&[Row]> {
         let Tables { topics, rows, .. } = &*self.0;
         let (_, range) =
             topics.get(topics.binary_search_by(|(name, _)| (**name).cmp(topic)).ok()?)?;
-        let rows = rows.get(range.clone())?;
-        self.0.unpack(*rows.get(rows.binary_search_by_key(&number, |row| row.number).ok()?)?)
+        rows.get(range.clone())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, i32, PartitionHistory)> + Clone {
@@ -60,30 +92,43 @@ impl Tables {
 
     fn unpack(&self, row: Row) -> Option<PartitionHistory> {
         let mut input = Input(self.bytes.get(row.start as usize..)?.iter());
-        let (count, [has_moved, was_well, keeps_up, is_abandoned]) = input.flagged()?;
-        let (waiting_since, [is_waiting, has_rewind, has_skip]) = input.flagged()?;
+        let mut past = PartitionHistory::default();
+        flags!(past) = input.flagged()?.1;
+        let (count, [is_waiting, knows_move, has_resumed, was_blind, has_rewind, has_skip, slides]) =
+            input.flagged()?;
+        let mut time_if = |is_there: bool| match is_there {
+            true => self.times.get(usize::try_from(input.unsigned()?).ok()?).copied().map(Some),
+            false => Some(None),
+        };
+        let (waiting_since, moved_at, resumed_at) =
+            (time_if(is_waiting)?, time_if(knows_move)?, time_if(has_resumed)?);
+        let blind_for = if was_blind { input.signed()? } else { 0 };
         let rewind = if has_rewind { Some(input.jump()?) } else { None };
         let skip = if has_skip { Some(input.jump()?) } else { None };
+        let slide = if slides { Some(input.slide()?) } else { None };
         // One more, for the mark that is usually added next.
         let (mut marks, mut offsets) = (Vec::with_capacity(count + 1), [0i64; 3]);
         for _ in 0..count {
-            let (time, [has_commit, is_trough]) = input.flagged()?;
+            let (time, [has_commit, is_trough, is_shared]) = input.flagged()?;
             for offset in &mut offsets {
                 *offset = offset.wrapping_add(input.signed()?);
             }
             let [start, end, behind] = offsets;
             let commit = has_commit.then_some(end.wrapping_sub(behind));
-            marks.push(Mark { at: *self.times.get(time)?, commit, start, end, is_trough });
+            let share_lag = if is_shared { Some(input.signed()?) } else { None };
+            let at = *self.times.get(time)?;
+            marks.push(Mark { at, commit, share_lag, start, end, is_trough });
         }
         Some(PartitionHistory {
             marks,
-            waiting_since: self.times.get(waiting_since).copied().filter(|_| is_waiting),
-            has_moved,
-            was_well,
-            keeps_up,
-            is_abandoned,
+            waiting_since,
+            blind_for,
+            moved_at,
+            resumed_at,
             rewind,
             skip,
+            slide,
+            ..past
         })
     }
 }
@@ -109,27 +154,44 @@ impl Packer {
         let &PartitionHistory {
             ref marks,
             waiting_since,
-            has_moved,
-            was_well,
-            keeps_up,
-            is_abandoned,
+            blind_for,
+            moved_at,
+            resumed_at,
             rewind,
             skip,
+            slide,
+            ..
         } = past;
-        self.flagged(marks.len(), [has_moved, was_well, keeps_up, is_abandoned]);
-        let since = waiting_since.map_or(0, |since| self.time_index(since));
-        self.flagged(since, [waiting_since.is_some(), rewind.is_some(), skip.is_some()]);
+        self.flagged(0, flags!(past));
+        let times = [waiting_since, moved_at, resumed_at];
+        let [is_waiting, knows_move, has_resumed] = times.map(|time| time.is_some());
+        let (was_blind, has_rewind, has_skip) = (blind_for != 0, rewind.is_some(), skip.is_some());
+        self.flagged(
+            marks.len(),
+            [is_waiting, knows_move, has_resumed, was_blind, has_rewind, has_skip, slide.is_some()],
+        );
+        for time in times.into_iter().flatten() {
+            let index = self.time_index(time);
+            self.unsigned(index as u64);
+        }
+        if was_blind {
+            self.signed(blind_for);
+        }
         for Jump { at, from, to, start } in rewind.into_iter().chain(skip) {
             [at, from, to, start].into_iter().for_each(|value| self.signed(value));
         }
+        if let Some(Slide { since: Level { at, lag, end }, stretches }) = slide {
+            [at, lag, end, stretches].into_iter().for_each(|value| self.signed(value));
+        }
         let mut before = [0i64; 3];
-        for &Mark { at, commit, start, end, is_trough } in marks {
+        for &Mark { at, commit, share_lag, start, end, is_trough } in marks {
             let time = self.time_index(at);
-            self.flagged(time, [commit.is_some(), is_trough]);
+            self.flagged(time, [commit.is_some(), is_trough, share_lag.is_some()]);
             let offsets = [start, end, end.wrapping_sub(commit.unwrap_or(end))];
             for (offset, before) in offsets.into_iter().zip(before) {
                 self.signed(offset.wrapping_sub(before));
             }
+            share_lag.into_iter().for_each(|lag| self.signed(lag));
             before = offsets;
         }
     }
@@ -178,6 +240,11 @@ impl Input<'_> {
     fn flagged<const N: usize>(&mut self) -> Option<(usize, [bool; N])> {
         let bits = self.unsigned()?;
         Some((usize::try_from(bits >> N).ok()?, std::array::from_fn(|bit| bits >> bit & 1 == 1)))
+    }
+
+    fn slide(&mut self) -> Option<Slide> {
+        let since = Level { at: self.signed()?, lag: self.signed()?, end: self.signed()? };
+        Some(Slide { since, stretches: self.signed()? })
     }
 
     fn jump(&mut self) -> Option<Jump> {
@@ -250,29 +317,44 @@ mod tests {
         let four = || (number(), number(), number(), number());
         let jump =
             || option::of(four().prop_map(|(at, from, to, start)| Jump { at, from, to, start }));
-        let mark = (four(), any::<[bool; 2]>()).prop_map(|((at, commit, start, end), flags)| {
-            Mark { at, commit: flags[0].then_some(commit), start, end, is_trough: flags[1] }
-        });
-        (vec(mark, 0..10), option::of(number()), any::<[bool; 4]>(), jump(), jump()).prop_map(
-            |(
+        let mark = (four(), option::of(number()), any::<[bool; 2]>()).prop_map(
+            |((at, commit, start, end), share_lag, flags)| Mark {
+                at,
+                commit: flags[0].then_some(commit),
+                share_lag,
+                start,
+                end,
+                is_trough: flags[1],
+            },
+        );
+        let time = || option::of(number());
+        (vec(mark, 0..12), [time(), time(), time(), time()], any::<[bool; 11]>(), jump(), jump())
+            .prop_map(|(marks, times, flags, rewind, skip)| PartitionHistory {
                 marks,
-                waiting_since,
-                [has_moved, was_well, keeps_up, is_abandoned],
+                waiting_since: times[0],
+                moved_at: times[1],
+                resumed_at: times[2],
+                blind_for: times[3].unwrap_or(0),
+                has_moved: flags[0],
+                was_well: flags[1],
+                keeps_up: flags[2],
+                is_abandoned: flags[3],
+                is_out_of_sight: flags[4],
+                is_overdue: flags[5],
+                expects_marker: flags[6],
+                is_overtaken: flags[7],
+                may_be_markers: flags[8],
+                has_transactions: flags[9],
+                was_subscribed: flags[10],
+                slide: skip
+                    .map(|Jump { at, from, to, start }| Slide {
+                        since: Level { at, lag: from, end: to },
+                        stretches: start,
+                    })
+                    .filter(|_| flags[0]),
                 rewind,
                 skip,
-            )| {
-                PartitionHistory {
-                    marks,
-                    waiting_since,
-                    has_moved,
-                    was_well,
-                    keeps_up,
-                    is_abandoned,
-                    rewind,
-                    skip,
-                }
-            },
-        )
+            })
     }
 
     proptest! {
@@ -292,20 +374,21 @@ mod tests {
     }
 
     #[test]
-    fn a_busy_partition_with_all_its_marks_takes_under_ninety_bytes() {
+    fn a_busy_partition_with_all_its_marks_takes_under_110_bytes() {
         let mark = |minutes: i64| Mark {
             at: 1_800_000_000_000 + minutes * 60_000,
             commit: Some(5_000_000_000 + minutes * 60_000 - minutes % 7 * 900),
+            share_lag: None,
             start: 4_000_000_000,
             end: 5_000_000_000 + minutes * 60_000,
             is_trough: true,
         };
-        let marks = (0..32).step_by(4).map(mark).collect();
+        let marks = (0..30).step_by(3).map(mark).collect();
         let (past, mut packer) =
             (PartitionHistory { marks, ..Default::default() }, Packer::default());
         (0..50).for_each(|number| packer.push("orders", number, &past));
         let Tables { rows, times, bytes, .. } = &*packer.finish().0;
         let size = size_of_val(&rows[..]) + size_of_val(&times[..]) + bytes.capacity();
-        assert!(size / 50 < 90, "{size}");
+        assert!(size / 50 < 110, "{size}");
     }
 }

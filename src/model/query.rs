@@ -16,6 +16,14 @@ pub struct Query {
     /// The user accepts that rights may hide these, so nothing is asked to find out.
     pub(crate) accepts_hidden_groups: bool,
     pub(crate) accepts_hidden_topics: bool,
+    /// The groups read only some partitions of their topics by design, so the other logs are not read.
+    pub(crate) accepts_unread_partitions: bool,
+    /// The topics that the groups read in earlier rounds. Kafka gives no error for one that has since been denied.
+    pub(crate) earlier_topics: BTreeSet<String>,
+    /// The groups of earlier rounds. One that is denied, or whose coordinator is down, just leaves the lists.
+    pub(crate) earlier_groups: BTreeSet<String>,
+    /// Those of them that are not committing. They are asked whether a transaction holds a commit.
+    pub(crate) held_up_groups: BTreeSet<String>,
     pub(crate) depth: Depth,
     pub(crate) ages: Ages,
     /// The user allows Fetch, for the headers of the batches that a small lag consists of.
@@ -25,8 +33,8 @@ pub struct Query {
     pub(crate) extent: Extent,
 }
 
-/// Which parts of a group to read. What is not read is left empty, so only a snapshot of [`Self::Lag`] may be
-/// stored, or shown by anything but the stand-in that asked for it.
+/// Which parts of a group to read. Only a snapshot of [`Self::Lag`] may be stored, or shown by anything but the
+/// stand-in that asked for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Extent {
     #[default]

@@ -1,14 +1,15 @@
 //! Everything that one round learned.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Address, Api, ApiRanges, BrokerId, ClientProfile, ConnectionRecord, Endpoint, FailureId,
-    Failures, Group, ListenerProbe, MissingGroup, Observed, Query, SettingsFault, Topic, TopicId,
+    Address, Api, ApiRanges, BrokerId, ClientProfile, ConnectionRecord, Endpoint, ErrorCode,
+    FailureId, Failures, Group, ListenerProbe, ListingProof, MissingGroup, Observed, Query,
+    SettingsFault, Topic, TopicId,
 };
 
 pub(crate) const OFFSETS_TOPIC: &str = "__consumer_offsets";
@@ -25,7 +26,7 @@ pub struct Snapshot {
     pub(crate) probes: Vec<ListenerProbe>,
     /// The cluster id behind each bootstrap address that was asked, or why it gave none.
     pub(crate) bootstrap: Vec<(Address, Observed<Option<String>>)>,
-    /// `None` if no bootstrap address answered.
+    /// `None` if no bootstrap address answered, or if they lead to several clusters.
     pub(crate) cluster: Option<Cluster>,
     pub(crate) visibility: Visibility,
     /// By name.
@@ -87,18 +88,31 @@ impl Snapshot {
         if let Some(absent) = query.groups.iter().find(|name| !is_held(name)) {
             return Err(absent);
         }
+        // What was denied to a group that is left out still casts doubt on the others.
+        if self.visibility.topics == Some(Ok(())) {
+            self.visibility.topics =
+                Some(self.denied_description().map_or(Ok(()), |(_, id)| Err(id)));
+        }
         self.groups.retain(|group| query.selects_group(&group.name));
         self.missing_groups.retain(|group| query.selects_group(&group.name));
         if query.accepts_hidden_groups || !query.needs_listing() {
             self.visibility.groups = None;
+            self.query.accepts_hidden_groups = true;
         }
-        if query.accepts_hidden_topics {
-            self.visibility.topics = None;
-        }
+        self.query.accepts_hidden_topics |= query.accepts_hidden_topics;
         if !query.groups.is_empty() {
             self.query.groups.clone_from(&query.groups);
         }
         Ok(())
+    }
+
+    /// A group that could not be described because it reads a topic that we may not describe.
+    pub(crate) fn denied_description(&self) -> Option<(&Group, FailureId)> {
+        self.groups.iter().find_map(|group| {
+            let failure = group.description.failure()?;
+            let code = self.failures[failure].code();
+            (code == Some(ErrorCode::TOPIC_AUTHORIZATION_FAILED)).then_some((group, failure))
+        })
     }
 
     pub(crate) fn topic_id(&self, name: &str) -> Option<TopicId> {
@@ -133,6 +147,26 @@ impl Snapshot {
             .iter()
             .filter_map(|record| Some((record.endpoint.clone(), record.versions.as_ref()?)))
             .collect()
+    }
+
+    /// The bootstrap addresses that answered, by their cluster id.
+    pub(crate) fn bootstrap_clusters(&self) -> BTreeMap<&str, BTreeSet<&Address>> {
+        let mut clusters: BTreeMap<&str, BTreeSet<_>> = BTreeMap::new();
+        for (address, answer) in &self.bootstrap {
+            if let Ok(Some(id)) = answer {
+                clusters.entry(id).or_default().insert(address);
+            }
+        }
+        clusters
+    }
+
+    /// Where the bootstrap addresses lead to several clusters, nothing that was read can be taken for the answer.
+    pub(crate) fn drop_cluster_if_ambiguous(&mut self) {
+        if self.bootstrap_clusters().len() > 1 {
+            (self.cluster, self.visibility) = (None, Visibility::default());
+            (self.groups, self.missing_groups, self.topics) = Default::default();
+            (self.other_groups, self.other_topics) = Default::default();
+        }
     }
 
     pub(crate) fn cluster_id(&self) -> Option<&str> {
@@ -172,9 +206,14 @@ pub(crate) struct Visibility {
     pub groups: Option<Observed<()>>,
     /// We may describe any topic.
     pub topics: Option<Observed<()>>,
+    /// Topics that groups read in earlier rounds and not in this one, and that Metadata showed not to be denied.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub topics_not_denied: BTreeSet<String>,
     /// We could see whether every partition of the offsets topic has a leader.
     pub offsets_topic_seen: bool,
-    /// Why groups may have fallen between the brokers' lists, other than for want of rights.
+    #[serde(default = "ListingProof::unrecorded")]
+    pub listing: ListingProof,
+    /// Only beside [`ListingProof::Unrecorded`]: why groups may have fallen between the brokers' lists.
     #[serde(default)]
     pub listing_doubt: Option<FailureId>,
     /// Named groups were not asked for, since the cluster has no offsets topic to hold any.

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 const MOST_ROUNDS: usize = 240;
 /// With very many groups fewer rounds are kept, to stay near this many points, but never fewer than `FEWEST_ROUNDS`.
 const MOST_POINTS: usize = 500_000;
@@ -12,7 +14,7 @@ const FEWEST_ROUNDS: usize = 60;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Trail {
     places: BTreeMap<Arc<str>, Place>,
-    /// Indexes that no kept round has a lag at.
+    /// Indexes that no group has. What old rounds hold there is from before the next group's `first_seen_at`.
     free: Vec<usize>,
     /// Oldest first.
     rounds: VecDeque<Column>,
@@ -22,6 +24,7 @@ pub(crate) struct Trail {
 #[derive(Clone, Copy, Debug)]
 struct Place {
     index: usize,
+    first_seen_at: i64,
     seen_at: i64,
 }
 
@@ -36,7 +39,7 @@ struct Column {
 pub(crate) struct Point {
     /// Milliseconds since the Unix epoch.
     pub at: i64,
-    /// `None` if it was unknown, or the group was not seen.
+    /// `None` if it was unknown, or the group was out of sight.
     pub lag: Option<u64>,
     /// Part of the group could not be read, so the true lag may be more.
     pub is_lower_bound: bool,
@@ -84,14 +87,20 @@ impl Trail {
         self.trim();
     }
 
-    /// A point for every kept round, oldest first. The times are the same for all groups.
+    /// Forgets the groups that the latest round lacks. Call it only if that round shows that they are gone.
+    pub fn forget_absent(&mut self) {
+        self.forget_unseen_since(self.rounds.back().map_or(i64::MAX, |round| round.at));
+    }
+
+    /// A point for every kept round since the group was first seen, oldest first.
     pub fn of(
         &self,
         group: &str,
     ) -> impl DoubleEndedIterator<Item = Point> + ExactSizeIterator + Clone + use<'_> {
-        let index = self.places.get(group).map(|place| place.index);
-        self.rounds.iter().map(move |round| {
-            let lag = index.and_then(|index| round.lags.get(index));
+        let place = self.places.get(group).copied();
+        let is_earlier = |round: &Column| place.is_none_or(|place| round.at < place.first_seen_at);
+        self.rounds.iter().skip(self.rounds.partition_point(is_earlier)).map(move |round| {
+            let lag = place.and_then(|place| round.lags.get(place.index));
             lag.unwrap_or(&Packed::UNKNOWN).point(round.at)
         })
     }
@@ -102,16 +111,65 @@ impl Trail {
             return place.index;
         }
         let index = self.free.pop().unwrap_or(self.places.len());
-        self.places.insert(name.into(), Place { index, seen_at });
+        self.places.insert(name.into(), Place { index, first_seen_at: seen_at, seen_at });
         index
     }
 
     fn trim(&mut self) {
         let kept = (MOST_POINTS / self.places.len().max(1)).clamp(FEWEST_ROUNDS, MOST_ROUNDS);
         self.rounds.drain(..self.rounds.len().saturating_sub(kept));
-        let oldest = self.rounds.front().map_or(i64::MAX, |round| round.at);
-        let gone = self.places.extract_if(.., |_, place| place.seen_at < oldest);
+        self.forget_unseen_since(self.rounds.front().map_or(i64::MAX, |round| round.at));
+    }
+
+    fn forget_unseen_since(&mut self, moment: i64) {
+        let gone = self.places.extract_if(.., |_, place| place.seen_at < moment);
         self.free.extend(gone.map(|(_, place)| place.index));
+    }
+}
+
+/// A trail in a file. Each group's lags are those of the latest times.
+#[derive(Serialize, Deserialize)]
+struct Stored<Groups> {
+    times: Vec<i64>,
+    groups: Groups,
+}
+
+/// Written a group at a time, so that saving takes no second copy.
+struct LagsByGroup<'a>(&'a Trail);
+
+impl Serialize for LagsByGroup<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let lags = |name| {
+            Vec::from_iter(
+                self.0.of(name).map(|point| Packed::new(point.lag, point.is_lower_bound).0),
+            )
+        };
+        serializer.collect_map(self.0.places.keys().map(|name| (name, lags(name))))
+    }
+}
+
+impl Serialize for Trail {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let times = self.rounds.iter().map(|round| round.at).collect();
+        Stored { times, groups: LagsByGroup(self) }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Trail {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Stored { times, groups } =
+            Stored::<BTreeMap<String, Vec<u64>>>::deserialize(deserializer)?;
+        let mut trail = Self::default();
+        for (age, at) in times.into_iter().rev().take(MOST_ROUNDS).enumerate().rev() {
+            trail.add(
+                at,
+                groups.iter().filter_map(|(name, lags)| {
+                    let point = Packed(*lags.iter().nth_back(age)?).point(at);
+                    Some((&**name, point.lag, point.is_lower_bound))
+                }),
+            );
+        }
+        Ok(trail)
     }
 }
 
@@ -131,11 +189,30 @@ mod tests {
         trail.add(3, []);
         trail.add(4, [("b", Some(u64::MAX), false)]);
         assert_eq!(lags(&trail, "b"), [Some(0), None, None, None]);
-        assert_eq!(lags(&trail, "a"), [None, Some(7), None, None]);
-        assert_eq!(trail.of("a").nth(1), Some(Point { at: 2, lag: Some(7), is_lower_bound: true }));
-        assert_eq!(lags(&trail, "never"), [None; 4]);
+        assert_eq!(lags(&trail, "a"), [Some(7), None, None]);
+        assert_eq!(trail.of("a").next(), Some(Point { at: 2, lag: Some(7), is_lower_bound: true }));
+        assert_eq!(lags(&trail, "never"), []);
         trail.add(4, [("a", Some(1), false)]);
         assert_eq!(lags(&trail, "a"), [Some(1)]);
+    }
+
+    #[test]
+    fn a_group_has_no_points_from_before_it_existed() {
+        let mut trail = Trail::default();
+        trail.add(1, [("steady", Some(1), false), ("again", Some(5), false)]);
+        trail.add(2, [("steady", Some(2), false)]);
+        trail.forget_absent();
+        // It takes the index that was freed.
+        trail.add(3, [("steady", Some(3), false), ("new", None, true)]);
+        trail.add(4, [("new", Some(8), false), ("again", Some(6), false)]);
+        assert_eq!(lags(&trail, "steady"), [Some(1), Some(2), Some(3), None]);
+        assert_eq!(lags(&trail, "new"), [None, Some(8)]);
+        assert_eq!(lags(&trail, "again"), [Some(6)]);
+
+        let stored: Trail = serde_json::from_value(serde_json::json!(trail)).unwrap();
+        for group in ["steady", "new", "again"] {
+            assert!(stored.of(group).eq(trail.of(group)), "{group}");
+        }
     }
 
     #[test]

@@ -12,13 +12,13 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use jiff::Timestamp;
-pub(crate) use recorder::Recorder;
+pub(crate) use recorder::{Past, Recorder};
 use tokio::sync::watch;
 
 use crate::analysis::{Options, Report};
 use crate::collect::Collector;
 use crate::config::Settings;
-use crate::model::{Query, Trail};
+use crate::model::{Policy, Query, Trail};
 
 /// After a round that overran, the brokers still get this fraction of the interval as a rest.
 const LEAST_REST: u32 = 10;
@@ -64,17 +64,19 @@ pub(crate) async fn next(rounds: &mut Rounds) -> io::Result<Arc<Round>> {
 pub(crate) struct Monitor {
     rounds: Rounds,
     wake: mpsc::SyncSender<()>,
+    policies: mpsc::Sender<Policy>,
 }
 
 impl Monitor {
     /// It fails only if no thread can be started.
-    pub fn start(plan: Plan) -> io::Result<Self> {
+    pub fn start(plan: Plan, past: Past) -> io::Result<Self> {
         let (publisher, rounds) = watch::channel(None);
         let (wake, woken) = mpsc::sync_channel(1);
+        let (policies, new_policies) = mpsc::channel();
         thread::Builder::new()
             .name("collect".into())
-            .spawn(move || run(plan, &publisher, &woken))?;
-        Ok(Self { rounds, wake })
+            .spawn(move || run(plan, past, &publisher, &woken, &new_policies))?;
+        Ok(Self { rounds, wake, policies })
     }
 
     pub fn rounds(&self) -> Rounds {
@@ -86,17 +88,32 @@ impl Monitor {
         // If it is full, a round has been asked for already.
         let _ = self.wake.try_send(());
     }
+
+    /// It holds from the next round that ends, which is started now.
+    pub fn judge_by(&self, policy: Policy) {
+        // If the thread has died, its rounds say so.
+        let _ = self.policies.send(policy);
+        self.refresh();
+    }
 }
 
-fn run(plan: Plan, publisher: &watch::Sender<Option<Arc<Round>>>, woken: &mpsc::Receiver<()>) {
+fn run(
+    plan: Plan,
+    past: Past,
+    publisher: &watch::Sender<Option<Arc<Round>>>,
+    woken: &mpsc::Receiver<()>,
+    policies: &mpsc::Receiver<Policy>,
+) {
     let Plan { settings, query, options, interval } = plan;
     let mut collector = Collector::new(settings);
     let lookups = interval.as_millis() * AGE_LOOKUPS_PER_MILLISECOND;
     collector.limit_age_lookups(lookups.try_into().unwrap_or(usize::MAX));
-    let mut recorder = Recorder::new(options);
+    let mut recorder = Recorder::new(options, past);
     loop {
         let started = Instant::now();
-        let round = recorder.record(collector.round(&query), started);
+        let snapshot = collector.round(&recorder.history().recall(&query));
+        policies.try_iter().for_each(|policy| recorder.judge_by(policy));
+        let round = recorder.record(snapshot, started);
         publisher.send_replace(Some(Arc::new(round)));
         let rest = interval.saturating_sub(started.elapsed()).max(interval / LEAST_REST);
         if woken.recv_timeout(rest) == Err(mpsc::RecvTimeoutError::Disconnected) {

@@ -11,7 +11,7 @@ use crate::model::{Api, ApiRanges};
 /// Brokers that offer the same versions share a table.
 pub(crate) fn write(out: &mut dyn Write, report: &Report, terminal: Terminal) -> io::Result<()> {
     let mut kinds: Vec<(&ApiRanges, Vec<String>)> = Vec::new();
-    for (endpoint, ranges) in report.snapshot.offered_versions() {
+    for (endpoint, ranges) in report.offered_versions() {
         match kinds.iter_mut().find(|(known, _)| *known == ranges) {
             Some((_, endpoints)) => endpoints.push(endpoint.to_string()),
             None => kinds.push((ranges, vec![endpoint.to_string()])),

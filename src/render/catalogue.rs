@@ -1,9 +1,10 @@
-//! The catalogue of findings, for `explain`.
+//! The catalogue of findings and health words, for `explain`.
 
 use std::io::{self, Write};
 
 use super::Terminal;
 use super::terminal::{CODE, FAINT, GOOD, PLAIN, STRONG};
+use crate::analysis::Health;
 use crate::findings::{Code, Step};
 
 fn by_step() -> impl Iterator<Item = (Step, impl Iterator<Item = Code>)> {
@@ -21,7 +22,65 @@ pub(crate) fn write_list(out: &mut dyn Write, terminal: Terminal) -> io::Result<
             terminal.paragraph(out, &lead, width + 4, PLAIN, code.entry().meaning)?;
         }
     }
-    Ok(())
+    writeln!(out, "{}", terminal.paint(STRONG, "Health"))?;
+    Health::ALL.into_iter().try_for_each(|health| {
+        let lead = terminal.paint(CODE, &format!("  {:width$}  ", health.as_str()));
+        terminal.paragraph(out, &lead, width + 4, PLAIN, about(health).0)
+    })
+}
+
+pub(crate) fn write_health(
+    out: &mut dyn Write,
+    health: Health,
+    terminal: Terminal,
+) -> io::Result<()> {
+    let (meaning, advice) = about(health);
+    writeln!(
+        out,
+        "{} {}",
+        terminal.paint(STRONG, health.as_str()),
+        terminal.paint(FAINT, "(health)")
+    )?;
+    terminal.paragraph(out, "", 0, PLAIN, meaning)?;
+    terminal.paragraph(out, "", 0, PLAIN, advice)
+}
+
+/// What it means, and what follows from it.
+fn about(health: Health) -> (&'static str, &'static str) {
+    match health {
+        Health::Ok => (
+            "The group is caught up, or its commits keep pace with the log.",
+            "There is nothing to do. A large lag that stays the same is ok too: set a threshold if its size matters.",
+        ),
+        Health::CatchingUp => (
+            "The lag shrinks from commit to commit.",
+            "There is nothing to do. The ETA is the time left at the present rates.",
+        ),
+        Health::Unknown => (
+            "No commit has been seen yet, one is late, or part of the lag is not known.",
+            "Look for longer, with --window, watch or serve. If part of the lag is not known, a finding says why.",
+        ),
+        Health::FallingBehind => (
+            "The group commits, but its lag grows from commit to commit.",
+            "After ten minutes its check state is WARNING. The finding falling-behind says how many consumers would keep up.",
+        ),
+        Health::Rebalancing => (
+            "The group is in a rebalance, or has had three within ten minutes.",
+            "That pages nobody unless its commits stop too. The coordinator's log gives the reason for each rebalance.",
+        ),
+        Health::Rewound => (
+            "A commit went back within the last hour, and has not regained its place.",
+            "That pages nobody, since a replay is often meant.",
+        ),
+        Health::Stalled => (
+            "Lag has waited on a partition for the stall time with no commit, although the group has members or commits elsewhere.",
+            "Its check state is CRITICAL. The finding stalled, blocked-by-transaction or commit-pending names the cause.",
+        ),
+        Health::Stopped => (
+            "Lag has waited for the stall time, the group has no members, and none of its commits moves.",
+            "Its check state is CRITICAL if it was selected or was seen to run. Start it again, or delete the group if it is no longer wanted. See the finding no-members.",
+        ),
+    }
 }
 
 pub(crate) fn write_entry(out: &mut dyn Write, code: Code, terminal: Terminal) -> io::Result<()> {

@@ -7,7 +7,7 @@ use super::Order;
 use super::alternating::{self, BLOCK_BYTES};
 use super::line_buffer::{LineBuffer, ShortCells};
 use crate::analysis::{Age, GroupReport, MemberReport, PartitionReport, Report, Status};
-use crate::model::{Row, printable, rounded_rate};
+use crate::model::{printable, rounded_rate};
 
 const HEADER: &str = "group,topic,partition,status,committed,log_start,log_end,lag,lost,retained,last_stable,coverage,member_id,client_id,host";
 /// With a larger group, rows are written as they are rendered, on one thread.
@@ -16,8 +16,8 @@ const LARGEST_HELD_GROUP: usize = 1 << 20;
 const USUAL_CELLS_BYTES: usize = 60;
 
 pub(crate) fn write(out: &mut dyn Write, report: &Report, order: Order) -> io::Result<()> {
-    let (ages, health) = (report.shows_ages(), report.history.is_some());
-    let markers = report.snapshot.query.read_batches;
+    let (ages, health) = (report.shows_ages(), report.has_history());
+    let markers = report.shows_markers();
     let extras = [
         (ages, ",age_seconds,age_min_seconds,age_max_seconds"),
         (health, ",health,produce_rate,consume_rate"),
@@ -44,12 +44,12 @@ fn blocks<'g, 'r>(
     report: &Report,
     groups: &'g [GroupReport<'r>],
 ) -> Option<Vec<&'g [GroupReport<'r>]>> {
-    let topic = report.snapshot.topics.iter().map(|topic| topic.name.len()).max().unwrap_or(0);
+    let topic = report.longest_topic_name();
     let (mut filled, mut largest) = (0, 0);
     let blocks = Vec::from_iter(groups.split_inclusive(|group| {
         let member = group.members().map(|it| it.id.len() + it.client_id.len() + it.host.len());
         let row = group.name().len() + topic + USUAL_CELLS_BYTES + member.max().unwrap_or(0);
-        let size = row.saturating_mul(group.total.partitions);
+        let size = row.saturating_mul(group.partitions().len());
         largest = size.max(largest);
         filled = if filled < BLOCK_BYTES { size.saturating_add(filled) } else { size };
         filled >= BLOCK_BYTES
@@ -67,18 +67,23 @@ fn write_group(
     extras: &str,
 ) -> io::Result<()> {
     let (name, coverage) = (text(group.name()), group.coverage().as_str());
-    if group.total.partitions == 0 && group.total.is_lower_bound() {
+    if group.partitions().len() == 0 && !group.summary().is_bare() {
         // Left out, a group whose partitions could not be seen would look like one that does not exist.
         let status = group.status_without_rows().map_or("", Status::as_str);
         let blanks = extras.replace(|c| c != ',', "");
         writeln!(out, "{name},,,{status},,,,,,,,{coverage},,,{blanks}")?;
     }
     let unassigned = [",", coverage, ",,,"].concat();
-    for rows in order.rows(group).chunk_by(|a, b| a.topic == b.topic) {
-        let Some(first) = rows.first() else { continue };
-        let start = [&*name, ",", &text(&report.snapshot.topic(first.topic).name)].concat();
-        for row in rows {
-            let partition = group.partition_of(row);
+    let (mut topic, mut start) = (None, String::new());
+    order.each_partition(
+        group,
+        #[inline(always)]
+        |partition| {
+            // The rows of a topic share its name, so comparing addresses is enough.
+            if !topic.is_some_and(|topic: &str| std::ptr::eq(topic, partition.topic)) {
+                (topic, start) =
+                    (Some(partition.topic), [&*name, ",", &text(partition.topic)].concat());
+            }
             lines.push(&start);
             lines.short_cells(
                 #[inline(always)]
@@ -89,14 +94,12 @@ fn write_group(
                 None => lines.push(&unassigned),
             }
             if !extras.is_empty() {
-                extra_cells(lines, report, group, row);
+                extra_cells(lines, report, group, partition);
             }
             lines.push("\n");
-            if lines.len() > BLOCK_BYTES {
-                lines.move_to(out)?;
-            }
-        }
-    }
+            if lines.len() > BLOCK_BYTES { lines.move_to(out) } else { Ok(()) }
+        },
+    )?;
     lines.move_to(out)
 }
 
@@ -119,8 +122,12 @@ fn member_cells(line: &mut LineBuffer, coverage: &str, member: MemberReport<'_>)
     [member.id, member.client_id, member.host].into_iter().for_each(|it| line.cell(&text(it)));
 }
 
-fn extra_cells(line: &mut LineBuffer, report: &Report, group: GroupReport<'_>, row: &Row) {
-    let row = group.partition_of(row);
+fn extra_cells(
+    line: &mut LineBuffer,
+    report: &Report,
+    group: GroupReport<'_>,
+    row: PartitionReport<'_>,
+) {
     if report.shows_ages() {
         let age = report.age_of(&row);
         let least = Some(age.at_least).filter(|_| age != Age::default());
@@ -131,12 +138,12 @@ fn extra_cells(line: &mut LineBuffer, report: &Report, group: GroupReport<'_>, r
     if let Some(health) = report.health_of(group, &row) {
         line.cell(health.as_str());
     }
-    if let Some(flow) = report.flow(group, &[row]) {
+    if let Some(flow) = report.flow_of(group, &row) {
         for rate in [flow.produce_rate, flow.consume_rate] {
             line.cell(&rate.map(|rate| rounded_rate(rate).to_string()).unwrap_or_default());
         }
     }
-    if report.snapshot.query.read_batches {
+    if report.shows_markers() {
         line.short_cells(|cells| cells.unsigned(row.in_markers));
     }
 }

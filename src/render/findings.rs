@@ -8,7 +8,7 @@ use super::shell::lines_to_paste;
 use super::terminal::{BAD, CODE, DOUBT, FAINT, GOOD, PLAIN, STRONG};
 use crate::analysis::{Coverage, Report, Stalls};
 use crate::findings::{Certainty, Code, Finding, Severity, Step};
-use crate::model::{counted, human_duration, listed};
+use crate::model::{counted, human_duration, listed, named};
 
 /// Beyond this, findings of one code are only counted.
 const SHOWN_PER_CODE: usize = 5;
@@ -25,31 +25,43 @@ pub(crate) fn write_all(
     let counts = count_by_severity(report.findings().iter());
     let counts = counts.into_iter().filter(|&(_, count)| count > 0);
     let counts = counts.map(|(severity, count)| counted(count, severity.as_str()));
+    let stalls = Stalls::of_all(report);
+    let doubt = match &stalls {
+        Stalls::Checked | Stalls::NoHistory { needed: None } => None,
+        &Stalls::NoHistory { needed: Some(needed) } => {
+            Some(("Whether the consumers keep up or have stalled was not checked".into(), needed))
+        }
+        &Stalls::TooEarly { covered, needed } => {
+            Some((format!("Some lag did not move, but {}", too_early(covered, needed)), needed))
+        }
+        Stalls::Undecided { groups, needed } => {
+            Some((format!("Some lag did not move, and {}", undecided(groups)), *needed))
+        }
+    };
     let (style, conclusion) = match report.findings().first() {
-        None if report.options.ignored.is_empty() => (GOOD, all_clear(report).into()),
-        None => (PLAIN, "Nothing was found but what --ignore may hide.".into()),
+        None if report.ignores_any_code() => {
+            (PLAIN, "Nothing was found but what --ignore may hide.".into())
+        }
+        None if doubt.is_some() => (GOOD, "Lag can be read.".into()),
+        None => (GOOD, all_clear(report).into()),
         Some(first) => (
             FAINT,
             format!("{}. For background: lagprobe explain {}", listed(counts), first.code()),
         ),
     };
-    match Stalls::of_all(report) {
-        Stalls::NoHistory { needed: Some(needed) } if report.findings().is_empty() => {
-            let window = window_beyond(needed);
-            let advice = format!(
-                "To see whether the consumers keep up or have stalled, add --window {window}."
-            );
-            terminal.paragraph(out, "\n", 0, style, &format!("{conclusion} {advice}"))
-        }
-        Stalls::TooEarly { covered, needed } => {
-            let (why, window) = (too_early(covered, needed), window_beyond(needed));
-            let doubt =
-                format!("Some lag did not move, but {why}. To settle it, use --window {window}.");
-            terminal.paragraph(out, "\n", 0, style, &conclusion)?;
-            terminal.paragraph(out, "", 0, DOUBT, &doubt)
-        }
-        _ => terminal.paragraph(out, "\n", 0, style, &conclusion),
-    }
+    terminal.paragraph(out, "\n", 0, style, &conclusion)?;
+    let Some((doubt, needed)) = doubt else { return Ok(()) };
+    terminal.paragraph(
+        out,
+        "",
+        0,
+        DOUBT,
+        &format!("{doubt}. To find out, use --window {}.", window_beyond(needed)),
+    )
+}
+
+pub(super) fn undecided(groups: &[&str]) -> String {
+    format!("it is too early to judge {}", named("group", groups))
 }
 
 pub(super) fn too_early(covered: Duration, needed: Duration) -> String {
@@ -92,7 +104,7 @@ pub(super) fn is_about_hiding(finding: &Finding) -> bool {
 
 /// It claims no more than was checked.
 fn all_clear(report: &Report) -> &'static str {
-    if report.groups().len() == 0 && report.snapshot.query.given_offsets().is_empty() {
+    if report.groups().len() == 0 && !report.has_given_offsets() {
         "The connection works, but there was no group to check."
     } else {
         "No fault found."
@@ -114,7 +126,7 @@ pub(crate) fn write_beside_lag(
     terminal: Terminal,
 ) -> io::Result<()> {
     // Among every group of a cluster, the advice for each would bury the table.
-    let names_groups = !report.snapshot.query.groups.is_empty();
+    let names_groups = !report.named_groups().is_empty();
     let is_told_in_full = |finding: &&Finding| {
         finding.explains_a_gap()
             || (finding.severity() == Severity::Error && names_groups)

@@ -16,13 +16,13 @@ mod order;
 #[cfg(feature = "serve")]
 pub(crate) mod page;
 pub(crate) mod plugin;
-pub(crate) mod portion;
 #[cfg(feature = "serve")]
 pub(crate) mod prometheus;
 mod shell;
 pub(crate) mod storm;
 pub(crate) mod table;
 mod terminal;
+pub(crate) mod words;
 
 pub(crate) use order::Order;
 pub(crate) use terminal::Terminal;

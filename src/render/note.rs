@@ -6,7 +6,7 @@ use anstyle::Style;
 
 use super::grid::Cell;
 use super::terminal::{BAD, DOUBT, FAINT};
-use crate::analysis::{Coverage, GroupReport, PartitionReport, Status};
+use crate::analysis::{Coverage, GroupReport, PartitionReport, Status, Summary};
 use crate::model::Spout;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,31 +24,34 @@ pub(crate) struct Note {
 }
 
 impl Note {
-    pub fn of_partition(row: &PartitionReport<'_>) -> Self {
+    pub fn of_partition(row: &PartitionReport<'_>, summary: &Summary<'_>) -> Self {
         let mut note = Self::default();
-        if let Some((weight, label)) = trouble(row.status) {
-            note.add(weight, label.into());
+        match (trouble(row), row.retained) {
+            (_, Some(0)) => note.add(Weight::Aside, "no commit, empty".into()),
+            (Some((weight, label)), None) => note.add(weight, label.into()),
+            (Some((weight, label)), Some(kept)) => {
+                note.add(weight, format!("{label}, {kept} retained"))
+            }
+            (None, _) => {}
         }
-        if let Some(retained) = row.retained {
-            note.add(Weight::Doubt, format!("{retained} retained"));
-        }
-        note.with_amounts(&[*row]).with_spouts(&[*row])
+        note.with_amounts(summary)
     }
 
-    pub fn of_partitions(rows: &[PartitionReport<'_>]) -> Self {
+    pub fn of_partitions(summary: &Summary<'_>) -> Self {
         let mut counts = BTreeMap::<_, usize>::new();
-        rows.iter().for_each(|row| *counts.entry(row.status).or_default() += 1);
+        for row in summary.rows().filter(|row| row.retained != Some(0)) {
+            let Some(trouble) = trouble(&row) else { continue };
+            *counts.entry((row.status, trouble)).or_default() += 1;
+        }
         let mut note = Self::default();
-        for ((weight, label), count) in
-            counts.into_iter().filter_map(|(status, count)| Some((trouble(status)?, count)))
-        {
+        for ((_, (weight, label)), count) in counts {
             note.add(weight, format!("{label} on {count}"));
         }
-        note.with_amounts(rows).with_spouts(rows)
+        note.with_amounts(summary)
     }
 
     pub fn of_group(group: GroupReport<'_>) -> Self {
-        Self::of_partitions(&Vec::from_iter(group.partitions())).with_coverage(group)
+        Self::of_partitions(&group.summary()).with_coverage(group)
     }
 
     /// For a total under the rows, which have made their own remarks.
@@ -72,23 +75,26 @@ impl Note {
         Cell::new(self.text()).styled(self.style())
     }
 
-    fn with_amounts(mut self, rows: &[PartitionReport<'_>]) -> Self {
-        if let lost @ 1.. = rows.iter().filter_map(|row| row.lost).map(u128::from).sum() {
-            self.add(Weight::Bad, format!("{lost} lost"));
+    fn with_amounts(mut self, summary: &Summary<'_>) -> Self {
+        match (summary.lost().least(), summary.lost_at_most()) {
+            (0, None) => {}
+            (deleted, _) if summary.may_have_lost_only_markers() => {
+                self.add(Weight::Aside, format!("{deleted} deleted, may be markers"))
+            }
+            (0, Some(most)) => self.add(Weight::Doubt, format!("up to {most} lost")),
+            (_, Some(most)) => self.add(Weight::Bad, format!("up to {most} lost")),
+            (lost, None) => self.add(Weight::Bad, format!("{lost} lost")),
         }
-        if let held @ 1.. =
-            rows.iter().filter_map(PartitionReport::held_by_transaction).map(u128::from).sum()
-        {
+        if let held @ 1.. = summary.held_by_transactions() {
             self.add(Weight::Doubt, format!("{held} in open transaction"));
         }
-        if let markers @ 1.. = rows.iter().filter_map(|row| row.in_markers).sum::<u64>() {
+        if summary.rows().any(|row| !row.shows_transactions()) {
+            self.add(Weight::Doubt, "last stable offset unknown".into());
+        }
+        if let markers @ 1.. = summary.in_markers() {
             self.add(Weight::Aside, format!("{markers} in markers"));
         }
-        self
-    }
-
-    fn with_spouts(mut self, rows: &[PartitionReport<'_>]) -> Self {
-        self.remarks.extend(Spout::in_words(rows.iter().filter_map(PartitionReport::spout)));
+        self.remarks.extend(Spout::in_words(summary.rows().filter_map(|row| row.spout())));
         self
     }
 
@@ -103,7 +109,7 @@ impl Note {
             _ if group.coverage() == Coverage::Unverified => {
                 self.add(Weight::Doubt, "topics may be hidden".into())
             }
-            _ if group.total.partitions == 0 => self.add(Weight::Aside, "no offsets".into()),
+            _ if group.partitions().len() == 0 => self.add(Weight::Aside, "no offsets".into()),
             _ => {}
         }
         self
@@ -115,9 +121,10 @@ impl Note {
     }
 }
 
-fn trouble(status: Status) -> Option<(Weight, &'static str)> {
-    match status {
+fn trouble(row: &PartitionReport<'_>) -> Option<(Weight, &'static str)> {
+    match row.status {
         Status::Ok | Status::BeforeLogStart => None,
+        Status::NoCommit if row.is_unread => Some((Weight::Doubt, "no commit or owner")),
         Status::NoCommit => Some((Weight::Doubt, "no commit")),
         Status::BeyondLogEnd => Some((Weight::Bad, "past log end")),
         Status::Denied => Some((Weight::Bad, "denied")),

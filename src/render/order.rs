@@ -2,8 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::analysis::{GroupReport, PartitionReport, Report, Total};
-use crate::model::Row;
+use crate::analysis::{GroupReport, PartitionReport, Report, Summary};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -28,22 +27,27 @@ impl Order {
     }
 
     pub(super) fn groups(self, report: &Report) -> Vec<GroupReport<'_>> {
-        self.apply(report.groups(), |group| lag_to_sort_by(group.total))
+        self.apply(report.groups(), |group| lag_to_sort_by(&group.summary()))
     }
 
-    pub(super) fn partitions(
+    /// In order of name they are not held, since a group can have very many.
+    #[inline(always)]
+    pub(super) fn each_partition<'a, E>(
         self,
-        group: GroupReport<'_>,
-    ) -> impl Iterator<Item = PartitionReport<'_>> {
-        self.rows(group).into_iter().map(move |row| group.partition_of(row))
-    }
-
-    pub(super) fn rows(self, group: GroupReport<'_>) -> Vec<&Row> {
-        self.apply(&group.group.rows, |row| group.partition_of(row).lag)
+        group: GroupReport<'a>,
+        visit: impl FnMut(PartitionReport<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        match self {
+            Self::Name => group.partitions().try_for_each(visit),
+            Self::Lag => self
+                .apply(group.partitions(), |row| row.bounds.known())
+                .into_iter()
+                .try_for_each(visit),
+        }
     }
 }
 
 /// `None` if it is unknown. With no partitions there is no lag, and no doubt either.
-pub(crate) fn lag_to_sort_by(total: Total) -> Option<u64> {
-    total.lag.or(total.is_bare().then_some(0))
+pub(crate) fn lag_to_sort_by(summary: &Summary<'_>) -> Option<u64> {
+    summary.lag().map_or(Some(0), |lag| lag.known())
 }

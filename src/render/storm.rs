@@ -34,7 +34,7 @@ fn lags(report: &Report, reads_committed: bool) -> Option<String> {
     }
     let rows = report.groups().next()?.partitions();
     // The monitor asks only about the partitions that a topic has now, whatever commits are left over.
-    let rows: Vec<_> = rows.filter(|row| row.status.is_answer() || row.failure.is_some()).collect();
+    let rows: Vec<_> = rows.filter(|row| !row.is_left_over()).collect();
     let topics = rows.chunk_by(|a, b| a.topic == b.topic).map(|rows| {
         let partitions = rows.iter().map(|row| {
             let (number, [commit, head, lag]) = (row.partition, row.as_storm_counts(reads_committed)?);
@@ -52,11 +52,14 @@ fn lags(report: &Report, reads_committed: bool) -> Option<String> {
 /// In whole sentences, since the UI runs the lines together.
 fn write_findings(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     write!(out, "{FAILURE} ")?;
-    if report.causes_of_gaps().next().is_none() {
+    // With read_committed, the head is the last stable offset.
+    let unstable = report.findings().iter().filter(|it| it.code == Code::LastStableUnknown);
+    let causes = Vec::from_iter(report.causes_of_gaps().chain(unstable));
+    if causes.is_empty() {
         writeln!(out, "the cluster gives no partitions for these topics.")?;
     }
     let mut line = |text: String| writeln!(out, "{}", printable(&text));
-    for finding in report.causes_of_gaps() {
+    for finding in causes {
         let doubt = if finding.certainty() == Certainty::Suspected { ", suspected" } else { "" };
         line(format!("{} [{}{doubt}].", finding.summary(), finding.code()))?;
         if !finding.evidence().is_empty() {

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use super::grid::{self, Cell, Column};
 use super::note::Note;
 use super::order::lag_to_sort_by;
-use super::portion::{self, Portion, nobody, seconds};
 use super::terminal::{BAD, DOUBT, FAINT, GOOD, PLAIN, STRONG};
+use super::words::{nobody, seconds};
 use super::{Order, Terminal};
-use crate::analysis::{Coverage, GroupReport, Health, MemberReport, Report, Total};
+use crate::analysis::{Coverage, GroupReport, Health, MemberReport, Report, Summary};
 use crate::model::{counted, per_second};
 
 /// What one row stands for.
@@ -25,11 +25,12 @@ const TOPIC: Column = Column::text("TOPIC");
 const PARTITIONS: Column = Column::number("PARTITIONS").expendable(3);
 
 /// The columns that every view has. Those of time are empty, and so left out, unless they were asked for.
-const FIGURES: [Column; 6] = [
+const FIGURES: [Column; 7] = [
     Column::number("LAG"),
     Column::number("AGE"),
     Column::number("PRODUCED").expendable(7),
     Column::number("CONSUMED").expendable(7),
+    Column::number("OVER").expendable(1),
     Column::number("ETA").expendable(8),
     Column::text("HEALTH"),
 ];
@@ -91,23 +92,19 @@ struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     fn summary(&self) -> Vec<Cell> {
-        let group = self.group;
-        let state = Cell::or_dash(group.state()).styled_if(group.group.is_rebalancing(), DOUBT);
+        let (group, whole) = (self.group, self.group.summary());
+        let state = Cell::or_dash(group.state()).styled_if(group.is_rebalancing(), DOUBT);
         let about = [
             Cell::or_dash(group.group_type()),
             state,
             Cell::or_dash(group.member_count()),
-            partition_count(group.total),
+            partition_count(&whole),
         ];
-        self.row(about, self.group_figures(), [], Note::of_group(group))
+        self.row(about, &whole, [], Note::of_group(group))
     }
 
     fn by_topic(&self) -> Vec<Vec<Cell>> {
-        let rows = Vec::from_iter(self.group.partitions());
-        let topics = rows.chunk_by(|a, b| a.topic == b.topic).filter_map(|rows| {
-            Some((rows.first()?.topic, Portion::of(self.report, self.group, rows.to_vec())))
-        });
-        self.split(topics, |topic| [topic.map_or_else(total_label, Cell::new)])
+        self.split(self.group.by_topic(), |topic| [topic.map_or_else(total_label, Cell::new)])
     }
 
     fn by_member(&self) -> Vec<Vec<Cell>> {
@@ -116,14 +113,13 @@ impl<'a> Rows<'a> {
             Some(None) => [nobody(self.group), "", ""].map(Cell::new),
             None => [total_label(), Cell::default(), Cell::default()],
         };
-        self.split(portion::by_member(self.report, self.group), labels)
+        self.split(self.group.by_member(), labels)
     }
 
     fn by_partition(&self) -> Vec<Vec<Cell>> {
         let group = self.group;
-        let rows = self.order.partitions(group).map(|row| {
-            let note = Note::of_partition(&row);
-            let lag = row.lag.map_or_else(|| Cell::new("unknown").styled(note.style()), Cell::new);
+        let rows = self.order.apply(group.by_partition(), |(_, summary)| lag_to_sort_by(summary));
+        let rows = rows.into_iter().map(|(row, summary)| {
             let about = [
                 Cell::new(row.topic),
                 Cell::new(row.partition),
@@ -134,48 +130,36 @@ impl<'a> Rows<'a> {
                 .member
                 .map_or(["", ""], |member| [member.client_id, member.host])
                 .map(Cell::new);
-            let portion = Portion::of(self.report, group, vec![row]);
-            self.row(about, self.figures(lag, &portion), member, note)
+            let note = Note::of_partition(&row, &summary);
+            let lag = Cell::new(row.bounds).styled_if(!row.bounds.is_exact(), note.style());
+            self.row_with_lag(about, lag, &summary, member, note)
         });
         let state = group
             .state()
             .zip(group.member_count())
             .map(|(state, members)| format!("{state}, {}", counted(members, "member")));
         let about = [total_label(), Cell::default(), Cell::default(), Cell::default()];
-        rows.chain([self.row(
-            about,
-            self.group_figures(),
-            [Cell::default(), Cell::default()],
-            Note::of_total(group, state),
-        )])
-        .collect()
+        let member = [Cell::default(), Cell::default()];
+        rows.chain([self.row(about, &group.summary(), member, Note::of_total(group, state))])
+            .collect()
     }
 
-    /// A row for each portion. `labels` is given its key, or `None` for a total.
+    /// A row for each part. `labels` is given its key, or `None` for a total.
     fn split<K, const N: usize>(
         &self,
-        portions: impl IntoIterator<Item = (K, Portion<'a>)>,
+        parts: impl IntoIterator<Item = (K, Summary<'a>)>,
         labels: impl Fn(Option<K>) -> [Cell; N],
     ) -> Vec<Vec<Cell>> {
-        let group = self.group;
-        let portions = self.order.apply(portions, |(_, portion)| lag_to_sort_by(portion.total));
-        let about = |key, total| labels(key).into_iter().chain([partition_count(total)]);
-        let mut rows = Vec::from_iter(portions.into_iter().map(|(key, portion)| {
-            let figures = self.figures(lag_cell(portion.total), &portion);
-            let note = Note::of_partitions(portion.rows.as_deref().unwrap_or_default());
-            self.row(about(Some(key), portion.total), figures, [], note)
+        let (group, whole) = (self.group, self.group.summary());
+        let parts = self.order.apply(parts, |(_, part)| lag_to_sort_by(part));
+        let about =
+            |key, part: &Summary<'_>| labels(key).into_iter().chain([partition_count(part)]);
+        let mut rows = Vec::from_iter(parts.into_iter().map(|(key, part)| {
+            self.row(about(Some(key), &part), &part, [], Note::of_partitions(&part))
         }));
         // Without a total, partitions that are missing or may be hidden would go unmentioned.
-        if rows.is_empty()
-            || group.unknown_partitions().is_none()
-            || group.coverage() == Coverage::Unverified
-        {
-            rows.push(self.row(
-                about(None, group.total),
-                self.group_figures(),
-                [],
-                Note::of_group(group),
-            ));
+        if rows.is_empty() || !whole.partitions().is_exact() {
+            rows.push(self.row(about(None, &whole), &whole, [], Note::of_group(group)));
         }
         rows
     }
@@ -183,48 +167,43 @@ impl<'a> Rows<'a> {
     fn row(
         &self,
         before: impl IntoIterator<Item = Cell>,
-        figures: [Cell; 6],
+        summary: &Summary<'_>,
         after: impl IntoIterator<Item = Cell>,
         note: Note,
     ) -> Vec<Cell> {
+        self.row_with_lag(before, lag_cell(summary), summary, after, note)
+    }
+
+    fn row_with_lag(
+        &self,
+        before: impl IntoIterator<Item = Cell>,
+        lag: Cell,
+        summary: &Summary<'_>,
+        after: impl IntoIterator<Item = Cell>,
+        note: Note,
+    ) -> Vec<Cell> {
+        let flow = summary.flow().filter(|_| !summary.is_bare());
+        let [produced, consumed] = flow.map_or_else(Default::default, |flow| {
+            [flow.produce_rate, flow.consume_rate].map(rate_cell)
+        });
+        let span = flow.and_then(|flow| flow.span).map(seconds).map(Cell::new).unwrap_or_default();
+        let eta = summary.eta().map(seconds).map(Cell::new).unwrap_or_default();
+        let health = summary.health().map(health_cell).unwrap_or_default();
         [Cell::new(self.group.name())]
             .into_iter()
             .chain(before)
-            .chain(figures)
+            .chain([lag, self.age_cell(summary), produced, consumed, span, eta, health])
             .chain(after)
             .chain([note.cell()])
             .collect()
     }
 
-    fn figures(&self, lag: Cell, portion: &Portion<'_>) -> [Cell; 6] {
-        let [produced, consumed] = portion.flow().map_or_else(Default::default, |flow| {
-            [flow.produce_rate, flow.consume_rate].map(rate_cell)
-        });
-        let health = portion.health().map(health_cell).unwrap_or_default();
-        [lag, self.age_cell(portion), produced, consumed, Cell::default(), health]
-    }
-
-    fn group_figures(&self) -> [Cell; 6] {
-        let group = self.group;
-        let motion = self.report.motion(group).filter(|_| group.other_protocol().is_none());
-        let [produced, consumed, eta, health] = motion.map_or_else(Default::default, |motion| {
-            [
-                rate_cell(motion.produce_rate),
-                rate_cell(motion.consume_rate),
-                motion.eta.map(seconds).map(Cell::new).unwrap_or_default(),
-                health_cell(motion.health),
-            ]
-        });
-        let age = self.age_cell(&Portion::whole(self.report, group));
-        [lag_cell(group.total), age, produced, consumed, eta, health]
-    }
-
-    fn age_cell(&self, portion: &Portion<'_>) -> Cell {
+    fn age_cell(&self, summary: &Summary<'_>) -> Cell {
         if !self.report.shows_ages() {
             return Cell::default();
         }
-        let age = portion.age();
-        Cell::or_dash(age).styled_if(age.is_some_and(|age| age.value.is_none()), DOUBT)
+        let age = summary.age();
+        Cell::or_dash(age).styled_if(age.is_some_and(|age| !age.figure().is_exact()), DOUBT)
     }
 }
 
@@ -236,20 +215,18 @@ fn total_label() -> Cell {
     Cell::new("(total)").styled(STRONG)
 }
 
-fn partition_count(total: Total) -> Cell {
-    match (total.partitions, total.unknown) {
-        (0, None) => Cell::or_dash(None::<usize>),
-        (count, None) => Cell::new(format!(">={count}")),
-        (count, Some(_)) => Cell::new(count),
-    }
+fn partition_count(summary: &Summary<'_>) -> Cell {
+    let count = summary.partitions();
+    Cell::or_dash(count.known().map(|_| count))
 }
 
-fn lag_cell(total: Total) -> Cell {
-    match total.coverage {
-        Coverage::Complete if total.partitions == 0 => Cell::or_dash(None::<u64>),
-        Coverage::Partial | Coverage::None => Cell::new(total).styled(BAD),
-        _ if total.is_lower_bound() => Cell::new(total).styled(DOUBT),
-        _ => Cell::new(total).styled_if(total.lag != Some(0), STRONG),
+fn lag_cell(summary: &Summary<'_>) -> Cell {
+    let Some(lag) = summary.lag() else { return Cell::or_dash(None::<u64>) };
+    match lag.exact() {
+        Some(exact) => Cell::new(lag).styled_if(exact > 0, STRONG),
+        None => {
+            Cell::new(lag).styled(if summary.coverage() >= Coverage::Partial { BAD } else { DOUBT })
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use hyper::http::request::Parts;
 use sha2::{Digest, Sha256};
 
 use super::reply::Reply;
-use crate::config::{SettingsError, read_text};
+use crate::config::{SettingsError, read_text, shown_path};
 use crate::model::Address;
 
 pub(crate) enum Access {
@@ -45,7 +45,7 @@ impl Access {
         let invalid = |cause: &str| {
             let fix =
                 "Give --web-token-file a file that holds one token, as from openssl rand -hex 32";
-            SettingsError::invalid(path.display(), cause, fix)
+            SettingsError::invalid(shown_path(path), cause, fix)
         };
         let text = read_text(path).map_err(|cause| invalid(&cause))?;
         match text.expose().trim() {

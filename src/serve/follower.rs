@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Log;
+use super::changes::{Changes, Delay, Told};
 use super::state::State;
 use super::webhook::Notifier;
 use crate::analysis::{Coverage, Report};
 use crate::findings::{Code, Finding, Severity, Step};
-use crate::model::{counted, printable};
+use crate::model::{History, counted, printable};
 use crate::monitor::{self, Round, Rounds};
 use crate::render::{Terminal, findings};
 
@@ -17,12 +19,15 @@ pub(super) struct Follower {
     notifier: Option<Notifier>,
     /// What the log last said.
     logged: Option<(Coverage, BTreeSet<Code>)>,
+    logged_states: Changes,
     log: Log,
 }
 
 impl Follower {
-    pub fn new(state: Arc<State>, notifier: Option<Notifier>, log: Log) -> Self {
-        Self { state, notifier, logged: None, log }
+    pub fn new(state: Arc<State>, notifier: Option<Notifier>, earlier: &History, log: Log) -> Self {
+        let logged_states =
+            Changes::since(&Told::of_alarms(earlier.alarms.keys()), Delay::Always(Duration::ZERO));
+        Self { state, notifier, logged: None, logged_states, log }
     }
 
     /// Returns only if a thread has died.
@@ -43,11 +48,23 @@ impl Follower {
         if let Some(notifier) = &mut self.notifier {
             notifier.take(round);
         }
-        self.log_change(&round.report);
+        self.log_coverage(&round.report);
+        for change in self
+            .logged_states
+            .of(&round.report, round.finished)
+            .iter()
+            .filter(|it| it.group().is_some())
+        {
+            (self.log)(&format!(
+                "{:.0} {}",
+                round.report.taken_at(),
+                printable(&change.in_words())
+            ));
+        }
     }
 
-    /// The log is about lagprobe's own trouble, and not the consumers'.
-    fn log_change(&mut self, report: &Report) {
+    /// lagprobe's own trouble, with its causes in full.
+    fn log_coverage(&mut self, report: &Report) {
         let is_ours = |finding: &&Finding| {
             finding.explains_a_gap()
                 || (finding.step < Step::Offsets && finding.severity == Severity::Warning)
@@ -63,13 +80,10 @@ impl Follower {
         let _ = findings::write_each(&mut details, causes, Terminal::default());
         let text = format!(
             "{:.0} coverage is {}, with {} in {}\n{}",
-            report.snapshot.taken_at,
+            report.taken_at(),
             report.coverage().as_str(),
             counted(report.groups().len(), "group"),
-            report
-                .snapshot
-                .cluster_id()
-                .map_or("view".into(), |id| format!("cluster {}", printable(id))),
+            report.cluster_id().map_or("view".into(), |id| format!("cluster {}", printable(id))),
             String::from_utf8_lossy(&details)
         );
         (self.log)(text.trim_end());

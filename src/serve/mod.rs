@@ -1,14 +1,21 @@
 //! The monitor's rounds, over HTTP and to a webhook. No request waits for Kafka, and no client delays a round.
 
 mod access;
+mod changes;
 mod connections;
 mod follower;
+mod holds;
+mod memory;
 mod page;
 mod places;
+mod reload;
 mod reply;
 mod routes;
+#[cfg(test)]
+mod simulation;
 mod state;
 mod stream;
+mod tracker;
 mod webhook;
 mod write_timeout;
 
@@ -18,12 +25,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use access::Access;
+pub(crate) use changes::Delay;
 use connections::Connections;
 use follower::Follower;
+pub(crate) use memory::Location;
+use memory::{Memory, Saver};
+pub(crate) use reload::RulesFile;
 use routes::Site;
 use state::State;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::oneshot;
+use tokio::task::spawn_blocking;
 use webhook::Outbox;
 pub(crate) use webhook::Webhook;
 
@@ -33,6 +46,8 @@ use crate::render::prometheus::Selection;
 
 /// How long replies and posts that are under way may take, once we are told to stop.
 const GRACE: Duration = Duration::from_secs(5);
+/// If the last save takes longer, the one before it stays.
+const LAST_SAVE: Duration = Duration::from_secs(15);
 
 pub(crate) struct Service {
     pub listen: SocketAddr,
@@ -40,6 +55,8 @@ pub(crate) struct Service {
     pub plan: Plan,
     pub selection: Selection,
     pub webhook: Option<Webhook>,
+    pub rules: Option<RulesFile>,
+    pub state_file: Location,
 }
 
 /// Takes lines that are safe to print.
@@ -69,9 +86,10 @@ pub(crate) fn run(service: Service, log: Log) -> Result<(), Error> {
 }
 
 async fn serve(service: Service, log: Log) -> Result<(), Error> {
-    let Service { listen, access, plan, selection, webhook } = service;
+    let Service { listen, access, plan, selection, webhook, rules, state_file } = service;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
+    let hangups = signal(SignalKind::hangup())?;
     let listener = TcpListener::bind(listen).await.map_err(|error| Error::Listen(listen, error))?;
     log(&format!(
         "listening on http://{} and reading Kafka every {}",
@@ -80,33 +98,68 @@ async fn serve(service: Service, log: Log) -> Result<(), Error> {
     ));
 
     let state = Arc::new(State::new(plan.interval, plan.settings.timeout));
-    let outbox = webhook.as_ref().map(|_| Arc::new(Outbox::default()));
-    let notifier = webhook
-        .as_ref()
-        .zip(outbox.clone())
-        .map(|(webhook, outbox)| webhook.notifier(selection.cluster_name.clone(), outbox));
-    let follower = Follower::new(state.clone(), notifier, log);
-    let connections = Connections::new(Site::new(access, selection, state, outbox.clone()), log);
-    let monitor = Monitor::start(plan)?;
+    let outbox = Arc::new(Outbox::default());
+    let cluster_name = selection.cluster_name.clone();
+    let site =
+        Site::new(access, selection, state.clone(), webhook.as_ref().map(|_| outbox.clone()));
+    let connections = Connections::new(site, log);
+    let mut accepting = Box::pin(connections.accept(listener));
+    let mut told_to_stop = std::pin::pin!(async {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    });
+
+    let recalling = spawn_blocking({
+        let state = state.clone();
+        move || memory::recall(&state_file, &state, log)
+    });
+    let (file, Memory { past, posted }) = tokio::select! {
+        () = &mut told_to_stop => return Ok(()),
+        never = &mut accepting => match never {},
+        recalled = recalling => recalled.map_err(|_| Error::Stopped)?,
+    };
+    state.remember(past.history.groups.keys().filter(|name| plan.query.selects_group(name)));
+    // Without a webhook, it only keeps this for a later start that has one.
+    outbox.resume(posted);
+    let notifier = webhook.as_ref().map(|webhook| webhook.notifier(cluster_name, outbox.clone()));
+    let follower = Follower::new(state.clone(), notifier, &past.history, log);
+    let monitor = Monitor::start(plan, past)?;
+    let (stop_saving, saving_stopped) = oneshot::channel::<()>();
+    let saving = file.map(|file| {
+        let saver = Saver {
+            file: Arc::new(file),
+            rounds: monitor.rounds(),
+            posted: outbox.delivered(),
+            state: state.clone(),
+            log,
+        };
+        tokio::spawn(saver.run(saving_stopped))
+    });
 
     let mut delivery = std::pin::pin!(async {
-        if let Some((webhook, outbox)) = webhook.as_ref().zip(outbox.as_deref()) {
+        if let Some(webhook) = &webhook {
             outbox.deliver(&webhook.url, log).await;
         }
     });
     let outcome = tokio::select! {
-        _ = terminate.recv() => Ok(()),
-        _ = interrupt.recv() => Ok(()),
-        never = connections.accept(listener) => match never {},
+        () = told_to_stop => Ok(()),
+        never = accepting => match never {},
+        never = reload::follow(rules, hangups, &monitor, &state, log) => match never {},
         () = follower.follow(monitor.rounds()) => Err(Error::Stopped),
-        () = &mut delivery, if outbox.is_some() => Err(Error::Stopped),
+        () = &mut delivery, if webhook.is_some() => Err(Error::Stopped),
     };
 
     drop(monitor);
-    outbox.iter().for_each(|outbox| outbox.close());
+    outbox.close();
     let _ =
         tokio::time::timeout(GRACE, async { tokio::join!(connections.close(), delivery) }).await;
-    match outbox.as_ref().map_or(0, |outbox| outbox.undelivered()) {
+    drop(stop_saving);
+    if let Some(saving) = saving {
+        let _ = tokio::time::timeout(LAST_SAVE, saving).await;
+    }
+    match outbox.undelivered() {
         0 => log("stopped"),
         count => log(&format!("stopped, with {} undelivered", counted(count, "webhook post"))),
     }

@@ -2,9 +2,10 @@
 
 use hyper::header::{CONTENT_SECURITY_POLICY, REFERRER_POLICY};
 
+use super::holds::Wish;
 use super::reply::{JSON, Reply};
 use super::state::State;
-use crate::render::page::{DOCUMENT, Latest, Standing, View};
+use crate::render::page::{DOCUMENT, Latest, Params, Standing, View};
 
 pub(super) fn document() -> Reply {
     Reply::streamed("text/html; charset=utf-8", |out| out.write_all(DOCUMENT.html.as_bytes()))
@@ -13,7 +14,9 @@ pub(super) fn document() -> Reply {
 }
 
 pub(super) fn data(view: View, query: &str, state: &State, cluster_name: Option<String>) -> Reply {
-    let (round, query) = (state.latest_round(), query.to_owned());
+    let params = Params::parse(query);
+    let wish = Wish { paused_on: params.round, will_show: view != View::Status };
+    let round = state.round_for_page(wish);
     let (interval, stale_after) = (state.interval, state.lifetime);
     Reply::streamed(JSON, move |out| {
         let latest = round.as_ref().map(|round| Latest {
@@ -22,6 +25,6 @@ pub(super) fn data(view: View, query: &str, state: &State, cluster_name: Option<
             age: round.finished.elapsed(),
         });
         let cluster_name = cluster_name.as_deref();
-        view.write(out, &query, &Standing { cluster_name, interval, stale_after, latest })
+        view.write(out, &params, &Standing { cluster_name, interval, stale_after, latest })
     })
 }

@@ -98,10 +98,11 @@ impl Site {
         let now = self.state.look(Instant::now());
         let posts = self.outbox.as_ref().map(|outbox| outbox.counts());
         let (vitals, data) = (Vitals { posts, ..now.vitals() }, now.fresh().ok());
-        let selection = self.selection.clone();
+        let (selection, out_of_sight) =
+            (self.selection.clone(), self.state.groups_out_of_sight(&now));
         Reply::streamed(prometheus::CONTENT_TYPE, move |out| {
             let data = data.as_ref().map(|data| (&data.round.report, &data.figures));
-            prometheus::write(out, &vitals, data, &selection)
+            prometheus::write(out, &vitals, data, &out_of_sight, &selection)
         })
     }
 }

@@ -1,21 +1,26 @@
 //! The latest round, and whether it can still be trusted.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tokio::sync::watch;
 
+use super::holds::{Holds, Wish};
 use crate::analysis::Coverage;
 use crate::model::human_duration;
 use crate::monitor::Round;
-use crate::render::prometheus::{Figures, LastRound, Vitals};
+use crate::render::prometheus::{Figures, LastRound, Upkeep, Vitals};
 
 /// Data is withdrawn when this many rounds could have ended since, each at its deadline.
 const MISSED_ROUNDS: u32 = 2;
 
 pub(super) struct State {
     latest: watch::Sender<Option<Arc<Published>>>,
+    holds: Mutex<Holds<Round>>,
+    upkeep: watch::Sender<Upkeep>,
+    /// The groups that a state file held, for the time until the first round.
+    remembered: watch::Sender<Vec<String>>,
     pub interval: Duration,
     pub lifetime: Duration,
 }
@@ -29,7 +34,14 @@ pub(super) struct Published {
 impl State {
     pub fn new(interval: Duration, timeout: Duration) -> Self {
         let lifetime = interval.saturating_add(timeout).saturating_mul(MISSED_ROUNDS);
-        Self { latest: watch::Sender::new(None), interval, lifetime }
+        Self {
+            latest: watch::Sender::new(None),
+            holds: Mutex::new(Holds::new()),
+            upkeep: Default::default(),
+            remembered: Default::default(),
+            interval,
+            lifetime,
+        }
     }
 
     pub fn publish(&self, round: Arc<Round>) {
@@ -37,24 +49,61 @@ impl State {
         let last_success = succeeded(&round).then_some(round.finished_at).or(earlier);
         let figures = Figures::of(&round.report);
         self.latest.send_replace(Some(Arc::new(Published { round, figures, last_success })));
+        self.holds().expire(Instant::now());
     }
 
     /// However old it is.
-    pub fn latest_round(&self) -> Option<Arc<Round>> {
-        self.latest.borrow().as_ref().map(|latest| latest.round.clone())
+    pub fn round_for_page(&self, wish: Wish) -> Option<Arc<Round>> {
+        let latest = self.latest.borrow().as_ref()?.round.clone();
+        let name = latest.report.taken_at().as_millisecond();
+        Some(self.holds().choose(wish, (name, latest), Instant::now()))
+    }
+
+    fn holds(&self) -> MutexGuard<'_, Holds<Round>> {
+        self.holds.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn note<T: Default>(&self, change: impl FnOnce(&mut Upkeep) -> T) -> T {
+        let mut result = T::default();
+        self.upkeep.send_modify(|upkeep| result = change(upkeep));
+        result
+    }
+
+    pub fn remember<'a>(&self, groups: impl Iterator<Item = &'a String>) {
+        self.remembered.send_replace(groups.cloned().collect());
+    }
+
+    /// The groups that are known to exist, and of which there is no fresh data.
+    pub fn groups_out_of_sight(&self, moment: &Moment) -> Vec<String> {
+        let Some(latest) = &moment.latest else { return self.remembered.borrow().clone() };
+        let report = &latest.round.report;
+        let withdrawn =
+            report.groups().filter(|_| moment.stale_age.is_some()).map(|group| group.name());
+        report
+            .unseen_groups()
+            .into_iter()
+            .map(|group| group.name)
+            .chain(withdrawn)
+            .map(String::from)
+            .collect()
     }
 
     pub fn look(&self, now: Instant) -> Moment {
         let latest = self.latest.borrow().clone();
         let age =
             latest.as_ref().map(|latest| now.saturating_duration_since(latest.round.finished));
-        Moment { latest, stale_age: age.filter(|&age| age > self.lifetime) }
+        Moment {
+            latest,
+            upkeep: *self.upkeep.borrow(),
+            stale_age: age.filter(|&age| age > self.lifetime),
+        }
     }
 }
 
 /// The state at one moment. Its reasons name nothing in the cluster, since `/readyz` gives them to anyone.
 pub(super) struct Moment {
     latest: Option<Arc<Published>>,
+    upkeep: Upkeep,
     /// The age of data that is too old.
     stale_age: Option<Duration>,
 }
@@ -93,6 +142,7 @@ impl Moment {
             last_round,
             last_success: self.latest.as_ref().and_then(|latest| latest.last_success),
             posts: None,
+            upkeep: self.upkeep,
         }
     }
 }
@@ -112,7 +162,8 @@ mod tests {
     fn data_is_withdrawn_when_two_rounds_are_missed() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/offline/stored/version-1.json");
         let snapshot = store::load(path.as_ref()).unwrap().unwrap().snapshot;
-        let round = Recorder::new(Options::default()).record(snapshot, Instant::now());
+        let round =
+            Recorder::new(Options::default(), Default::default()).record(snapshot, Instant::now());
         let ended = round.finished;
         let state = State::new(Duration::from_secs(15), Duration::from_secs(10));
         state.publish(Arc::new(round));

@@ -1,7 +1,7 @@
 //! The stored format: a line of JSON that names the format and its version, then a line with the contents.
 //!
 //! The contents are the model's types as serde writes them, so renaming one of their fields changes the format.
-//! The frozen sample in the tests holds them to it.
+//! The frozen samples in the tests hold them to it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, Read, Write};
@@ -18,13 +18,31 @@ use crate::model::{
 };
 
 const NAME: &str = "lagprobe-snapshot";
-pub(super) const VERSION: u32 = 1;
+/// Version 2 has more kinds of value than version 1, and changes none. So one reader serves both.
+pub(super) const VERSION: u32 = 2;
 const LONGEST_HEADER: u64 = 4096;
 
 #[derive(Serialize, Deserialize)]
-struct Header {
-    format: String,
-    version: u32,
+pub(super) struct Header {
+    pub format: String,
+    pub version: u32,
+}
+
+impl Header {
+    /// A line for each.
+    pub fn write_with(&self, mut out: impl Write, contents: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer(&mut out, self)?;
+        writeln!(out)?;
+        serde_json::to_writer(&mut out, contents)?;
+        writeln!(out)?;
+        out.flush()
+    }
+
+    /// `None` unless the input starts with a header that names this format.
+    pub fn version_of(format: &str, input: impl Read) -> Option<u32> {
+        let mut start = serde_json::Deserializer::from_reader(input.take(LONGEST_HEADER));
+        Some(Self::deserialize(&mut start).ok().filter(|header| header.format == format)?.version)
+    }
 }
 
 #[derive(Deserialize)]
@@ -70,10 +88,20 @@ struct SnapshotFields {
 struct QueryFields {
     groups: BTreeSet<String>,
     topics: BTreeSet<String>,
+    #[serde(deserialize_with = "NamePattern::deserialize_list")]
     included: Vec<NamePattern>,
+    #[serde(deserialize_with = "NamePattern::deserialize_list")]
     excluded: Vec<NamePattern>,
     accepts_hidden_groups: bool,
     accepts_hidden_topics: bool,
+    #[serde(skip)]
+    accepts_unread_partitions: bool,
+    #[serde(skip)]
+    earlier_topics: BTreeSet<String>,
+    #[serde(skip)]
+    earlier_groups: BTreeSet<String>,
+    #[serde(skip)]
+    held_up_groups: BTreeSet<String>,
     depth: Depth,
     ages: Ages,
     #[serde(default)]
@@ -85,15 +113,12 @@ struct QueryFields {
 }
 
 pub(crate) fn write(
-    mut out: impl Write,
+    out: impl Write,
     snapshot: &Snapshot,
     history: Option<&History>,
 ) -> io::Result<()> {
-    serde_json::to_writer(&mut out, &Header { format: NAME.into(), version: VERSION })?;
-    writeln!(out)?;
-    serde_json::to_writer(&mut out, &Contents { snapshot, history })?;
-    writeln!(out)?;
-    out.flush()
+    Header { format: NAME.into(), version: VERSION }
+        .write_with(out, &Contents { snapshot, history })
 }
 
 /// `None` for an empty input.
@@ -105,10 +130,8 @@ pub(crate) fn read(mut input: impl BufRead) -> Result<Option<Stored>, Unreadable
         [0x1f, 0x8b, ..] => return Err(Unreadable::Gzip),
         _ => {}
     }
-    let mut start = serde_json::Deserializer::from_reader(input.by_ref().take(LONGEST_HEADER));
-    let header = Header::deserialize(&mut start).ok().filter(|header| header.format == NAME);
-    let version = header.ok_or(Unreadable::NotASnapshot)?.version;
-    if version != VERSION {
+    let version = Header::version_of(NAME, input.by_ref()).ok_or(Unreadable::NotASnapshot)?;
+    if !(1..=VERSION).contains(&version) {
         return Err(Unreadable::OtherVersion(version));
     }
     let stored: Stored = serde_json::from_reader(input)?;

@@ -3,34 +3,60 @@
 mod destination;
 pub(crate) mod format;
 mod integrity;
+mod lock;
+#[cfg(feature = "serve")]
+mod memory;
 mod state;
 mod unreadable;
 
-use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read};
 use std::path::Path;
 
 pub(crate) use destination::Destination;
 pub(crate) use format::Stored;
+#[cfg(feature = "serve")]
+pub(crate) use memory::{MemoryFile, Recalled};
 pub(crate) use state::StateFile;
 use unreadable::Unreadable;
 
-use crate::config::SettingsError;
+use crate::config::{InputFile, SettingsError};
 
 const LIMIT_GIB: u64 = 2;
 
-/// `None` if there is no such file or it is empty, as one fresh from `mktemp` is.
+/// What a file was named for, which decides the advice when it cannot be used.
+#[derive(Clone, Copy)]
+enum Flag {
+    From,
+    Save,
+    State,
+}
+
+impl Flag {
+    fn name(self) -> &'static str {
+        match self {
+            Self::From => "--from",
+            Self::Save => "--save",
+            Self::State => "--state",
+        }
+    }
+}
+
+/// For `--from`. `None` if there is no such file or it is empty, as one fresh from `mktemp` is.
 pub(crate) fn load(path: &Path) -> Result<Option<Stored>, SettingsError> {
-    read_limited(path).map_err(|why| why.explain(path))
+    load_for(path, Flag::From)
+}
+
+fn load_for(path: &Path, flag: Flag) -> Result<Option<Stored>, SettingsError> {
+    read_limited(path).map_err(|why| why.explain(path, flag))
 }
 
 fn read_limited(path: &Path) -> Result<Option<Stored>, Unreadable> {
     let limit = LIMIT_GIB << 30;
-    let file = match File::open(path) {
+    let file = match InputFile::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         opened => opened?,
     };
-    if file.metadata()?.len() > limit {
+    if file.size()? > limit {
         return Err(Unreadable::TooLarge);
     }
     format::read(BufReader::new(file.take(limit)))

@@ -1,17 +1,16 @@
 //! A history that is kept between runs, which take turns to update it.
 
-use std::fs::{File, TryLockError};
-use std::io;
+use std::fs::File;
 use std::path::Path;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::destination::{Destination, resolve};
+use super::Flag;
+use super::destination::Destination;
+use super::lock::take_turn;
 use crate::config::SettingsError;
 use crate::model::{History, Snapshot};
 
 const PATIENCE: Duration = Duration::from_secs(1);
-const POLL: Duration = Duration::from_millis(20);
 
 /// The turn lasts from reading to writing, since runs that overlap could record a commit as going backwards.
 pub(crate) struct StateFile {
@@ -23,8 +22,8 @@ pub(crate) struct StateFile {
 
 impl StateFile {
     pub fn open(path: &Path) -> Result<Self, SettingsError> {
-        let turn = take_turn(path)?;
-        let (destination, stored) = Destination::open(path)?;
+        let turn = take_turn(path, PATIENCE)?;
+        let (destination, stored) = Destination::open_and_load(path, Flag::State)?;
         Ok(Self { destination, history: stored.and_then(|stored| stored.history), turn })
     }
 
@@ -32,34 +31,15 @@ impl StateFile {
         self.history.take().unwrap_or_default()
     }
 
+    /// `false` if it was left to the run that holds the lock.
     pub fn write(
         &self,
         snapshot: &Snapshot,
         history: Option<&History>,
-    ) -> Result<(), SettingsError> {
-        if self.turn.is_some() { self.destination.write(snapshot, history) } else { Ok(()) }
-    }
-}
-
-fn take_turn(path: &Path) -> Result<Option<File>, SettingsError> {
-    // The state file itself is replaced on every write, so a lock on it would not last.
-    let mut name = resolve(path)?.into_os_string();
-    name.push(".lock");
-    let unusable = |error: io::Error| {
-        SettingsError::invalid(
-            name.display(),
-            format!("it cannot be locked: {error}"),
-            "Keep the state file in a writable directory",
-        )
-    };
-    let file = File::options().create(true).append(true).open(&name).map_err(unusable)?;
-    let started = Instant::now();
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(Some(file)),
-            Err(TryLockError::Error(error)) => return Err(unusable(error)),
-            Err(TryLockError::WouldBlock) if started.elapsed() >= PATIENCE => return Ok(None),
-            Err(TryLockError::WouldBlock) => sleep(POLL),
+    ) -> Result<bool, SettingsError> {
+        if self.turn.is_none() {
+            return Ok(false);
         }
+        self.destination.write(snapshot, history).map(|()| true)
     }
 }

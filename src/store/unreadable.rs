@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::error::Category;
 
-use super::LIMIT_GIB;
 use super::format::VERSION;
-use crate::config::SettingsError;
+use super::{Flag, LIMIT_GIB};
+use crate::config::{SettingsError, shown_path};
 
 pub(crate) enum Unreadable {
     Io(io::Error),
@@ -21,23 +21,37 @@ pub(crate) enum Unreadable {
 }
 
 impl Unreadable {
-    pub(super) fn explain(self, path: &Path) -> SettingsError {
-        const ANOTHER: &str = "It is left as it is: name another file, or remove this one";
+    pub(super) fn explain(self, path: &Path, flag: Flag) -> SettingsError {
+        // A foreign file may be precious, so only one that lagprobe wrote is ever to be removed.
+        let (if_foreign, if_broken) = match flag {
+            Flag::From => {
+                ("Give --from a file that --save wrote", "Copy it again, or have it saved again")
+            }
+            Flag::Save => (
+                "It is left as it is. Give --save another path",
+                "It is left as it is. Give --save another path, or remove this broken snapshot",
+            ),
+            Flag::State => (
+                "It is left as it is. Give --state another path",
+                "It is left as it is. Remove it to start a new history, or give --state another path",
+            ),
+        };
+        let for_reading = |fix| if matches!(flag, Flag::From) { fix } else { if_foreign };
         let (cause, fix) = match self {
             Self::Io(error) => {
                 (format!("it cannot be read: {error}"), "Check the path and its permissions")
             }
             Self::TooLarge => (
                 format!("it is larger than the limit of {LIMIT_GIB} GiB"),
-                "Save fewer groups, with -g or --group-regex",
+                for_reading("Save fewer groups, with -g or --group-regex"),
             ),
             Self::Utf16 => (
                 "it is in UTF-16".into(),
-                "Convert it back to UTF-8, or copy the original as it is",
+                for_reading("Convert it back to UTF-8, or copy the original as it is"),
             ),
-            Self::Gzip => ("it is compressed with gzip".into(), "Unpack it first"),
+            Self::Gzip => ("it is compressed with gzip".into(), for_reading("Unpack it first")),
             Self::NotASnapshot => {
-                ("it is not a snapshot, as --save and --state write them".into(), ANOTHER)
+                ("it is not a snapshot, as --save and check --state write them".into(), if_foreign)
             }
             Self::OtherVersion(other) => (
                 format!(
@@ -45,10 +59,10 @@ impl Unreadable {
                 ),
                 "Upgrade lagprobe; the file is left as it is",
             ),
-            Self::CutShort => ("it is cut short".into(), ANOTHER),
-            Self::Damaged(what) => (format!("it is damaged: {what}"), ANOTHER),
+            Self::CutShort => ("it is cut short".into(), if_broken),
+            Self::Damaged(what) => (format!("it is damaged: {what}"), if_broken),
         };
-        SettingsError::invalid(path.display(), cause, fix)
+        SettingsError::invalid(shown_path(path), cause, fix)
     }
 }
 

@@ -91,7 +91,7 @@ async fn open(url: &Url, tls: &TlsSettings) -> Result<Stream, Cause> {
     if !url.is_https {
         return Ok(Box::new(tcp));
     }
-    let client = TlsClient::new(tls).map_err(Cause::Tls)?;
+    let client = TlsClient::for_web_service(tls).map_err(Cause::Tls)?;
     client.handshake(tcp, &url.address.host, &mut TlsFacts::default()).await
 }
 

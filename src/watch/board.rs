@@ -3,15 +3,15 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::analysis::{Age, GroupReport, Health, Motion, PartitionReport, Report};
+use crate::analysis::{Age, GroupReport, Health, PartitionReport, Report, Summary};
 use crate::findings::Finding;
 use crate::model::printable;
 use crate::monitor::Round;
 use crate::render::lag_to_sort_by;
-use crate::render::portion::Portion;
 
 pub(super) struct Board {
     pub round: Arc<Round>,
@@ -26,7 +26,7 @@ pub(super) struct Figures {
     /// `None` where there is nothing to be old, or no ages were asked for.
     pub age: Option<Age>,
     /// `None` for a group that reads no topics.
-    pub motion: Option<Motion>,
+    pub health: Option<Health>,
 }
 
 /// Each puts first what most needs looking at, and that includes an unknown lag.
@@ -74,7 +74,7 @@ impl Sort {
             }),
             SortKey::Lag => items.sort_by_cached_key(|item| lag(item).map(Reverse)),
             SortKey::Age => items.sort_by_cached_key(|item| {
-                Reverse(age(item).map(|age| (age == Age::default(), age.for_alarm())))
+                Reverse(age(item).map(|age| age.figure().known().unwrap_or(Duration::MAX)))
             }),
             SortKey::Name => {}
         }
@@ -87,13 +87,13 @@ impl Sort {
 impl Board {
     pub fn new(round: Arc<Round>) -> Self {
         let report = &round.report;
-        let figures = report.groups().map(|group| Figures {
-            age: Portion::whole(report, group).age(),
-            motion: report.motion(group).filter(|_| !group.total.is_bare()),
+        let figures = report.groups().map(|group| {
+            let summary = group.summary();
+            Figures { age: summary.age(), health: summary.health() }
         });
         let (figures, mut healths) = (Vec::from_iter(figures), BTreeMap::new());
-        for motion in figures.iter().filter_map(|figures| figures.motion) {
-            *healths.entry(motion.health).or_default() += 1;
+        for health in figures.iter().filter_map(|figures| figures.health) {
+            *healths.entry(health).or_default() += 1;
         }
         let widths = report.groups().map(|group| printable(group.name()).width());
         let widest_name = widths.max().unwrap_or(0);
@@ -116,29 +116,30 @@ impl Board {
     pub fn order(&self, sort: Sort, filter: &str) -> Vec<usize> {
         let filter = filter.to_lowercase();
         let matches = |name: &str| filter.is_empty() || name.to_lowercase().contains(&filter);
-        let topics = self.report().snapshot.topics.iter();
-        let topics: Vec<_> = topics.map(|topic| matches(&topic.name)).collect();
         let all = self.report().groups().zip(&self.figures).enumerate();
-        let mut shown = Vec::from_iter(all.filter(|(_, (group, _))| {
-            matches(group.name())
-                || group.group.rows.iter().any(|row| topics.get(row.topic.index()) == Some(&true))
-        }));
+        let mut shown =
+            Vec::from_iter(all.filter(|(_, (group, _))| {
+                matches(group.name()) || group.topic_names().any(matches)
+            }));
         sort.apply(
             &mut shown,
-            |(_, (_, figures))| figures.motion.map(|motion| motion.health),
-            |(_, (group, _))| lag_to_sort_by(group.total),
+            |(_, (_, figures))| figures.health,
+            |(_, (group, _))| lag_to_sort_by(&group.summary()),
             |(_, (_, figures))| figures.age,
         );
         shown.into_iter().map(|(index, _)| index).collect()
     }
 
-    pub fn partitions<'a>(&self, group: GroupReport<'a>, sort: Sort) -> Vec<PartitionReport<'a>> {
-        let (report, mut rows) = (self.report(), Vec::from_iter(group.partitions()));
+    pub fn partitions<'a>(
+        group: GroupReport<'a>,
+        sort: Sort,
+    ) -> Vec<(PartitionReport<'a>, Summary<'a>)> {
+        let mut rows = Vec::from_iter(group.by_partition());
         sort.apply(
             &mut rows,
-            |row| report.health_of(group, row),
-            |row| row.lag,
-            |row| Some(report.age_of(row)),
+            |(_, it)| it.health(),
+            |(_, it)| lag_to_sort_by(it),
+            |(_, it)| it.age(),
         );
         rows
     }
@@ -146,7 +147,8 @@ impl Board {
     /// All of them, or those about one group together with those that explain why something is missing.
     pub fn findings(&self, group: Option<&str>) -> Vec<&Finding> {
         let is_short = group.and_then(|name| self.report().group(name));
-        let is_short = is_short.is_none_or(|group| group.total.is_lower_bound());
+        let is_short =
+            is_short.is_none_or(|group| group.summary().lag().is_some_and(|lag| !lag.is_exact()));
         let concerns = |finding: &&Finding| match (group, finding.subject.group.as_deref()) {
             (None, _) => true,
             (Some(_), None) => is_short && finding.explains_a_gap(),

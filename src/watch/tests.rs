@@ -16,7 +16,7 @@ use super::board::Board;
 use super::view;
 use crate::analysis::Options;
 use crate::config::SettingsError;
-use crate::model::{Ages, Snapshot};
+use crate::model::{Ages, ListingProof, Snapshot};
 use crate::monitor::Recorder;
 
 const EPOCH: i64 = 1_800_000_000;
@@ -72,6 +72,8 @@ fn snapshot(second: i64, readers: &[Reader]) -> Snapshot {
         ..unreadable(second)
     };
     snapshot.query.ages = Ages::All;
+    (snapshot.visibility.groups, snapshot.visibility.listing) =
+        (Some(Ok(())), ListingProof::Proved);
     snapshot
 }
 
@@ -92,7 +94,12 @@ impl Rig {
         let mut options = Options::default();
         options.policy.flags.stall_after = Some(Duration::from_secs(30));
         let app = App::new(Duration::from_secs(10), true);
-        Self { now: app.started, app, recorder: Recorder::new(options), size: (80, 24) }
+        Self {
+            now: app.started,
+            app,
+            recorder: Recorder::new(options, Default::default()),
+            size: (80, 24),
+        }
     }
 
     fn after_a_minute() -> Self {
@@ -191,7 +198,7 @@ fn an_empty_eta_gives_way_to_the_rates() {
 fn an_ignored_cause_is_not_left_unexplained() {
     let ignored = [crate::findings::Code::ConfigInvalid].into();
     let mut rig = Rig::new();
-    rig.recorder = Recorder::new(Options { ignored, ..Options::default() });
+    rig.recorder = Recorder::new(Options { ignored, ..Options::default() }, Default::default());
     rig.round(unreadable(0));
     rig.shows(&["No lag could be read", "hidden by --ignore config-invalid"]);
 }
@@ -253,7 +260,7 @@ fn what_is_unknown_never_looks_like_a_number() {
     rig.shows(&[
         "part is unreadable",
         "lag >=200",
-        "b unknown unknown ··· unknown - - -",
+        "b unknown unknown · unknown - - -",
         "a unknown >=200 ▁·▁ >=1s - - -",
     ]);
 }
@@ -269,7 +276,7 @@ fn paused_and_late_figures_say_how_old_they_are() {
 
 #[test]
 fn twenty_thousand_groups_can_be_walked_and_searched() {
-    let readers = (0..20_000).map(|number| reader(&format!("job-{number:05}"), "orders", [0]));
+    let readers = (0..20_000).map(|number| reader(&format!("job-{number:05}"), "orders", [0, 0]));
     let mut rig = Rig::new();
     rig.round(snapshot(0, &Vec::from_iter(readers)));
     rig.shows(&["20,000 groups", "1-19 of 20,000", "job-00000"]);

@@ -11,6 +11,8 @@ const CODEC: i16 = 0x07;
 const LOG_APPEND_TIME: i16 = 0x08;
 const TRANSACTIONAL: i16 = 0x10;
 const CONTROL: i16 = 0x20;
+/// The cleaner has put the time at which it may drop tombstones in place of the first record's.
+const DELETE_HORIZON: i16 = 0x40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BatchKind {
@@ -116,6 +118,21 @@ impl<'a> Batch<'a> {
     /// Whether it holds something that a `read_committed` consumer is given.
     pub fn is_delivered(&self) -> bool {
         matches!(self.kind, BatchKind::Plain | BatchKind::Transactional | BatchKind::Legacy)
+    }
+
+    /// The timestamp of its first record, if the header holds that, and the largest of its timestamps.
+    pub fn times(&self) -> (Option<i64>, i64) {
+        let first = match self.attributes {
+            bits if bits & LOG_APPEND_TIME != 0 || self.count == 1 => self.latest_time,
+            bits if bits & DELETE_HORIZON != 0 => -1,
+            _ => self.base_time,
+        };
+        (Some(first).filter(|&time| time >= 0), self.latest_time)
+    }
+
+    /// Whether compaction has removed some of its records.
+    pub fn is_thinned(&self) -> bool {
+        self.kind != BatchKind::Legacy && i64::from(self.count) < self.end - self.start
     }
 
     /// Inflates the records to at most `limit` bytes, and visits each. Nothing outside `wire` can call this, so

@@ -7,8 +7,19 @@ use super::reader::Reader;
 use super::writer::Writer;
 use crate::model::{Api, Call, Cause};
 
+/// In place of a time: the record with the largest timestamp in local storage.
+pub(crate) const MAX_TIMESTAMP: i64 = -3;
+pub(crate) const MAX_TIMESTAMP_FROM: i16 = 7;
+/// In place of a time: the first offset that is not only in remote storage.
+pub(crate) const EARLIEST_LOCAL: i64 = -4;
+pub(crate) const EARLIEST_LOCAL_FROM: i16 = 8;
+/// In place of a time: the first offset that is not yet in remote storage. Its version came in Kafka 4.2, and has
+/// the layout of the one before, so it is sent for this lookup alone.
+pub(crate) const EARLIEST_PENDING_UPLOAD: i64 = -6;
+pub(crate) const EARLIEST_PENDING_UPLOAD_VERSION: i16 = 11;
+/// It came in Kafka 4.0, with the change that moved lookups on tiered topics to a thread pool.
+pub(crate) const TIMEOUT_FROM: i16 = 10;
 const LEADER_EPOCH_FROM: i16 = 4;
-const TIMEOUT_FROM: i16 = 10;
 /// Any other replica id makes the broker ignore the isolation level, and answer with unreplicated offsets.
 const ORDINARY_CLIENT: i32 = -1;
 

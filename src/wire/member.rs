@@ -6,6 +6,9 @@
 use super::reader::Reader;
 use crate::model::Cause;
 
+/// Each becomes a row, ten times its size. A broker stores a whole group in one record, of 1 MiB by default.
+const MOST_ASSIGNED: usize = 500_000;
+
 /// `None` if there is none yet, as in a rebalance.
 pub(crate) fn subscribed_topics(bytes: &[u8]) -> Result<Option<Vec<&str>>, Cause> {
     after_version(bytes)?.map(|mut reader| list(&mut reader, Reader::topic_name)).transpose()
@@ -13,7 +16,14 @@ pub(crate) fn subscribed_topics(bytes: &[u8]) -> Result<Option<Vec<&str>>, Cause
 
 pub(crate) fn assigned_partitions(bytes: &[u8]) -> Result<Vec<(&str, Vec<i32>)>, Cause> {
     let Some(mut reader) = after_version(bytes)? else { return Ok(Vec::new()) };
-    list(&mut reader, |reader| Ok((reader.topic_name()?, list(reader, partition_number)?)))
+    let mut room = MOST_ASSIGNED;
+    list(&mut reader, |reader| {
+        let topic = reader.topic_name()?;
+        reader.at_most(room, "more partitions")?;
+        let partitions = list(reader, partition_number)?;
+        room -= partitions.len();
+        Ok((topic, partitions))
+    })
 }
 
 fn after_version(bytes: &[u8]) -> Result<Option<Reader<'_>>, Cause> {

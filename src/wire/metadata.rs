@@ -15,6 +15,9 @@ const OFFLINE_REPLICAS_FROM: i16 = 5;
 const LEADER_EPOCH_FROM: i16 = 7;
 const TOPIC_ID_FROM: i16 = 10;
 const ERROR_FROM: i16 = 13;
+/// librdkafka's limit. Each broker is dialled.
+const MOST_BROKERS: usize = 10_000;
+const MOST_TOPICS: usize = 500_000;
 /// What Kafka sends for rights that were not asked for.
 const NO_OPERATIONS: i32 = i32::MIN;
 
@@ -89,6 +92,7 @@ impl Request for MetadataRequest {
 
 fn cluster(reader: &mut Reader<'_>, version: i16) -> Result<Metadata, Cause> {
     let _throttle = reader.i32()?;
+    reader.at_most(MOST_BROKERS, "brokers")?;
     let brokers = reader.structs(|reader| {
         let (id, host, port) = (reader.i32()?, reader.string()?.to_owned(), reader.i32()?);
         let _rack = reader.raw_string()?;
@@ -96,6 +100,7 @@ fn cluster(reader: &mut Reader<'_>, version: i16) -> Result<Metadata, Cause> {
     })?;
     let cluster_id = Some(reader.string()?.to_owned()).filter(|id| !id.is_empty());
     let _controller = reader.i32()?;
+    reader.at_most(MOST_TOPICS, "topics")?;
     let topics = reader.structs(|reader| topic(reader, version))?;
     let has_rights = (WITH_CLUSTER_OPERATIONS.min..=WITH_CLUSTER_OPERATIONS.max).contains(&version);
     let authorized_operations = if has_rights { reader.i32()? } else { NO_OPERATIONS };
@@ -108,6 +113,7 @@ fn topic(reader: &mut Reader<'_>, version: i16) -> Result<TopicMetadata, Cause> 
     let uuid = if version >= TOPIC_ID_FROM { u128::from_be_bytes(reader.fixed()?) } else { 0 };
     let _is_internal = reader.take(1)?;
     let mut replicas = Vec::new();
+    reader.check_partition_count()?;
     let partitions = reader.structs(|reader| partition(reader, version, &mut replicas))?;
     let authorized_operations =
         if version >= OPERATIONS_FROM { reader.i32()? } else { NO_OPERATIONS };
@@ -122,6 +128,7 @@ fn partition(
     let (error_code, number, leader) = (reader.i16()?, reader.i32()?, reader.i32()?);
     let leader_epoch = if version >= LEADER_EPOCH_FROM { reader.i32()? } else { -1 };
     let first = replicas.len();
+    reader.at_most(MOST_BROKERS, "replicas of one partition")?;
     for _ in 0..reader.count()? {
         replicas.push(reader.i32()?);
     }

@@ -13,12 +13,15 @@ use crate::model::{Api, Call, Cause};
 
 /// Below this version a request names one group, and its reply none.
 pub(crate) const BATCHED_FROM: i16 = 8;
+pub(crate) const REQUIRE_STABLE_FROM: i16 = 7;
 const THROTTLE_FROM: i16 = 3;
 const LEADER_EPOCH_FROM: i16 = 5;
 
 /// Asks for every topic of each group.
 pub(crate) struct CommitsRequest {
     pub groups: Vec<String>,
+    /// As consumers ask: a partition whose commit is in an open transaction then gives an error.
+    pub require_stable: bool,
 }
 
 /// A reply that has been walked to its end, so that no part of a garbled one is believed.
@@ -57,7 +60,7 @@ impl Request for CommitsRequest {
     type Reply = CommitsReply;
 
     fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
-        let request = OffsetFetchRequest::default();
+        let request = OffsetFetchRequest::default().with_require_stable(self.require_stable);
         let group = |name: &String| {
             OffsetFetchRequestGroup::default().with_group_id(text(name).into()).with_topics(None)
         };
@@ -103,6 +106,7 @@ impl CommitsReply {
             commits.clear();
             for _ in 0..reader.count()? {
                 let (topic, first) = (reader.topic_name()?, commits.len());
+                reader.check_partition_count()?;
                 for _ in 0..reader.count()? {
                     keep(&mut commits, read_commit(&mut reader, version)?);
                 }

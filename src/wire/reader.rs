@@ -4,16 +4,50 @@
 
 use crate::model::Cause;
 
-const ELEMENTS_RESERVED: usize = 64;
+/// Decoded, a reply's lists may take this much, and [`MEMORY_PER_BYTE`] more for each of its bytes. Real entries hold
+/// names and stay within that; a reply padded with empty ones would take ten to thirty times its size.
+const MEMORY_AT_ANY_SIZE: usize = 16 << 20;
+const MEMORY_PER_BYTE: usize = 3;
+/// In one topic. It is librdkafka's limit.
+const MOST_PARTITIONS: usize = 100_000;
 
 pub(super) struct Reader<'a> {
     rest: &'a [u8],
     flexible: bool,
+    memory_left: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8], flexible: bool) -> Self {
-        Self { rest: bytes, flexible }
+        let memory_left =
+            bytes.len().saturating_mul(MEMORY_PER_BYTE).saturating_add(MEMORY_AT_ANY_SIZE);
+        Self { rest: bytes, flexible, memory_left }
+    }
+
+    /// Counts a list of `count` entries of `size` bytes against the memory that this reply may take.
+    pub fn reserve(&mut self, count: usize, size: usize) -> Result<(), Cause> {
+        let left = self.memory_left.checked_sub(count.saturating_mul(size));
+        self.memory_left = left.ok_or_else(|| {
+            Cause::malformed(
+                "it is padded with empty entries, which would take too much memory to decode",
+            )
+        })?;
+        Ok(())
+    }
+
+    /// Refuses the list that comes next if it has more than `most` entries. It reads nothing.
+    pub fn at_most(&self, most: usize, entries: &str) -> Result<(), Cause> {
+        match (Self { ..*self }).or_null(Self::count)? {
+            count if count > most => Err(Cause::malformed(format!(
+                "it lists {count} {entries}, over the limit of {most}"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// For a list of one topic's partitions. Each becomes a row, many times its size in the reply.
+    pub fn check_partition_count(&self) -> Result<(), Cause> {
+        self.at_most(MOST_PARTITIONS, "partitions of one topic")
     }
 
     pub fn remaining(&self) -> usize {
@@ -165,9 +199,9 @@ impl<'a> Reader<'a> {
         &mut self,
         mut element: impl FnMut(&mut Self) -> Result<T, Cause>,
     ) -> Result<Vec<T>, Cause> {
-        // Beyond a small start, memory follows the elements that are really there.
         let count = self.count()?;
-        let mut elements = Vec::with_capacity(count.min(ELEMENTS_RESERVED));
+        self.reserve(count, size_of::<T>())?;
+        let mut elements = Vec::with_capacity(count);
         for _ in 0..count {
             elements.push(element(self)?);
         }

@@ -1,7 +1,10 @@
 //! The layout of each reply that kafka-protocol decodes.
 //!
 //! That crate allocates for a declared count before it reads the elements, so a few bad bytes can abort the
-//! process. Walking the reply first proves that every count and length is backed by bytes.
+//! process. Walking the reply first proves that every count and length is backed by bytes, and that
+//! the entries fit in memory.
+
+use std::collections::BTreeMap;
 
 use Kind::{Array, Bytes, Fixed, Flag, Structs, Text};
 
@@ -53,7 +56,7 @@ const I64: Field = field(Fixed(8));
 const UUID: Field = field(Fixed(16));
 const STRING: Field = field(Text);
 const BYTES: Field = field(Bytes);
-const I32S: Field = field(Array(&Fixed(4)));
+const PARTITIONS: Field = field(Array(&Fixed(4)));
 const STRINGS: Field = field(Array(&Text));
 const THROTTLE: Field = I32;
 const ERROR: Field = I16;
@@ -84,7 +87,7 @@ pub(super) const DESCRIBE_GROUPS: Shape = {
     &[THROTTLE.since(1), list(GROUP)]
 };
 
-const ASSIGNMENT: Field = field(Kind::Struct(&[list(&[UUID, STRING, I32S])]));
+const ASSIGNMENT: Field = field(Kind::Struct(&[list(&[UUID, STRING, PARTITIONS])]));
 
 pub(super) const CONSUMER_GROUP_DESCRIBE: Shape = {
     const MEMBER: Shape = &[
@@ -134,14 +137,36 @@ fn skip(kind: Kind, version: i16, reader: &mut Reader<'_>) -> Result<(), Cause> 
         Fixed(size) => reader.take(size).map(drop),
         Text => reader.raw_string().map(drop),
         Bytes => reader.bytes().map(drop),
-        Array(&element) => {
-            (0..reader.or_null(Reader::count)?).try_for_each(|_| skip(element, version, reader))
+        Array(&element @ Fixed(_)) => {
+            reader.check_partition_count()?;
+            skip_list(element, version, reader)
         }
-        Structs(shape) => (0..reader.or_null(Reader::count)?)
-            .try_for_each(|_| skip(Kind::Struct(shape), version, reader)),
+        Array(&element) => skip_list(element, version, reader),
+        Structs(shape) => skip_list(Kind::Struct(shape), version, reader),
         Kind::Struct(shape) => reader.structure(|reader| {
             kinds(shape, version).try_for_each(|kind| skip(kind, version, reader))
         }),
+    }
+}
+
+fn skip_list(element: Kind, version: i16, reader: &mut Reader<'_>) -> Result<(), Cause> {
+    let count = reader.or_null(Reader::count)?;
+    reader.reserve(count, decoded_size(element, version))?;
+    (0..count).try_for_each(|_| skip(element, version, reader))
+}
+
+/// About what the crate's type takes, without the entries of its lists.
+fn decoded_size(kind: Kind, version: i16) -> usize {
+    match kind {
+        Flag => 1,
+        Fixed(size) => size,
+        Text | Bytes => size_of::<bytes::Bytes>(),
+        Array(_) | Structs(_) => size_of::<Vec<u8>>(),
+        Kind::Struct(shape) => {
+            let tagged_fields = size_of::<BTreeMap<i32, bytes::Bytes>>();
+            kinds(shape, version).map(|kind| decoded_size(kind, version)).sum::<usize>()
+                + tagged_fields
+        }
     }
 }
 

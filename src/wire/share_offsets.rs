@@ -54,6 +54,7 @@ fn group(reader: &mut Reader<'_>, version: i16) -> Result<ShareGroupOffsets, Cau
     let group = reader.string()?.to_owned();
     let topics = reader.structs(|reader| {
         let (name, _id) = (reader.topic_name()?.to_owned(), reader.take(16)?);
+        reader.check_partition_count()?;
         Ok((name, reader.structs(|reader| partition(reader, version))?))
     })?;
     Ok(ShareGroupOffsets {

@@ -131,7 +131,13 @@ fn member(reader: &mut Reader<'_>) -> Result<StreamsMember, Cause> {
 }
 
 fn active_tasks(reader: &mut Reader<'_>) -> Result<Vec<(String, Vec<i32>)>, Cause> {
-    let mut tasks = || reader.structs(|reader| Ok((owned(reader)?, reader.array(Reader::i32)?)));
+    let mut tasks = || {
+        reader.structs(|reader| {
+            let subtopology = owned(reader)?;
+            reader.check_partition_count()?;
+            Ok((subtopology, reader.array(Reader::i32)?))
+        })
+    };
     let (active, _standby, _warm_up) = (tasks()?, tasks()?, tasks()?);
     Ok(active)
 }

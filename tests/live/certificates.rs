@@ -1,5 +1,7 @@
 //! The chains of tests/pki/chains.txt, as a Java server presents them to Kafka's client and to lagprobe.
 
+mod revocation;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use regex::{Captures, Regex};
 
-use crate::support::{LAGPROBE, Lab, succeed, verdict};
+use crate::support::{LAGPROBE, Lab, Listener, succeed, verdict};
 
 const VARIABLE: [(&str, &str); 1] = [("STORE_PASSWORD", "store-secret")];
 
@@ -46,6 +46,28 @@ fn a_file_that_works_with_its_own_client_works_unchanged() {
         }
     }
     assert!(surprises.is_empty(), "{}", surprises.join("\n"));
+}
+
+#[test]
+#[ignore = "needs the lab"]
+fn a_password_that_ran_into_the_users_name_is_neither_shown_nor_stored() {
+    const PLANTED: &str = "planted-swordfish";
+    let (lab, scratch) = (Lab::take(), tempfile::tempdir().unwrap());
+    let saved = scratch.path().join("saved");
+    for mechanism in ["PLAIN", "SCRAM-SHA-256"] {
+        for (between, code) in
+            [(" sasl.password=", "config-invalid"), (" ", "sasl-credentials-rejected")]
+        {
+            let client = lab.client(Listener::Sasl).set("sasl.mechanism", mechanism);
+            let client = client.set("sasl.username", &format!("probe{between}{PLANTED}"));
+            let outcome = client
+                .set("sasl.password", "probe-secret")
+                .run("doctor", &["--trace", "--save", saved.to_str().unwrap()]);
+            let all =
+                outcome.assert_finding(code).to_string() + &fs::read_to_string(&saved).unwrap();
+            assert!(!all.contains(PLANTED), "{all}");
+        }
+    }
 }
 
 impl Case {

@@ -42,7 +42,8 @@ const TOOLS: [Tool; 3] = [
 #[ignore = "needs the lab"]
 fn consumer_share_and_streams_groups_agree_with_kafkas_tools() {
     let lab = Lab::take();
-    let outcome = lab.as_admin().lag(&[]);
+    // Kafka's tools leave out the partitions that nobody reads.
+    let outcome = lab.as_admin().lag(&["--ignore", "partition-unread"]);
     for tool in TOOLS {
         let printed = lab.tool(tool.class, &["--describe", "--all-groups", "--verbose"]);
         let theirs = tool.parse(&printed);

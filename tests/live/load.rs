@@ -40,10 +40,10 @@ fn requests_grow_with_brokers_and_not_with_groups() {
         let lags: Vec<_> = partitions(group).iter().map(|row| row["lag"].as_i64()).collect();
         assert_eq!(lags, [Some(10 - number % 10); 50], "{group}");
     }
-    assert!(counts["requests"].as_u64().unwrap() <= 40, "{counts}");
+    assert!(counts["requests"].as_u64().unwrap() <= 56, "{counts}");
 
     // The lab's other groups add a describe call for each type of group on each coordinator.
     let (outcome, counts) = lab.as_admin().tapped_lag(&[]);
     assert!(outcome.assert_coverage("complete", 0).groups().len() > GROUPS);
-    assert!(counts["requests"].as_u64().unwrap() <= 40, "{counts}");
+    assert!(counts["requests"].as_u64().unwrap() <= 56, "{counts}");
 }

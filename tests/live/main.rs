@@ -13,6 +13,8 @@ mod client_files;
 mod client_libraries;
 mod consumer_groups;
 mod doctor;
+mod elections;
+mod exact;
 mod faults;
 mod kafka_tools;
 mod load;
@@ -28,3 +30,4 @@ mod time;
 mod truth;
 #[cfg(feature = "watch")]
 mod watch;
+mod wrong_causes;

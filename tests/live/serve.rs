@@ -88,9 +88,8 @@ fn prometheus_scrapes_the_lab_and_a_shipped_rule_fires_for_the_stopped_consumer(
     await_answer(&prometheus, "lagprobe_group_lag", &lags);
     await_answer(&prometheus, "kafka_consumergroup_group_sum_lag", &lags);
     for (alert, groups) in [
-        ("KafkaConsumerStopped", &[("lost", "1"), ("stopped", "1")][..]),
-        ("KafkaConsumerLostRecords", &[("lost", "1")]),
-        ("KafkaGroupMissing", &[("no-such-group", "1")]),
+        ("KafkaConsumerCritical", &[("lost", "1"), ("stopped", "1")][..]),
+        ("KafkaGroupUnknown", &[("no-such-group", "1")]),
     ] {
         let query = format!(r#"ALERTS{{alertname="{alert}", alertstate="firing"}}"#);
         await_answer(&prometheus, &query, groups);
@@ -121,7 +120,10 @@ fn prometheus_reads_back_any_name() {
     let groups = names.map(|name| Group::memberless(name).commits("orders", [2]));
     let cluster = Cluster::new(1).topic(Topic::new("orders", [9]));
     let sim = groups.into_iter().fold(cluster, Cluster::group).start();
-    let server = Server::start(Command::new(LAGPROBE).args(["serve", "-b", &sim.bootstrap()]), ());
+    let server = Server::start(
+        Command::new(LAGPROBE).args(["serve", "--no-state", "-b", &sim.bootstrap()]),
+        (),
+    );
     let prometheus = prometheus(&server, Path::new("/dev/null"));
     await_answer(&prometheus, "lagprobe_group_lag", &names.map(|name| (name, "7")));
 }

@@ -1,5 +1,7 @@
 //! Ages, health and retention, with real producers and consumers.
 
+mod segments;
+
 use std::process::Command;
 use std::time::{Duration, Instant};
 

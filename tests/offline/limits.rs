@@ -9,7 +9,7 @@ use yasna::DERWriter;
 use yasna::models::ObjectIdentifier;
 
 use crate::sim::{Action, Api, Group, Listener, Mechanism, Member, Step, Subtopology};
-use crate::support::{Invocation, PASSWORD, USER, lag, lagprobe, shop, with_login};
+use crate::support::{Invocation, PASSWORD, Saved, USER, at, lag, lagprobe, shop, with_login};
 
 const MEGABYTES: u64 = 256;
 const FILE_LIMIT: usize = 4 << 20;
@@ -44,7 +44,7 @@ fn a_small_reply_cannot_stand_for_more_rows_than_memory_holds() {
 }
 
 /// A run for each kind of file that can be named, with `path` as that file.
-fn reading(path: &str, bootstrap: &str) -> Vec<Invocation> {
+pub fn reading(path: &str, bootstrap: &str) -> Vec<Invocation> {
     let kerberos = "sasl.mechanism=GSSAPI -X security.protocol=SASL_PLAINTEXT";
     let tls = "-X security.protocol=SSL -X ssl.ca.location=ca.pem";
     let mut runs = Vec::from(
@@ -112,6 +112,51 @@ fn a_settings_file_within_the_limit_cannot_exhaust_memory() {
     assert!(
         run("check --rules full", full("group=[", "{a=1},")).exits(3).stdout.contains("512 KiB")
     );
+}
+
+#[test]
+fn a_pattern_that_is_too_long_or_too_costly_is_refused_wherever_it_is_given() {
+    let sim = shop().start();
+    let (saved, _) = Saved::by(lag(&sim));
+    for (patterns, limit) in [
+        (vec![r"\w".repeat(150_000)], "limit of 16 KiB"),
+        (vec![r"\w".repeat(8000)], "limit of 500 classes"),
+        (vec![r"\w{1000}".into()], "limit of 10 MiB"),
+        (vec![r"\w{100}".into(); 200], "limit of 64 MiB"),
+    ] {
+        let rule = |pattern| format!("[[group]]\nmatch = '{pattern}'\n");
+        let rules: String = patterns.iter().map(rule).collect();
+        let included = format!(r#""included":{}"#, serde_json::json!(patterns));
+        let snapshot = saved.text().replace(r#""included":[]"#, &included);
+        // Linux takes no argument over 128 KiB.
+        let flag = |run: Invocation, pattern: &String| {
+            run.arg("--group-regex").arg(&format!("{pattern:.60000}"))
+        };
+        for (run, status) in [
+            (at(&sim, "check --rules rules").file("rules", rules), 3),
+            (lagprobe("lag --from saved").file("saved", snapshot), 2),
+            (patterns.iter().fold(lag(&sim), flag), 2),
+        ]
+        .into_iter()
+        .take(if patterns.len() == 1 { 3 } else { 2 })
+        {
+            let output = run.within_megabytes(MEGABYTES).run().exits(status);
+            let said = Vec::from_iter(
+                output.stdout.split_whitespace().chain(output.stderr.split_whitespace()),
+            )
+            .join(" ");
+            assert!(said.contains(limit) && said.len() < 1000, "{said}");
+        }
+    }
+}
+
+#[test]
+fn many_ordinary_patterns_and_one_with_many_groups_fit() {
+    let rule = |number| format!("[[group]]\nmatch = 'team-{number}-.*'\n");
+    let groups = format!("[[group]]\nmatch = '{}billing'\ncrit-lag = 1", "(a)?".repeat(4000));
+    let rules = (0..3000).map(rule).collect::<String>() + &groups;
+    let sim = shop().start();
+    at(&sim, "check --rules rules").file("rules", rules).within_megabytes(MEGABYTES).run().exits(2);
 }
 
 #[test]

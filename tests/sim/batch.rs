@@ -75,6 +75,11 @@ impl Batch {
         Self { time, ..Self::keyed(vec![(key, Some(value.finish()))]) }
     }
 
+    /// In milliseconds since 1970.
+    pub fn at(self, time: i64) -> Self {
+        Self { time, ..self }
+    }
+
     /// Within this producer's transaction.
     pub fn by(self, producer: i64) -> Self {
         Self { producer, ..self }

@@ -1,6 +1,6 @@
 //! Everything that the brokers know: built before the start, and open to change after it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::rights::{Acl, Authorizer};
 use super::{ANONYMOUS, Group, Listener, Operation, Partition, Profile, Resource, Sim, Topic};
@@ -17,6 +17,13 @@ pub struct Cluster {
     pub passwords: BTreeMap<String, String>,
     /// Without one, everybody may do everything.
     pub authorizer: Option<Authorizer>,
+    /// Anything but 0 places groups by another rule than Kafka's, as Redpanda does.
+    pub placement_shift: usize,
+    /// What each broker that has not heard of an election still believes: the leader and epoch of each
+    /// partition of the offsets topic.
+    stale_views: BTreeMap<i32, Vec<(Option<i32>, i32)>>,
+    /// Partitions of the offsets topic whose leader knows that it leads, and has not begun to load them.
+    unloaded: BTreeSet<usize>,
     topics_created: u128,
 }
 
@@ -52,6 +59,9 @@ impl Cluster {
             groups: BTreeMap::new(),
             passwords: BTreeMap::new(),
             authorizer: None,
+            placement_shift: 0,
+            stale_views: BTreeMap::new(),
+            unloaded: BTreeSet::new(),
             topics_created: 0,
         };
         let offsets = Topic::new(OFFSETS_TOPIC, [0; OFFSETS_PARTITIONS]);
@@ -145,7 +155,7 @@ impl Cluster {
             let rival = self.groups.values().find(|other| {
                 other.name != group.name
                     && other.pinned_to.is_some_and(|pinned| pinned != broker)
-                    && offsets_partition(&other.name) == offsets_partition(&group.name)
+                    && self.offsets_partition(&other.name) == self.offsets_partition(&group.name)
             });
             if let Some(rival) = rival {
                 panic!("{} and {} hash to one coordinator: rename one", group.name, rival.name);
@@ -173,7 +183,7 @@ impl Cluster {
 
     /// The partition of the offsets topic whose leader coordinates this group.
     pub fn offsets_partition_mut(&mut self, group: &str) -> &mut Partition {
-        self.partition_mut(OFFSETS_TOPIC, offsets_partition(group))
+        self.partition_mut(OFFSETS_TOPIC, self.offsets_partition(group))
     }
 
     pub fn move_coordinator(&mut self, group: &str, broker: i32) {
@@ -181,7 +191,49 @@ impl Cluster {
     }
 
     pub fn coordinator(&self, group: &str) -> Option<i32> {
-        self.topics.get(OFFSETS_TOPIC)?.partitions[offsets_partition(group)].leader
+        self.topics.get(OFFSETS_TOPIC)?.partitions[self.offsets_partition(group)].leader
+    }
+
+    /// Moves a group's coordinator, and tells every broker but the new one. Until [`Self::settle_elections`], nobody
+    /// lists or serves the groups of that partition, and ListGroups gives no error.
+    pub fn begin_election(&mut self, group: &str, heir: i32) {
+        self.withhold_elections_from(heir);
+        self.move_coordinator(group, heir);
+    }
+
+    /// From now on this broker keeps its view of who leads the offsets topic, and acts on it.
+    pub fn withhold_elections_from(&mut self, broker: i32) {
+        let partitions = self.topics[OFFSETS_TOPIC].partitions.iter();
+        let view = partitions.map(|partition| (partition.leader, partition.leader_epoch)).collect();
+        self.stale_views.entry(broker).or_insert(view);
+    }
+
+    /// Every broker's metadata names the group's coordinator, but that one neither lists nor serves it yet.
+    pub fn delay_loading(&mut self, group: &str) {
+        self.unloaded.insert(self.offsets_partition(group));
+    }
+
+    pub fn settle_elections(&mut self) {
+        self.stale_views.clear();
+        self.unloaded.clear();
+    }
+
+    /// The leader and epoch of a partition in one broker's metadata.
+    pub fn leader_seen_by(&self, broker: i32, topic: &str, index: usize) -> (Option<i32>, i32) {
+        let partition = &self.topics[topic].partitions[index];
+        let stale = self.stale_views.get(&broker).filter(|_| topic == OFFSETS_TOPIC);
+        stale.map_or((partition.leader, partition.leader_epoch), |view| view[index])
+    }
+
+    pub fn coordinator_seen_by(&self, broker: i32, group: &str) -> Option<i32> {
+        self.topics.get(OFFSETS_TOPIC)?;
+        self.leader_seen_by(broker, OFFSETS_TOPIC, self.offsets_partition(group)).0
+    }
+
+    /// Whether this broker lists the group and answers for it.
+    pub fn serves(&self, broker: i32, group: &str) -> bool {
+        self.coordinator_seen_by(broker, group) == Some(broker)
+            && !self.unloaded.contains(&self.offsets_partition(group))
     }
 
     /// Drops a broker from the metadata and hands what it led to a live replica, if there is one.
@@ -205,13 +257,17 @@ impl Cluster {
         }
     }
 
+    fn offsets_partition(&self, group: &str) -> usize {
+        (kafka_partition(group) + self.placement_shift) % OFFSETS_PARTITIONS
+    }
+
     pub fn live_brokers(&self) -> impl Iterator<Item = &Broker> {
         self.brokers.values().filter(|broker| !broker.fenced)
     }
 }
 
 /// Kafka's rule: the absolute value of Java's `String.hashCode`, modulo the partition count.
-fn offsets_partition(group: &str) -> usize {
+fn kafka_partition(group: &str) -> usize {
     let hash = group.encode_utf16().fold(0i32, |h, c| h.wrapping_mul(31).wrapping_add(c.into()));
     usize::try_from(hash.checked_abs().unwrap_or(0)).unwrap() % OFFSETS_PARTITIONS
 }

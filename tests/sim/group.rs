@@ -46,6 +46,8 @@ pub struct Commit {
     pub leader_epoch: Option<i32>,
     /// Share groups: records past the start offset that are done. `None` hides the lag.
     pub completed: Option<i64>,
+    /// An open transaction holds a later one.
+    pub is_pending: bool,
 }
 
 #[derive(Default)]
@@ -171,7 +173,13 @@ impl Group {
 
 impl From<i64> for Commit {
     fn from(offset: i64) -> Self {
-        Self { offset, metadata: String::new(), leader_epoch: None, completed: Some(0) }
+        Self {
+            offset,
+            is_pending: false,
+            metadata: String::new(),
+            leader_epoch: None,
+            completed: Some(0),
+        }
     }
 }
 

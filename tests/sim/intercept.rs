@@ -44,6 +44,8 @@ impl Action {
 }
 
 /// Picks requests of one API, by default all of them at every broker.
+///
+/// It never picks a [check of the coordinator](Request::checks_coordinator); [`Sim::intercept`] sees those too.
 #[must_use = "a rule takes effect with `reply` or `change`"]
 pub struct Rule<'a> {
     sim: &'a Sim,
@@ -86,7 +88,10 @@ impl<'a> Rule<'a> {
         let Self { sim, api, broker, skip, times } = self;
         let mut seen = 0;
         sim.intercept(move |request, cluster| {
-            if request.api != api || broker.is_some_and(|id| id != request.broker) {
+            if request.api != api
+                || request.checks_coordinator()
+                || broker.is_some_and(|id| id != request.broker)
+            {
                 return Action::Answer;
             }
             seen += 1;

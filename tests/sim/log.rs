@@ -53,6 +53,11 @@ impl Request {
         T::decode(&mut self.body.clone(), self.version).expect("the request should decode")
     }
 
+    /// Whether it names only the made-up groups that lagprobe asks about around a ListGroups.
+    pub fn checks_coordinator(&self) -> bool {
+        self.mentions("lagprobe-coordinator-check")
+    }
+
     /// Whether the body holds this name, in whatever field.
     pub fn mentions(&self, name: &str) -> bool {
         self.body.windows(name.len()).any(|window| window == name.as_bytes())

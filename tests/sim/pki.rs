@@ -9,6 +9,11 @@ use graviola::signing::ecdsa::{P256, SigningKey};
 use rcgen::{BasicConstraints, Certificate, CertificateParams, DnType, IsCa, Issuer};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
+/// Until so many days from now.
+fn since_1970(days: i64) -> Duration {
+    Duration::from_secs((jiff::Timestamp::now().as_second() + days * 86_400).try_into().unwrap())
+}
+
 /// What a certificate says.
 pub struct Subject(CertificateParams);
 
@@ -37,11 +42,7 @@ impl Subject {
 
     /// Counted from now, so that `-30..-1` ran out yesterday.
     pub fn valid_days(mut self, days: Range<i64>) -> Self {
-        let now = jiff::Timestamp::now().as_second();
-        let day = |day: i64| {
-            let since_1970 = Duration::from_secs((now + day * 86_400).try_into().unwrap());
-            rcgen::date_time_ymd(1970, 1, 1) + since_1970
-        };
+        let day = |day| rcgen::date_time_ymd(1970, 1, 1) + since_1970(day);
         (self.0.not_before, self.0.not_after) = (day(days.start), day(days.end));
         self
     }
@@ -54,7 +55,8 @@ impl Subject {
 
     pub fn self_signed(self) -> Identity {
         let key = Key::generate();
-        Identity { chain: vec![self.0.self_signed(&key).unwrap()], pkcs8: key.pkcs8() }
+        let chain = vec![self.0.self_signed(&key).unwrap()];
+        Identity { chain, pkcs8: key.pkcs8(), serial: self.0.serial_number.unwrap() }
     }
 }
 
@@ -81,7 +83,28 @@ impl Authority {
 
     pub fn issue(&self, subject: Subject) -> Identity {
         let key = Key::generate();
-        Identity { chain: self.sign(&subject.0, &key), pkcs8: key.pkcs8() }
+        let chain = self.sign(&subject.0, &key);
+        Identity { chain, pkcs8: key.pkcs8(), serial: subject.0.serial_number.unwrap() }
+    }
+
+    /// A revocation list in PEM, which is current for these days, counted from now.
+    pub fn crl(&self, days: Range<i64>, revoked: &[&Identity]) -> String {
+        let day = |day| rcgen::date_time_ymd(1970, 1, 1) + since_1970(day);
+        let entry = |identity: &&Identity| rcgen::RevokedCertParams {
+            serial_number: identity.serial.clone(),
+            revocation_time: day(days.start),
+            reason_code: Some(rcgen::RevocationReason::KeyCompromise),
+            invalidity_date: None,
+        };
+        let list = rcgen::CertificateRevocationListParams {
+            this_update: day(days.start),
+            next_update: day(days.end),
+            crl_number: 1.into(),
+            issuing_distribution_point: None,
+            revoked_certs: revoked.iter().map(entry).collect(),
+            key_identifier_method: rcgen::KeyIdMethod::PreSpecified(vec![1]),
+        };
+        list.signed_by(&self.issuer).unwrap().pem().unwrap()
     }
 
     fn sign(&self, params: &CertificateParams, key: &Key) -> Vec<Certificate> {
@@ -102,6 +125,7 @@ impl Authority {
 pub struct Identity {
     chain: Vec<Certificate>,
     pkcs8: Vec<u8>,
+    serial: rcgen::SerialNumber,
 }
 
 impl Identity {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 
 use super::batch::{Aborted, Stored};
 
@@ -27,6 +28,14 @@ pub struct Partition {
     pub unreplicated: i64,
     /// Runs of records that share a timestamp, by offset. A gap is a compacted stretch.
     pub timestamps: Vec<(Range<i64>, i64)>,
+    /// Segments with no record to give, as the cleaner and DeleteRecords leave them: the offset that each comes
+    /// before, and the time that it counts as its largest.
+    pub empty_segments: Vec<(i64, i64)>,
+    /// Records before this are only in remote storage.
+    pub local_start: i64,
+    pub remote_reads: AtomicUsize,
+    /// Lookups and fetches for which the queue of remote reads had no room.
+    pub rejections: AtomicUsize,
     /// What [`Partition::append`] wrote, for Fetch.
     pub batches: Vec<Stored>,
     pub aborted: Vec<Aborted>,
@@ -70,6 +79,18 @@ impl Topic {
     pub fn written_at(mut self, partition: usize, offsets: Range<i64>, timestamp: i64) -> Self {
         self.partitions[partition].timestamps.push((offsets, timestamp));
         self
+    }
+
+    /// Lookups for times up to `file_time` stop here, unless they find a record before `offset`.
+    pub fn empty_segment(mut self, partition: usize, offset: i64, file_time: i64) -> Self {
+        self.partitions[partition].empty_segments.push((offset, file_time));
+        self
+    }
+
+    /// Turns on tiered storage, with only remote copies of the records before `local_start` in every partition.
+    pub fn tiered(mut self, local_start: i64) -> Self {
+        self.partitions.iter_mut().for_each(|partition| partition.local_start = local_start);
+        self.config("remote.storage.enable", "true")
     }
 
     pub fn config(mut self, key: &str, value: &str) -> Self {

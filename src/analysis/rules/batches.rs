@@ -6,22 +6,36 @@ use super::grants::allow_read;
 use super::groups_heeding;
 use super::principal::principal;
 use super::wording::partition_of;
-use crate::analysis::{GroupReport, PartitionReport, Report};
+use crate::analysis::{Age, GroupReport, PartitionReport, Report};
 use crate::findings::{Code, Finding};
-use crate::model::{Cause, FailureId, OFFSETS_TOPIC, Observed, Tail, listed, named};
+use crate::model::{Cause, FailureId, OFFSETS_TOPIC, Observed, RecordTime, Tail, listed, named};
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
     if !report.snapshot.query.read_batches {
         return Vec::new();
     }
     let markers = report.groups().filter_map(|group| markers_only(report, group));
-    markers.chain(unread_tails(report)).chain(unread_commit_times(report)).collect()
+    let unread = unread_tails(report)
+        .into_iter()
+        .chain(unread_first_batches(report))
+        .chain(unread_commit_times(report));
+    markers
+        .chain(unread)
+        .chain(commits_elsewhere(report))
+        .chain(unread_offsets_retention(report))
+        .chain(super::ages::out_of_order(report))
+        .collect()
 }
 
 fn tail(report: &Report, row: &PartitionReport<'_>) -> Option<Observed<Tail>> {
     let partition = report.snapshot.topic_named(row.topic)?.partition(row.partition)?;
     partition.tail.filter(|_| {
-        partition.log.ok().zip(row.committed).is_some_and(|(log, at)| log.is_a_little_ahead_of(at))
+        partition
+            .log
+            .ok()
+            .zip(row.committed)
+            .and_then(|(log, at)| log.stable_end_near(at))
+            .is_some()
     })
 }
 
@@ -81,6 +95,31 @@ fn unread_tails(report: &Report) -> Vec<Finding> {
     })
 }
 
+fn unread_first_batches(report: &Report) -> Vec<Finding> {
+    let snapshot = &report.snapshot;
+    let mut partitions = snapshot.topics.iter().flat_map(|topic| &topic.partitions);
+    if !partitions.any(|partition| partition.first_batch_failure.is_some()) {
+        return Vec::new();
+    }
+    let failure = |row: &PartitionReport<'_>| {
+        let partition = snapshot.topic_named(row.topic)?.partition(row.partition)?;
+        let is_checked = matches!(
+            Age::record_time(snapshot, row)?,
+            RecordTime::Own(_) | RecordTime::InBatch(_) | RecordTime::OutOfOrder { .. }
+        );
+        partition.first_batch_failure.filter(|_| !is_checked && row.lag_without_markers() > Some(0))
+    };
+    let mut unread = FailedReads::default();
+    for group in groups_heeding(report, Code::BatchesUnread) {
+        for row in group.partitions() {
+            if let Some(failure) = failure(&row) {
+                unread.add(report, failure, group.name(), row.topic);
+            }
+        }
+    }
+    unread.findings(report, |groups| format!("the timestamp of the first unread batch of {groups}"))
+}
+
 fn unread_commit_times(report: &Report) -> Vec<Finding> {
     let mut unread = FailedReads::default();
     for GroupReport { group, .. } in groups_heeding(report, Code::BatchesUnread) {
@@ -89,6 +128,38 @@ fn unread_commit_times(report: &Report) -> Vec<Finding> {
         }
     }
     unread.findings(report, |groups| format!("when the offsets of {groups} expire"))
+}
+
+/// A scan that finds no commit of a group that has some has read the wrong partition.
+fn commits_elsewhere(report: &Report) -> Option<Finding> {
+    let is_absent = |report: &GroupReport<'_>| matches!(report.group.commit_times.as_deref(), Some(Ok(times)) if times.latest.is_empty());
+    let groups = groups_heeding(report, Code::BatchesUnread).filter(is_absent);
+    let groups: Vec<_> = groups.map(|group| group.name()).collect();
+    let finding = || {
+        let summary = format!(
+            "when the offsets of {} expire is not known: the commits were not found in {OFFSETS_TOPIC}",
+            named("group", &groups)
+        );
+        Finding::new(Code::BatchesUnread, summary)
+            .about_groups(&groups)
+            .seen("lagprobe read the partition that Apache Kafka would use. Redpanda uses another")
+            .fix("If the brokers are not Apache Kafka's, pass --ignore offsets-expiring")
+    };
+    (!groups.is_empty()).then(finding)
+}
+
+/// A denial is left to `offsets-expiring`, since most users lack that permission.
+fn unread_offsets_retention(report: &Report) -> Option<Finding> {
+    let failure = |report: GroupReport<'_>| {
+        report.group.commit_times.as_deref()?.as_ref().ok()?.retention_failure
+    };
+    let ids: BTreeSet<_> =
+        groups_heeding(report, Code::RetentionUnchecked).filter_map(failure).collect();
+    let failures = ids.into_iter().map(|id| &report.snapshot.failures[id]);
+    let failures: Vec<_> = failures.filter(|failure| !failure.is_denial()).collect();
+    let summary = "offsets may expire without a warning: offsets.retention.minutes could not be read, so 7 days were assumed";
+    (!failures.is_empty())
+        .then(|| Finding::new(Code::RetentionUnchecked, summary).seen_all(failures).usual_fix())
 }
 
 /// By whether they were denials.

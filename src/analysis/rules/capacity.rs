@@ -10,16 +10,11 @@ use crate::model::{GroupType, PartitionHistory, counted, per_second};
 /// A rate has changed if it is this many times, or this fraction of, what it was.
 const CHANGE: f64 = 1.3;
 
-/// Sets the later half of the samples against the earlier.
+/// Sets the later half of the time in which lag grew against the earlier.
 pub(super) fn what_changed<'a>(
-    trend: Trend<'_>,
     partitions: impl Iterator<Item = &'a PartitionHistory>,
 ) -> Option<String> {
-    let halves = partitions.map(|past| {
-        let span = trend.span_of(past);
-        let middle = *span.get(span.len() / 2)?;
-        Rates::between(*span.first()?, middle).zip(Rates::between(middle, *span.last()?))
-    });
+    let halves = partitions.map(Rates::halves);
     let (before, after): (Vec<_>, Vec<_>) = halves.collect::<Option<_>>()?;
     let (before, after): (Rates, Rates) = (before.into_iter().sum(), after.into_iter().sum());
     let change = |from, to| format!("from {} to {}", per_second(from), per_second(to));

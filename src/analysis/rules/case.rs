@@ -142,9 +142,9 @@ impl<'a> Case<'a> {
         finding.subject = Subject {
             address: place.map(|endpoint| endpoint.address.to_string()),
             broker: place.and_then(|endpoint| endpoint.broker),
-            group: sole(groups).map(ToString::to_string),
-            topic: sole(topics.keys()).map(ToString::to_string),
+            ..Subject::default()
         };
+        finding = finding.about_groups(groups).about_topics(topics.keys());
         if is_connection && endpoint.broker.is_some() {
             finding.step = Step::Brokers;
         } else if matches!(self.code, Code::TimedOut | Code::NotKafka)
@@ -222,6 +222,7 @@ mod tests {
                 leaderless_offsets_partitions: Vec::new(),
                 absent_brokers: Vec::new(),
             });
+            snapshot.query.accepts_hidden_groups = true;
             assert_eq!(diagnosis(snapshot), [("connection-refused", severity)]);
         }
     }

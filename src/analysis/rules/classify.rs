@@ -90,6 +90,7 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
     let sent_credentials = record.is_some_and(|record| !record.mechanisms.is_empty());
     match &failure.cause {
         Cause::OutOfTime => Code::TimedOut,
+        Cause::TooManyOpenFiles { .. } => Code::TooManyOpenFiles,
         _ if is_unconnected && is_advertised => unreachable(snapshot, failure),
         Cause::TimedOut => Code::TimedOut,
         Cause::NameNotResolved { .. } => Code::DnsFailed,
@@ -129,6 +130,8 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
             TlsFault::Untrusted { .. } | TlsFault::Unfit { .. } => Code::TlsUntrusted,
             TlsFault::NameMismatch => Code::TlsNameMismatch,
             TlsFault::OutsideValidity => Code::TlsCertExpired,
+            TlsFault::Revoked { .. } => Code::TlsCertRevoked,
+            TlsFault::CrlUnusable(_) => Code::TlsCrlUnusable,
             TlsFault::Alert { .. } | TlsFault::Incompatible { .. } => Code::TlsIncompatible,
             TlsFault::CpuUnsupported => Code::CpuUnsupported,
         },
@@ -136,6 +139,7 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
             LoginFault::NotOffered => Code::SaslNotOffered,
             LoginFault::MechanismDisabled { .. } => Code::SaslMechanismDisabled,
             LoginFault::Rejected { .. } => Code::SaslCredentialsRejected,
+            LoginFault::RateLimited { .. } => Code::ConnectionRateLimited,
             LoginFault::BadChallenge { .. } => Code::MalformedReply,
             LoginFault::TokenUnavailable(_) => Code::TokenUnavailable,
             LoginFault::Kerberos(_) => Code::KerberosFailed,
@@ -147,6 +151,8 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
         }
         Cause::NoShareLag | Cause::CoordinatorsMoving => Code::CoordinatorUnavailable,
         Cause::WrongBroker | Cause::SameGroupsAs { .. } => Code::AdvertisedWrongBroker,
+        Cause::UnderMinIsr { .. } => Code::UnderMinIsr,
+        Cause::GroupNameTooLong { .. } => Code::GroupNameTooLong,
         Cause::TooManyBatches => Code::TimedOut,
         Cause::UnlistedBroker { .. } | Cause::NoRecords { .. } => Code::PartitionOffline,
         Cause::Kafka { code, .. } => of_error_code(snapshot, failure, *code),

@@ -1,6 +1,6 @@
 //! Brokers that answer, but unlike each other or slowly.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::wording::verb;
@@ -23,20 +23,22 @@ pub(super) fn findings(snapshot: &Snapshot) -> impl Iterator<Item = Finding> {
 }
 
 fn clusters_differ(snapshot: &Snapshot) -> Option<Finding> {
-    let mut clusters: BTreeMap<&str, BTreeSet<&Address>> = BTreeMap::new();
-    for (address, answer) in &snapshot.bootstrap {
-        if let Ok(Some(id)) = answer {
-            clusters.entry(id).or_default().insert(address);
-        }
-    }
+    let clusters = snapshot.bootstrap_clusters();
     let summary = format!("the bootstrap addresses lead to {}", counted(clusters.len(), "cluster"));
     let lines = clusters.iter().map(|(&id, addresses)| {
         let remark =
             if snapshot.cluster_id() == Some(id) { ", which this report is about" } else { "" };
         format!("{}: cluster {id}{remark}", listed(addresses))
     });
-    (clusters.len() > 1)
-        .then(|| Finding::new(Code::ClustersDiffer, summary).seen_all(lines).usual_fix())
+    (clusters.len() > 1).then(|| {
+        Finding::new(Code::ClustersDiffer, summary)
+            .seen_all(lines)
+            .seen_if(
+                snapshot.cluster.is_none(),
+                "nothing is shown from either, since it could be the wrong one",
+            )
+            .usual_fix()
+    })
 }
 
 fn versions_differ(snapshot: &Snapshot) -> Option<Finding> {

@@ -5,7 +5,7 @@ use super::incident::{Cost, Incident};
 use super::principal::principal;
 use crate::analysis::Report;
 use crate::findings::{Code, Finding, Severity};
-use crate::model::{GroupType, OFFSETS_TOPIC, Position, Scan, counted};
+use crate::model::{BrokerId, GroupType, OFFSETS_TOPIC, Position, Scan, counted};
 
 const HIDDEN: &str = "Some managed services do not show that topic. lagprobe lag --window sees commits move without it";
 
@@ -61,6 +61,8 @@ pub(crate) fn empty_scan_findings(report: &Report, scan: &Scan, is_filtered: boo
             Finding::new(Code::NoCommit, format!("{name} is a share group, which makes no commits"))
                 .seen("Kafka keeps its progress in __share_group_state")
                 .fix("lagprobe lag shows its start offsets, and with --window how they move")
+        } else if let Some(finding) = wrong_partition(report, scan, name, group.coordinator) {
+            finding
         } else if has_commits && !is_filtered {
             let summary = format!("group {name} has commits, but none is in {OFFSETS_TOPIC}-{}", scan.partition?);
             Finding::new(Code::BatchesUnread, summary)
@@ -73,4 +75,33 @@ pub(crate) fn empty_scan_findings(report: &Report, scan: &Scan, is_filtered: boo
         Some(finding.with_severity(Severity::Error).about_groups([name]))
     });
     super::ranked(absent.cloned().chain(elsewhere).collect())
+}
+
+/// In Apache Kafka, the leader of a group's partition is its coordinator.
+fn wrong_partition(
+    report: &Report,
+    scan: &Scan,
+    group: &str,
+    coordinator: Option<BrokerId>,
+) -> Option<Finding> {
+    let number = scan.partition.filter(|_| !scan.has_wanted_records)?;
+    let cluster_id = report.snapshot.cluster.as_ref().and_then(|cluster| cluster.id.as_deref());
+    // The wrong partition may well have the same leader, so the brokers' own word counts too.
+    let is_redpanda = cluster_id.is_some_and(|id| id.starts_with("redpanda."));
+    let differing = scan.leader.zip(coordinator).filter(|(leader, other)| leader != other);
+    let evidence = differing.map(|(leader, coordinator)| {
+        format!(
+            "broker {leader} leads that partition, but broker {coordinator} coordinates the group"
+        )
+    });
+    let summary = format!(
+        "the commits of group {group} were not found: this cluster does not keep them in {OFFSETS_TOPIC}-{number}, as Apache Kafka would"
+    );
+    let finding = Finding::new(Code::BatchesUnread, summary)
+        .suspected_if(!is_redpanda)
+        .seen_all(evidence)
+        .seen_if(is_redpanda, "the cluster id is Redpanda's, and Redpanda places groups by another hash")
+        .fix_if(!is_redpanda, "Try again, in case the coordinator moved just now")
+        .fix("If the brokers are not Apache Kafka's, use lagprobe lag --window, which sees commits move");
+    (is_redpanda || differing.is_some()).then_some(finding)
 }

@@ -3,29 +3,27 @@
 use std::collections::BTreeSet;
 
 use super::capacity::{consumers_needed, throughput_needed, what_changed};
-use super::groups_heeding;
-use super::wording::{self, partition_of, verb};
-use crate::analysis::time::{Health, Rates, Trend};
+use super::wording::{partition, partition_of, seconds, verb};
+use super::{groups_heeding, stall};
+use crate::analysis::time::{Climbing, Health, Rates, Trend, duration};
 use crate::analysis::{GroupReport, PartitionReport, Report};
-use crate::findings::{Code, Finding, Severity};
-use crate::model::{Jump, PartitionHistory, counted, human_duration, listed, named, per_second};
-
-const MARKER: &str = "So small a lag may be only a transaction marker, which is never delivered; --read-batches tells, and --allowed-lag 2 exempts it";
+use crate::findings::{Code, Finding};
+use crate::model::{Jump, PartitionHistory, counted, listed, named, per_second};
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
     let mut findings = Vec::new();
     for past in report.groups().filter_map(|group| GroupPast::of(report, group)) {
-        let all = [
-            past.stopped(),
-            past.stalled(),
-            past.falling_behind(),
-            past.rewound(),
-            past.rebalancing(),
-            past.skipped(),
-        ];
+        let stuck = past.troubled.iter().filter(|it| it.health >= Some(Health::Stalled));
+        findings.extend(stall::findings(
+            past.group,
+            past.trend,
+            stuck.map(|it| (it.row, &it.past)),
+        ));
+        let all = [past.falling_behind(), past.rewound(), past.rebalancing(), past.skipped()];
         findings.extend(all.into_iter().flatten());
     }
     findings.extend(without_members(report));
+    findings.extend(may_be_markers(report));
     findings
 }
 
@@ -74,67 +72,64 @@ impl<'a> GroupPast<'a> {
     }
 
     fn since(&self, moment: i64) -> String {
-        human_duration(self.trend.since(moment))
-    }
-
-    fn wait(&self, Troubled { row, past, .. }: &Troubled<'_>) -> Option<String> {
-        let (name, commit, lag) = (partition_of(row), row.committed?, row.lag?);
-        let waited = self.since(past.waiting_since?);
-        let owner = row.member.map(|owner| format!("; it belongs to {}", wording::member(owner)));
-        let owner = owner.unwrap_or_default();
-        Some(format!("{name} has been at offset {commit} for {waited}, with a lag of {lag}{owner}"))
-    }
-
-    fn stopped(&self) -> Option<Finding> {
-        let partitions = self.with_health(Health::Stopped)?;
-        let (lag, limit) = (self.group.total, human_duration(self.trend.stall_after()));
-        let predicate =
-            format!("has stopped: it has no members, a lag of {lag}, and no commit in {limit}");
-        let is_marker_sized = may_be_markers(&partitions);
-        let finding = self
-            .finding(Code::NoMembers, &partitions, predicate)
-            .with_severity(Severity::Error)
-            .suspected_if(is_marker_sized)
-            .seen_all(partitions.iter().filter_map(|it| self.wait(it)));
-        Some(finding.fix_if(is_marker_sized, MARKER).usual_fix())
-    }
-
-    fn stalled(&self) -> Option<Finding> {
-        let partitions = self.with_health(Health::Stalled)?;
-        let limit = human_duration(self.trend.stall_after());
-        let predicate = format!("has not committed on {} for {limit} or more", names(&partitions));
-        let is_marker_sized = may_be_markers(&partitions);
-        let advice = if is_marker_sized {
-            MARKER
-        } else if self.trend.is_alive() {
-            "Its other partitions move, so look in the consumer's log for a record at that offset that keeps failing"
-        } else {
-            "No partition moves, so look for what all its consumers wait on, and take a thread dump of one"
-        };
-        let finding = self
-            .finding(Code::Stalled, &partitions, predicate)
-            .suspected_if(is_marker_sized)
-            .seen_all(partitions.iter().filter_map(|it| self.wait(it)));
-        Some(finding.fix(advice))
+        seconds(self.trend.since(moment))
     }
 
     fn falling_behind(&self) -> Option<Finding> {
-        let partitions = self.with_health(Health::FallingBehind)?;
+        let climb = self.trend.climbing().or_else(|| self.trend.long_climb());
+        // A stall explains the growth of the total.
+        let climb =
+            climb.filter(|_| self.troubled.iter().all(|it| it.health < Some(Health::Stalled)));
+        let has_turned = climb.is_some() && self.trend.climbing().is_none();
+        let partitions = self.with_health(Health::FallingBehind).unwrap_or_default();
         let pasts = || partitions.iter().map(|it| &it.past);
-        let rates: Rates = pasts().filter_map(|past| self.trend.rates_of(past)).sum();
-        let (produced, consumed) = (per_second(rates.produce), per_second(rates.consume));
-        let deficit = per_second(rates.produce - rates.consume);
-        let predicate = format!("is falling behind by {deficit} on {}", names(&partitions));
-        let busy: BTreeSet<_> =
-            partitions.iter().filter_map(|it| Some(it.row.member?.id)).collect();
+        let lately: Rates = pasts().filter_map(|past| self.trend.rates_of(past)).sum();
+        let slid_for =
+            pasts().filter_map(|past| self.trend.long_slide(past)).max().unwrap_or_default();
+        let (rates, predicate) =
+            match climb.filter(|_| slid_for.is_zero() || self.trend.long_climb().is_some()) {
+                Some(Climbing { lasted, from, to, rates: Some(rates), .. }) => {
+                    let lasted = seconds(duration(lasted));
+                    (
+                        rates,
+                        format!(
+                            "has been falling behind for {lasted}: its lag grew from {from} to {to}"
+                        ),
+                    )
+                }
+                _ if !slid_for.is_zero() => (
+                    lately,
+                    format!(
+                        "has been falling behind on {} for {} or more",
+                        names(&partitions),
+                        seconds(slid_for)
+                    ),
+                ),
+                _ if lately.produce > lately.consume => {
+                    let deficit = per_second(lately.produce - lately.consume);
+                    (lately, format!("is falling behind by {deficit} on {}", names(&partitions)))
+                }
+                _ => return None,
+            };
+        let lagging = self.group.partitions().filter(|row| match partitions.is_empty() {
+            true => row.lag > Some(0),
+            false => self.group.report.health_of(self.group, row) == Some(Health::FallingBehind),
+        });
+        let busy = BTreeSet::from_iter(lagging.filter_map(|row| Some(row.member?.id)));
         let need = match busy.is_empty() {
             true => throughput_needed(rates),
             false => consumers_needed(self.group, self.trend, &busy),
         };
+        let (produced, consumed, span) =
+            (per_second(rates.produce), per_second(rates.consume), seconds(rates.span));
         let finding = self
             .finding(Code::FallingBehind, &partitions, predicate)
-            .seen(format!("there, {produced} are produced and {consumed} consumed"))
-            .seen_all(what_changed(self.trend, pasts()));
+            .seen(format!("over the last {span}, {produced} were produced and {consumed} consumed"))
+            .seen_if(
+                has_turned,
+                "the lag has begun to fall, and this ends if that lasts two minutes",
+            )
+            .seen_all(what_changed(pasts()).filter(|_| !partitions.is_empty()));
         Some(finding.fix_all(need).usual_fix())
     }
 
@@ -180,6 +175,10 @@ impl<'a> GroupPast<'a> {
             skips().map(|(_, skip)| u128::from(end(skip).abs_diff(skip.from))).sum::<u128>()
         };
         let amount = match (sum(|skip| skip.start), sum(|skip| skip.to)) {
+            // A spout reads on while one failed tuple holds its commit back.
+            (_, most) if partitions.iter().any(|it| it.row.spout().is_some()) => {
+                format!("up to {}", counted(most, "offset"))
+            }
             (least, most) if least == most => counted(least, "offset"),
             (least, most) => format!("between {least} and {most} offsets"),
         };
@@ -195,11 +194,34 @@ fn names(partitions: &[&Troubled<'_>]) -> String {
     listed(partitions.iter().map(|it| partition_of(&it.row)))
 }
 
-/// Whether every lag is tiny, and no batch was read to tell what it holds.
-fn may_be_markers(partitions: &[&Troubled<'_>]) -> bool {
-    partitions.iter().all(|Troubled { row, past, .. }| {
-        past.marks.last().and_then(|mark| mark.lag()) <= Some(2) && row.in_markers.is_none()
-    })
+/// Groups whose health is unknown for want of a look at a small lag.
+fn may_be_markers(report: &Report) -> Option<Finding> {
+    let unknown = groups_heeding(report, Code::MayBeMarkers)
+        .filter(|&group| report.motion(group).is_some_and(|it| it.health == Health::Unknown));
+    let idle = unknown.filter_map(|group| {
+        let trend = report.trend(group)?;
+        let is_in_doubt = |past: &PartitionHistory| {
+            past.is_idle_unproven() && trend.health_of(past) == Some(Health::Unknown)
+        };
+        let mut partitions = trend.partitions().filter(|(.., past)| is_in_doubt(past)).peekable();
+        partitions.peek()?;
+        Some((group.name(), listed(partitions.map(|(topic, number, _)| partition(topic, number)))))
+    });
+    let idle = Vec::from_iter(idle);
+    let groups = || idle.iter().map(|&(name, _)| name);
+    let summary = format!(
+        "a small lag of {} may be only transaction markers, so it counts as no stall",
+        named("group", groups())
+    );
+    let finding =
+        Finding::new(Code::MayBeMarkers, summary)
+            .about_groups(groups())
+            .seen_all(idle.iter().map(|(name, partitions)| {
+            format!(
+                "{name} is a few offsets behind on {partitions}, and no record has arrived there"
+            )
+        }));
+    (!idle.is_empty()).then(|| finding.usual_fix())
 }
 
 /// Groups with lag and no members, where history does not say whether they run.

@@ -76,5 +76,14 @@ pub(super) fn topics(case: &Case<'_>) -> Finding {
             named("group", &nameless)
         )),
     };
-    finding.fix(deny_wins(case.report))
+    let is_remembered = |name: &&str| {
+        let group = case.report.group(name);
+        group.is_some_and(|it| it.member_count() == Some(0) && case.report.past(it).is_some())
+    };
+    let remembered = Vec::from_iter(case.cost.groups.iter().copied().filter(is_remembered));
+    let is_from_history = is_silent && !remembered.is_empty();
+    finding
+        .seen_if(is_from_history, format!("history holds commits of {} there", named("group", &remembered)))
+        .fix(deny_wins(case.report))
+        .fix_if(is_from_history, "If those commits were deleted since, start a new history: delete the --state file, or restart lagprobe")
 }

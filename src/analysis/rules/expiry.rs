@@ -49,7 +49,7 @@ pub(super) fn findings(report: &Report) -> impl Iterator<Item = Finding> {
 
 fn expiring(report: &Report, group: &Group) -> Option<Finding> {
     let times = group.commit_times.as_deref()?.as_ref().ok()?;
-    let description = group.description.as_ref().ok()?;
+    let description = group.description.ok()?;
     let snapshot = &report.snapshot;
     let limits = report.options.policy.of(&group.name);
     let exposed = group.rows.iter().filter(|row| {
@@ -82,7 +82,16 @@ fn expiring(report: &Report, group: &Group) -> Option<Finding> {
     let runs_by = |clock| due.iter().any(|(.., countdown, _)| countdown.clock == clock);
     let uses_setting = runs_by(Clock::LastCommit) || runs_by(Clock::Emptied);
     let is_assumed = uses_setting && times.retention.is_none();
-    let assumption = "offsets.retention.minutes is taken to be Kafka's default, as reading it takes DescribeConfigs on the cluster";
+    let assumption = format!(
+        "offsets.retention.minutes is taken to be Kafka's default, because {}",
+        match times.retention_failure.map(|failure| &snapshot.failures[failure]) {
+            Some(failure) if failure.is_denial() => {
+                "reading it needs DescribeConfigs on the cluster".to_owned()
+            }
+            Some(failure) => format!("the request for it failed: {failure}"),
+            None => "it was not read".to_owned(),
+        }
+    );
     let summary = format!(
         "the offsets of group {} on {} expire {}",
         group.name,

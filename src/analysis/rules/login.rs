@@ -114,6 +114,12 @@ pub(super) fn rejected(case: &Case<'_>) -> Finding {
     }
 }
 
+pub(super) fn rate_limited(case: &Case<'_>) -> Finding {
+    case.finding(format!("{} too many new connections", case.who_does("is getting", "are getting")))
+        .seen("this is Amazon MSK's limit for each broker and second, and says nothing about the credentials")
+        .usual_fix()
+}
+
 pub(super) fn not_attempted(case: &Case<'_>) -> Finding {
     match case.cause() {
         Cause::Login(LoginFault::TokenUnavailable(problem) | LoginFault::Kerberos(problem)) => {

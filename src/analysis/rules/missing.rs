@@ -1,9 +1,9 @@
 //! Groups, topics, leaders and coordinators that are not there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
-use super::incident::{Cost, unanswered_rows};
+use super::incident::{Cost, Incident, unanswered_rows};
 use super::wording::{absent_brokers, verb};
 use crate::analysis::Report;
 use crate::findings::{Code, Finding, Fix};
@@ -70,8 +70,40 @@ pub(super) fn leader(case: &Case<'_>) -> Finding {
         (true, Some(ErrorCode::NOT_LEADER_OR_FOLLOWER)) => finding
             .seen("the cluster kept naming it as the leader")
             .fix("Try again in case leadership is moving. If it stays, check that the broker's advertised address leads to that broker alone"),
+        (true, Some(ErrorCode::OFFSET_NOT_AVAILABLE)) => finding
+            .seen("a new leader gives this error until its in-sync followers have fetched from it")
+            .fix("Try again: a follower that does not fetch leaves the ISR after replica.lag.time.max.ms, 30 seconds by default. If it stays, look in the followers' logs")
+            .fix("If min.insync.replicas has just been lowered, this ends with the next record that is written there"),
         (true, _) => finding.fix("Look in the log of the partition's brokers, and at kafka-topics.sh --describe --unavailable-partitions"),
     }
+}
+
+pub(super) fn under_min_isr(case: &Case<'_>) -> Finding {
+    let is_sure = |incident: &&Incident<'_>| {
+        !matches!(incident.failure.cause, Cause::UnderMinIsr { min_isr: None, .. })
+    };
+    let is_sure = case.incidents.iter().all(is_sure);
+    let absent = case.snapshot.cluster.iter().flat_map(|cluster| &cluster.absent_brokers);
+    let absent = Vec::from_iter(absent.copied());
+    let summary = format!(
+        "{} too few in-sync replicas, so the leader gives no log end",
+        match case.cost.topics.values().map(BTreeSet::len).sum() {
+            1 => format!("{} has", case.cost.partitions()),
+            _ => format!("{} have", case.cost.partitions()),
+        }
+    );
+    case.finding(summary)
+        .seen("after an election, the high watermark cannot move until min.insync.replicas are in sync")
+        .seen_if(!is_sure, "min.insync.replicas could not be read; that needs the DescribeConfigs permission on the topic")
+        .seen_if(!absent.is_empty(), absent_brokers(&absent))
+        .suspected_if(!is_sure)
+        .usual_fix()
+        .fix("If a replica is lost for good, reassign the partition. Lowering min.insync.replicas also works, but risks acknowledged writes")
+}
+
+pub(super) fn name_too_long(case: &Case<'_>) -> Finding {
+    let summary = format!("Kafka cannot describe {}", counted(case.cost.groups.len(), "group"));
+    case.finding(format!("{summary} whose name is too long")).usual_fix()
 }
 
 pub(super) fn topic(case: &Case<'_>) -> Finding {
@@ -95,7 +127,11 @@ fn suggestions(missing: &[&str], known: &[String]) -> Option<Fix> {
 pub(super) fn findings(report: &Report, earlier: &[Finding]) -> Vec<Finding> {
     let is_told = earlier.iter().any(|finding| finding.code == Code::CoordinatorUnavailable);
     let unlisted = unlisted_groups(&report.snapshot).filter(|_| !is_told);
-    let missing = [groups(&report.snapshot), partitions(report), unlisted].into_iter().flatten();
+    // A connection that reaches the wrong broker looks like an election that never ends.
+    let is_misrouted = earlier.iter().any(|finding| finding.code == Code::AdvertisedWrongBroker);
+    let unsettled = unsettled_election(&report.snapshot).filter(|_| !is_misrouted);
+    let missing =
+        [groups(&report.snapshot), partitions(report), unlisted, unsettled].into_iter().flatten();
     missing.chain(groups_of_other_kinds(&report.snapshot)).collect()
 }
 
@@ -172,4 +208,37 @@ fn unlisted_groups(snapshot: &Snapshot) -> Option<Finding> {
             .seen(leaderless_offsets(snapshot)?)
             .fix(format!("Bring back the brokers that hold {OFFSETS_TOPIC}")),
     )
+}
+
+/// Partitions of the offsets topic whose leader lists groups, but not as their coordinator.
+fn unsettled_election(snapshot: &Snapshot) -> Option<Finding> {
+    let leaderless = &snapshot.cluster.as_ref()?.leaderless_offsets_partitions;
+    let mut by_failure: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for &(partition, failure) in snapshot.visibility.listing.unanswered() {
+        let is_told = leaderless.contains(&partition)
+            || snapshot.brokers().iter().any(|broker| broker.listing == Some(Err(failure)));
+        if !is_told {
+            by_failure.entry(failure).or_default().push(partition);
+        }
+    }
+    let lines = by_failure.iter().map(|(&id, partitions)| {
+        let (failure, partitions) = (&snapshot.failures[id], named("partition", partitions));
+        let endpoint = &failure.endpoint;
+        match (endpoint.broker, failure.code()) {
+            (None, _) => format!("the brokers name different leaders for {partitions}"),
+            (_, Some(code)) => format!("{endpoint} should lead {partitions}, but answers {code}"),
+            (_, None) => format!("{endpoint} should lead {partitions}, but did not say so both before and after it listed its groups"),
+        }
+    });
+    let all: BTreeSet<_> = by_failure.values().flatten().collect();
+    let summary = format!(
+        "groups may be missing: no broker answered as the coordinator of {OFFSETS_TOPIC} {}",
+        named("partition", &all)
+    );
+    let finding = Finding::new(Code::CoordinatorUnavailable, summary)
+        .seen_all(lines)
+        .seen("while such a partition changes its leader, no broker lists its groups, and none gives an error")
+        .fix("Run this again: an election usually ends within seconds")
+        .fix(format!("If it stays, check that the broker can reach its controller, and look in its log for a failure to load {OFFSETS_TOPIC}"));
+    (!all.is_empty()).then_some(finding)
 }

@@ -15,20 +15,26 @@ mod consumers;
 mod denied;
 mod expiry;
 mod grants;
-mod hidden;
+mod hidden_groups;
+mod hidden_topics;
 mod incident;
 mod kafka_tools;
+mod limits;
 mod login;
 mod missing;
+#[cfg(feature = "serve")]
+pub(super) mod narrowed;
 mod network;
 mod offsets;
 mod principal;
 mod retention;
 mod settings;
+mod stall;
 mod stranded;
 mod tls;
 mod wording;
 
+pub(super) use ages::how_to_settle_age;
 use std::collections::BTreeMap;
 
 pub(super) use application::client_verdict;
@@ -49,7 +55,8 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     findings.extend(tls::expiring(snapshot));
     findings.extend(cluster::findings(snapshot));
     findings.extend(application::finding(report));
-    findings.extend(hidden::findings(report));
+    findings.extend(hidden_groups::finding(report));
+    findings.extend(hidden_topics::finding(report));
     findings.extend(consumer_rights::finding(report));
     findings.extend(missing::findings(report, &findings));
     findings.extend(offsets::findings(report));
@@ -58,6 +65,7 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     findings.extend(ages::unknown(report));
     findings.extend(retention::findings(report));
     findings.extend(consumers::findings(report));
+    findings.extend(limits::findings(report));
     findings.extend(balance::findings(report));
     ranked(findings)
 }
@@ -94,6 +102,7 @@ fn explain(case: &Case<'_>) -> Finding {
     match case.code {
         Code::DnsFailed => network::dns_failed(case),
         Code::ConnectionRefused => network::connection_refused(case),
+        Code::TooManyOpenFiles => network::too_many_open_files(case),
         Code::TimedOut => network::timed_out(case),
         Code::NotKafka => network::not_kafka(case),
         Code::ControllerListener => network::controller_listener(case),
@@ -103,6 +112,8 @@ fn explain(case: &Case<'_>) -> Finding {
         Code::TlsUntrusted => tls::untrusted(case),
         Code::TlsNameMismatch => tls::name_mismatch(case),
         Code::TlsCertExpired => tls::expired(case),
+        Code::TlsCertRevoked => tls::revoked(case),
+        Code::TlsCrlUnusable => tls::crl_unusable(case),
         Code::TlsClientCertRequired => tls::client_certificate_required(case),
         Code::TlsClientCertRejected => tls::client_certificate_rejected(case),
         Code::TlsIncompatible => tls::incompatible(case),
@@ -110,6 +121,7 @@ fn explain(case: &Case<'_>) -> Finding {
         Code::SaslNotOffered => login::not_offered(case),
         Code::SaslMechanismDisabled => login::mechanism_disabled(case),
         Code::SaslCredentialsRejected => login::rejected(case),
+        Code::ConnectionRateLimited => login::rate_limited(case),
         Code::TokenUnavailable | Code::KerberosFailed => login::not_attempted(case),
         Code::AdvertisedUnreachable => brokers::advertised_unreachable(case),
         Code::AdvertisedWrongBroker => brokers::advertised_wrong_broker(case),
@@ -119,6 +131,8 @@ fn explain(case: &Case<'_>) -> Finding {
         Code::TopicDenied => denied::topics(case),
         Code::CoordinatorUnavailable => missing::coordinator(case),
         Code::PartitionOffline => missing::leader(case),
+        Code::UnderMinIsr => missing::under_min_isr(case),
+        Code::GroupNameTooLong => missing::name_too_long(case),
         Code::TopicNotFound => missing::topic(case),
         Code::MalformedReply => brokers::malformed_reply(case),
         _ => case.finding(case.cause().to_string()).usual_fix(),

@@ -20,6 +20,15 @@ pub(super) fn connection_refused(case: &Case<'_>) -> Finding {
     case.finding(summary).seen_all(sockets_tried(case)).usual_fix()
 }
 
+pub(super) fn too_many_open_files(case: &Case<'_>) -> Finding {
+    let finding = Finding::new(case.code, "lagprobe has run out of file descriptors");
+    let Cause::TooManyOpenFiles { detail, limit } = case.cause() else { return finding };
+    finding
+        .seen(format!("for {}: {detail}", case.who()))
+        .seen_all(limit.map(|limit| format!("this process may have {limit} files open")))
+        .usual_fix()
+}
+
 /// The IP addresses behind a name, where they add to it.
 pub(super) fn sockets_tried(case: &Case<'_>) -> Option<String> {
     let is_ours = |failure| case.incidents.iter().any(|incident| Some(incident.id) == failure);

@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use super::incident::Cost;
 use super::kafka_tools::Command;
 use super::stranded;
 use super::wording::partition_of;
-use crate::analysis::time::settled_topics;
-use crate::analysis::{Coverage, GroupReport, PartitionReport, Report, Total};
-use crate::findings::{Code, Finding, Fix};
-use crate::model::{ApiKey, Position, Row, counted, named};
+use crate::analysis::coverage::Completeness;
+use crate::analysis::rows::MOST_UNREAD_ROWS;
+use crate::analysis::time::{Health, settled_topics};
+use crate::analysis::{Coverage, GroupReport, PartitionReport, Report};
+use crate::findings::{Code, Finding, Fix, Severity};
+use crate::model::{ApiKey, FailureId, Position, Row, counted, named};
 
 /// The offsets that the user gave, judged as if they were commits.
 pub(crate) fn given_offsets(report: &Report) -> impl Iterator<Item = PartitionReport<'_>> {
@@ -34,17 +37,34 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     let mut findings =
         stranded::findings(report, None, given_offsets(report).filter(|row| !is_a_commit(row)));
     let mut held: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    let (mut unchecked, mut unchecked_failures) = (Cost::default(), BTreeSet::new());
     for group in report.groups() {
         let unusual = group.unusual_partitions();
         let heeds = !report.ignores(Code::OpenTransaction, Some(group.name()));
-        for &row in unusual.iter().filter(|row| heeds && row.held_by_transaction().is_some()) {
+        // A group that is blocked has a finding of its own.
+        let is_blocked = |row: &PartitionReport<'_>| {
+            row.is_at_open_transaction() && report.health_of(group, row) == Some(Health::Stalled)
+        };
+        for &row in unusual
+            .iter()
+            .filter(|row| heeds && row.held_by_transaction().is_some() && !is_blocked(row))
+        {
             held.entry(row.topic).or_default().push((group.name(), row));
+        }
+        if !report.ignores(Code::LastStableUnknown, Some(group.name())) {
+            for row in &unusual {
+                let Some(failure) = row.last_stable_failure else { continue };
+                unchecked_failures.insert(failure);
+                unchecked.add_row(Some(group.name()), row);
+            }
         }
         findings.extend(stranded::findings(report, Some(group), unusual));
         findings.extend(no_offsets_at_all(report, group));
         findings.extend(abandoned(report, group));
     }
     findings.extend(held.into_iter().map(|(topic, rows)| open_transaction(topic, &rows)));
+    findings.extend(last_stable_unknown(report, &unchecked, unchecked_failures));
+    findings.extend(too_many_unread(report));
     findings.extend(compacted(report));
     findings
 }
@@ -72,8 +92,9 @@ fn abandoned(report: &Report, group: GroupReport<'_>) -> Option<Finding> {
         is_unread.then(|| snapshot.topic(topic).name.as_str())
     });
     let topics = Some(Vec::from_iter(unread)).filter(|topics| !topics.is_empty())?;
-    let lag =
-        Total::of(group.partitions().filter(|partition| topics.contains(&partition.topic))).lag;
+    let summary = group.summary();
+    let lag = summary.only(|row| topics.contains(&row.topic)).lag();
+    let lag = lag.and_then(|lag| lag.known());
     let mut offered = snapshot.offered_versions().into_values();
     let cannot_delete = offered.any(|ranges| ranges.offered(ApiKey::OffsetDelete).is_none());
     let delete = Command::for_offsets(report, group.name(), &topics).flag("--delete-offsets");
@@ -118,6 +139,37 @@ fn open_transaction(topic: &str, rows: &[(&str, PartitionReport<'_>)]) -> Findin
         let number = row.partition;
         format!("If not, find the producer with kafka-transactions.sh describe-producers --topic {topic} --partition {number}, and restart it or abort its transaction")
     }))
+}
+
+fn too_many_unread(report: &Report) -> Option<Finding> {
+    let truncated =
+        report.groups().filter(|group| group.total.completeness == Completeness::Truncated);
+    let groups = Vec::from_iter(truncated.map(|group| group.name()));
+    let summary =
+        format!("the unread partitions of {} are too many to list", named("group", &groups));
+    let finding = Finding::new(Code::PartitionUnread, summary)
+        .with_severity(Severity::Error)
+        .about_groups(&groups)
+        .seen(format!(
+            "a round lists at most {MOST_UNREAD_ROWS} partitions that have no commit and no owner"
+        ))
+        .fix("Read fewer groups, with -g, --group-regex or --exclude-group")
+        .fix("If the groups read only some partitions by design, pass --ignore partition-unread");
+    (!groups.is_empty()).then_some(finding)
+}
+
+fn last_stable_unknown(
+    report: &Report,
+    cost: &Cost<'_>,
+    failures: BTreeSet<FailureId>,
+) -> Option<Finding> {
+    let summary = format!("whether a transaction is open on {} is not known", cost.partitions());
+    let finding = Finding::new(Code::LastStableUnknown, summary)
+        .about_groups(&cost.groups)
+        .about_topics(cost.topics.keys())
+        .seen_all(failures.into_iter().map(|id| &report.snapshot.failures[id]))
+        .seen(format!("it affects {}", named("group", &cost.groups)));
+    (!cost.is_nothing()).then(|| finding.usual_fix())
 }
 
 fn compacted(report: &Report) -> Option<Finding> {

@@ -1,15 +1,23 @@
 //! Unread records that retention is about to delete.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::groups_heeding;
 use super::kafka_tools::Command;
 use super::wording::partition_of;
 use crate::analysis::time::{Age, Rates, duration};
 use crate::analysis::{GroupReport, PartitionReport, Report, Status};
-use crate::findings::{Code, Finding, Fix};
-use crate::model::{Ages, Limits, Topic, counted, human_duration};
+use crate::findings::{Code, Finding, Fix, Severity};
+use crate::model::{
+    Ages, Cause, ErrorCode, Failure, Limits, Topic, counted, human_duration, listed, named,
+};
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
+    risks(report).into_iter().chain(unchecked(report)).collect()
+}
+
+fn risks(report: &Report) -> Vec<Finding> {
     let snapshot = &report.snapshot;
     let has_times = snapshot.query.ages != Ages::No;
     // There are far fewer topics than rows, and most often these rule out all of them.
@@ -27,19 +35,85 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
     }
     for group in report.groups() {
         let limits = report.options.policy.of(group.name());
-        let is_unread = |row: &PartitionReport<'_>| {
-            row.status == Status::Ok && row.lag_without_markers() > Some(limits.allowed_lag())
-        };
         for rows in group.group.rows.chunk_by(|a, b| a.topic == b.topic) {
             let id = rows.first().map(|row| row.topic);
             let Some(id) = id.filter(|id| at_risk.get(id.index()) == Some(&true)) else { continue };
             let rows = rows.iter().map(|row| PartitionReport::unassigned(snapshot, row));
-            let rows = rows.filter(is_unread).collect();
+            let rows = rows
+                .filter(|row| is_unread(row, limits) && !will_be_read(report, group, row))
+                .collect();
             let unread = Unread { report, group, topic: snapshot.topic(id), rows, limits };
             findings.extend(unread.near_retention_time().or_else(|| unread.near_moving_start()));
         }
     }
     findings
+}
+
+/// Where a failed request may hide a risk. A denial is no failure: Describe alone is enough to run lagprobe.
+fn unchecked(report: &Report) -> Option<Finding> {
+    let snapshot = &report.snapshot;
+    let has_failed = |topic: &Topic| {
+        let mut times = topic.partitions.iter().flat_map(|partition| partition.record_times.iter());
+        topic.configs.failure().is_some()
+            || (topic.configs.retention().is_some()
+                && times.any(|(_, time)| time.failure().is_some()))
+    };
+    if snapshot.query.ages == Ages::No || !snapshot.topics.iter().any(has_failed) {
+        return None;
+    }
+    let (mut failures, mut groups, mut topics) =
+        (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    let is_heeded =
+        |group: &GroupReport<'_>| !report.ignores(Code::RetentionRisk, Some(group.name()));
+    for group in groups_heeding(report, Code::RetentionUnchecked).filter(is_heeded) {
+        let limits = report.options.policy.of(group.name());
+        let failure = |row: &PartitionReport<'_>| {
+            let configs = &snapshot.topic_named(row.topic)?.configs;
+            let Some(retention) = configs.retention() else { return configs.failure() };
+            // With an upper bound there is either no risk or a `retention-risk`.
+            let age = Age::of(snapshot, row);
+            let is_open =
+                age.at_most.is_none() && age.at_least < limits.retention_warning_after(retention);
+            Age::record_time(snapshot, row)?.failure().filter(|_| is_open)
+        };
+        for row in group.partitions().filter(|row| is_unread(row, limits)) {
+            if let Some(failure) = failure(&row) {
+                failures.insert(failure);
+                groups.insert(group.name());
+                topics.insert(row.topic);
+            }
+        }
+    }
+    let failures: Vec<_> = failures.into_iter().map(|id| &snapshot.failures[id]).collect();
+    let is_unsupported = |failure: &&Failure| {
+        matches!(failure.cause, Cause::NoSharedVersion { .. })
+            || failure.code() == Some(ErrorCode::UNSUPPORTED_VERSION)
+    };
+    let summary = format!(
+        "it is not known whether retention is close to records of {} that wait for {}: a request failed",
+        listed(&topics),
+        named("group", &groups)
+    );
+    let finding = Finding::new(Code::RetentionUnchecked, summary)
+        .about_groups(&groups)
+        .about_topics(&topics)
+        .seen_all(&failures);
+    (!failures.is_empty()).then(|| match failures.iter().all(is_unsupported) {
+        true => finding.with_severity(Severity::Note).fix("These brokers do not give topic settings, so look up the retention in the service's own tools"),
+        false => finding.usual_fix(),
+    })
+}
+
+fn is_unread(row: &PartitionReport<'_>, limits: &Limits) -> bool {
+    row.status == Status::Ok && row.lag_without_markers() > Some(limits.allowed_lag())
+}
+
+/// Whether history shows that nothing waits there for longer than until the next commit.
+fn will_be_read(report: &Report, group: GroupReport<'_>, row: &PartitionReport<'_>) -> bool {
+    let Some(trend) = report.trend(group) else { return false };
+    trend
+        .partition(row.topic, row.partition)
+        .is_some_and(|past| past.waiting_since.is_none() || trend.keeps_up(&past))
 }
 
 /// The partitions of one topic in which one group lags.
@@ -65,6 +139,9 @@ impl Unread<'_> {
         let oldest = old.iter().map(|(_, age)| age.at_most.unwrap_or(age.at_least)).max()?;
         let when = match retention.saturating_sub(oldest) {
             left if left.as_secs() == 0 => "they can be deleted at any moment".into(),
+            left if old.iter().any(|(_, age)| age.at_most.is_none()) => {
+                format!("they can be deleted in {} or sooner", human_duration(left))
+            }
             left if self.topic.configs.retention_bytes().is_some() => {
                 format!(
                     "at least {} left, unless retention.bytes comes first",
@@ -77,7 +154,7 @@ impl Unread<'_> {
             retention.max(oldest).as_secs().div_ceil(3600).max(1).saturating_mul(2 * 3_600_000);
         let finding = self
             .finding(&when)
-            .suspected_if(old.iter().all(|(_, age)| age.for_alarm() < threshold))
+            .suspected_if(old.iter().all(|(_, age)| age.at_least < threshold))
             .seen(format!(
                 "{} keeps records for {} (retention.ms)",
                 self.topic.name,

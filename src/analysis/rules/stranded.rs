@@ -16,27 +16,36 @@ pub(super) fn findings<'a>(
     group: Option<GroupReport<'a>>,
     rows: impl IntoIterator<Item = PartitionReport<'a>>,
 ) -> Vec<Finding> {
-    let mut statuses: BTreeMap<Status, Vec<_>> = BTreeMap::new();
+    let mut statuses: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for row in rows.into_iter().filter(|row| row.status != Status::Ok && row.status.is_answer()) {
-        statuses.entry(row.status).or_default().push(row);
+        let may_be_markers = group.is_some_and(|group| group.may_have_lost_only_markers(&row));
+        statuses.entry((row.status, row.is_unread, may_be_markers)).or_default().push(row);
     }
-    let findings = statuses.into_iter().filter_map(|(status, mut rows)| {
-        // Of two offsets given for one partition only one can be the consumer's, so they do not add up.
-        rows.sort_by_key(|row| (row.topic, row.partition));
-        rows.dedup_by_key(|row| (row.topic, row.partition));
-        let stranded = Stranded { report, group, rows };
-        let finding = match status {
-            Status::BeforeLogStart => stranded.before_log_start(),
-            Status::BeyondLogEnd => stranded.beyond_log_end(),
-            Status::NoCommit => stranded.no_commit(),
-            _ => return None,
-        };
-        Some(
-            finding
-                .about_groups(group.map(|group| group.name()))
-                .about_topics(stranded.topic_names()),
-        )
-    });
+    let findings =
+        statuses.into_iter().filter_map(|((status, is_unread, may_be_markers), mut rows)| {
+            // Of two offsets given for one partition only one can be the consumer's, so they do not add up.
+            rows.sort_by_key(|row| (row.topic, row.partition));
+            rows.dedup_by_key(|row| (row.topic, row.partition));
+            // An empty partition keeps nothing waiting, and may simply have had no record yet.
+            rows.retain(|row| !(is_unread && row.retained == Some(0)));
+            let stranded = Stranded { report, group, rows };
+            let finding = match status {
+                Status::BeforeLogStart if stranded.sum(|row| row.lost) == 0 => {
+                    stranded.stale_start()?
+                }
+                Status::BeforeLogStart if may_be_markers => stranded.marker_deleted()?,
+                Status::BeforeLogStart => stranded.before_log_start(),
+                Status::BeyondLogEnd => stranded.beyond_log_end(),
+                Status::NoCommit if is_unread => stranded.unread()?,
+                Status::NoCommit => stranded.no_commit(),
+                _ => return None,
+            };
+            Some(
+                finding
+                    .about_groups(group.map(|group| group.name()))
+                    .about_topics(stranded.topic_names()),
+            )
+        });
     findings.collect()
 }
 
@@ -51,30 +60,103 @@ struct Stranded<'a> {
 
 impl<'a> Stranded<'a> {
     fn before_log_start(&self) -> Finding {
-        let (lost, kept) =
-            (self.sum(|row| row.lost), counted(self.sum(PartitionReport::log_size), "offset"));
-        let reader =
-            self.group.map_or("the consumer".into(), |group| format!("group {}", group.name()));
-        let deleted = if lost == 1 {
-            format!("1 offset of {} was", self.partitions())
-        } else {
-            format!("{lost} offsets of {} were", self.partitions())
-        };
+        let (lost, kept) = (
+            self.sum(|row| row.loss.most()),
+            counted(self.sum(PartitionReport::log_size), "offset"),
+        );
+        let deleted = format!(
+            "{} of {} {} deleted",
+            counted(lost, "offset"),
+            self.partitions(),
+            if lost == 1 { "was" } else { "were" }
+        );
         let expires = !self.topics().all(keeps_everything);
         let retention =
             if expires { "retention overtook the consumer" } else { "retention was shorter then" };
         let retain_more = "To keep it from happening again, raise the topic's retention.ms or retention.bytes, or consume faster";
-        Finding::new(Code::CommitBeforeLogStart, format!("{deleted} deleted before {reader} read them"))
-            .seen_all(self.numbers())
+        let finding = match self.group {
+            Some(group) if group.group_type() == Some(GroupType::Share) => {
+                self.share_group_overtaken(group, &deleted)
+            }
+            group => {
+                let reader =
+                    group.map_or("the consumer".into(), |it| format!("group {}", it.name()));
+                let them = if lost == 1 { "it" } else { "them" };
+                Finding::new(
+                    Code::CommitBeforeLogStart,
+                    format!("{deleted} before {reader} committed {them}"),
+                )
+                .seen_all(self.numbers())
+                .seen(self.reading_ahead())
+                .seen_all(self.next_steps([
+                    format!("resumes at the log start and reads the {kept} retained"),
+                    format!("jumps to the log end, and skips the {kept} retained as well"),
+                    "stops with OffsetOutOfRangeException".into(),
+                ]))
+                .fix(self.reset(
+                    &format!("Resume at the oldest retained record{}", self.caution()),
+                    "earliest",
+                ))
+            }
+        };
+        finding
             .seen_all(self.retention())
             .seen(format!("likely causes: {retention}; records were deleted by hand; the offset was reset, or mirrored from another cluster"))
-            .seen_all(self.next_steps([
-                format!("resumes at the log start and reads the {kept} retained"),
-                format!("jumps to the log end, and skips the {kept} retained as well"),
-                "stops with OffsetOutOfRangeException".into(),
-            ]))
-            .fix(self.reset(&format!("Resume at the oldest retained record{}", self.caution()), "earliest"))
             .fix_if(expires, retain_more)
+    }
+
+    fn marker_deleted(&self) -> Option<Finding> {
+        let (name, deleted) = (self.group?.name(), counted(self.sum(|row| row.lost), "offset"));
+        let summary = format!(
+            "the commit of group {name} is {deleted} before the start of {}, which may be only transaction markers",
+            self.partitions()
+        );
+        let finding = Finding::new(Code::MarkerDeleted, summary)
+            .suspected()
+            .seen_all(self.numbers())
+            .seen("a consumer that has read everything often commits just before the last marker, and retention deletes that too")
+            .seen("a consumer that starts from this commit follows auto.offset.reset. With latest, it skips what was written while it was down");
+        Some(finding.usual_fix())
+    }
+
+    /// Kafka knows only the commit, so the loss is an upper bound.
+    fn reading_ahead(&self) -> &'static str {
+        match self.rows.iter().any(|row| row.spout().is_some()) {
+            true => {
+                "the loss may be far smaller: a Storm spout reads on while one failed tuple holds its commit back. Its log names the offsets that failed"
+            }
+            false => {
+                "that is the most that was lost: a consumer may have processed some of them without committing"
+            }
+        }
+    }
+
+    fn share_group_overtaken(&self, group: GroupReport<'_>, deleted: &str) -> Finding {
+        let least = self.sum(|row| row.lost);
+        let is_exact = self.rows.iter().all(|row| row.loss.is_exact());
+        let summary = format!(
+            "{}{deleted} before share group {} acknowledged them",
+            if is_exact { "" } else { "up to " },
+            group.name()
+        );
+        Finding::new(Code::CommitBeforeLogStart, summary)
+            .seen_all(self.numbers())
+            .seen_if(!is_exact, format!("at least {least} were lost. The broker does not say which records past the start offset are done"))
+            .seen("the broker's own lag, which Kafka's tool shows, still counts the deleted records")
+            .fix("Start a consumer: the group moves on to the log start by itself. Replay the lost records from their source if they matter")
+    }
+
+    /// For a share group whose lag fits in what is retained, so that nothing need have been lost.
+    fn stale_start(&self) -> Option<Finding> {
+        let (name, partitions) = (self.group?.name(), self.partitions());
+        let most = counted(self.sum(|row| row.loss.most()), "offset");
+        let summary = format!(
+            "the lag of share group {name} on {partitions} may count up to {most} that were deleted"
+        );
+        let finding = Finding::new(Code::ShareStartStale, summary)
+            .seen_all(self.numbers())
+            .seen("the broker stores the start offset lazily, and does not say which records past it are done. Most often those are the deleted ones, and nothing was lost");
+        Some(finding.usual_fix())
     }
 
     fn beyond_log_end(&self) -> Finding {
@@ -96,18 +178,55 @@ impl<'a> Stranded<'a> {
             .fix(self.reset("Or read only what arrives from now on", "latest"))
     }
 
-    fn no_commit(&self) -> Finding {
-        let retained = self.sum(|row| row.retained);
-        let kept = counted(retained, "offset");
-        let name = self.group.map_or("", |group| group.name());
-        let finding = Finding::new(
-            Code::NoCommit,
-            format!(
-                "group {name} has no commit on {}, so its lag there is unknown",
-                self.partitions()
+    /// `None` if there are no such rows.
+    fn unread(&self) -> Option<Finding> {
+        let group = self.group.filter(|_| !self.rows.is_empty())?;
+        let (name, partitions) = (group.name(), self.partitions());
+        let summary = match self.rows.iter().all(|row| row.retained.is_some()) {
+            true => {
+                let waiting = counted(self.sum(|row| row.retained), "offset");
+                format!("nobody in group {name} reads the {waiting} on {partitions}")
+            }
+            false => format!("nobody in group {name} reads {partitions}, which may hold records"),
+        };
+        let finding = Finding::new(Code::PartitionUnread, summary)
+            .seen_all(self.numbers())
+            .seen("they have no commit and no owner, so the group's lag leaves them out. Kafka's own tool does not show them");
+        let (members, restart) = match group.member_count() {
+            Some(members @ 1..) => (
+                format!("the group has {}, and gave them to none", counted(members, "member")),
+                "If the topic has just grown, wait for metadata.max.age.ms (5 minutes by default). Otherwise restart a consumer, so that the group rebalances",
             ),
-        )
-        .seen_all(self.numbers());
+            _ => (
+                "it has no members: a stopped group looks like this, and so does a Storm or Flink job that has not found the partitions".into(),
+                "Start the consumers. If they are running, restart them, or turn on partition discovery (in Flink, partition.discovery.interval.ms)",
+            ),
+        };
+        let start_early = format!(
+            "A consumer with auto.offset.reset=latest, the default, will skip those records when it finds them. To keep them, first commit the oldest offset for it{}",
+            self.caution()
+        );
+        let finding = finding
+            .seen(members)
+            .fix_if(
+                self.group_type() != Some(GroupType::Share),
+                self.reset(&start_early, "earliest"),
+            )
+            .fix(restart)
+            .fix(
+                "If the group reads only some partitions by design, pass --ignore partition-unread",
+            );
+        Some(finding)
+    }
+
+    fn no_commit(&self) -> Finding {
+        let kept = counted(self.sum(|row| row.retained), "offset");
+        let name = self.group.map_or("", |group| group.name());
+        let is_empty = self.rows.iter().all(|row| row.retained == Some(0));
+        let effect =
+            if is_empty { "where no record is waiting" } else { "so its lag there is unknown" };
+        let summary = format!("group {name} has no commit on {}, {effect}", self.partitions());
+        let finding = Finding::new(Code::NoCommit, summary).seen_all(self.numbers());
         if self.group_type() == Some(GroupType::Share) {
             return finding.fix("The group gets a start offset when a member first fetches there, as its share.auto.offset.reset says");
         }
@@ -119,8 +238,10 @@ impl<'a> Stranded<'a> {
                 ))
                 .fix("Check the names given with -g and -t: the group does not read there");
         }
-        if retained == 0 {
-            return finding.fix("Nothing is waiting there, and some clients commit only after a first record. Look again once one has arrived");
+        if is_empty {
+            return finding.fix(
+                "Some clients commit only after a first record. Look again once one has arrived",
+            );
         }
         finding
             .seen("it never committed there, or the commit expired (offsets.retention.minutes); the two look the same")
@@ -135,7 +256,7 @@ impl<'a> Stranded<'a> {
 
     /// Whether the members are known to read none of these topics, which are then here only because of `-t`.
     fn is_unsubscribed(&self) -> bool {
-        let description = self.group.and_then(|group| group.group.description.as_ref().ok());
+        let description = self.group.and_then(|group| group.group.description.ok());
         description.is_some_and(|description| {
             let mut read =
                 description.topics.iter().map(|&id| &self.report.snapshot.topic(id).name);
@@ -170,7 +291,11 @@ impl<'a> Stranded<'a> {
     }
 
     fn numbers(&self) -> impl Iterator<Item = impl Display> {
-        let word = if self.group.is_some() { "committed offset" } else { "offset" };
+        let word = match self.group.map(|group| group.group_type()) {
+            Some(Some(GroupType::Share)) => "start offset",
+            Some(_) => "committed offset",
+            None => "offset",
+        };
         self.rows.iter().filter_map(move |row| {
             let (name, start, end) = (partition_of(row), row.log_start?, row.log_end?);
             Some(fmt::from_fn(move |f| {

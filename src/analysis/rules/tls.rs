@@ -140,6 +140,21 @@ pub(super) fn expired(case: &Case<'_>) -> Finding {
         .usual_fix()
 }
 
+pub(super) fn revoked(case: &Case<'_>) -> Finding {
+    case.finding(format!("the certificate of {} has been revoked", case.who()))
+        .seen_all(leaf(case).map(describe))
+        .usual_fix()
+}
+
+pub(super) fn crl_unusable(case: &Case<'_>) -> Finding {
+    let summary = format!("the certificate of {} cannot be checked for revocation", case.who());
+    let finding = case.finding(summary).seen_all(leaf(case).map(describe));
+    match case.cause() {
+        Cause::Tls(TlsFault::CrlUnusable(problem)) => finding.fix(problem.fix.as_str()),
+        _ => finding.usual_fix(),
+    }
+}
+
 pub(super) fn client_certificate_required(case: &Case<'_>) -> Finding {
     let show_one = Fix::set(
         "Show a certificate that the broker trusts, from a PEM file that holds its key and chain. A JKS or PKCS12 store also needs ssl.keystore.password",

@@ -1,9 +1,10 @@
 //! Phrases that several rules use. Those about rows are written only if shown, as there may be a million.
 
 use std::fmt::{self, Display};
+use std::time::Duration;
 
 use crate::analysis::{MemberReport, PartitionReport};
-use crate::model::{BrokerId, named};
+use crate::model::{BrokerId, human_duration, named};
 
 /// `orders-3`.
 pub(super) fn partition(topic: &str, number: i32) -> impl Display {
@@ -26,4 +27,13 @@ pub(super) fn verb<'a>(subjects: usize, one: &'a str, several: &'a str) -> &'a s
 
 pub(super) fn absent_brokers(brokers: &[BrokerId]) -> String {
     format!("replicas lie on {}, which the cluster does not list", named("broker", brokers))
+}
+
+/// A measured time. Beyond a second, its milliseconds are only noise.
+pub(super) fn seconds(time: Duration) -> String {
+    human_duration(if time.as_secs() == 0 {
+        time
+    } else {
+        Duration::from_secs(time.saturating_add(Duration::from_millis(500)).as_secs())
+    })
 }

@@ -1,51 +1,30 @@
 //! Adding a snapshot to the history.
 
-use super::health::{is_attended, is_overdue};
-use super::{HOUR, MINUTE};
-use crate::analysis::{PartitionReport, Status};
+use std::collections::BTreeSet;
+
+use super::climb::{observe_climb, skip_time};
+use super::patience::Patience;
+use super::progress::{Step, observe_partition};
+use super::rhythm::{Rhythm, commit_interval};
+use super::runs::observe_runs;
+use super::sample::{GroupSample, Surroundings};
+use super::{HOUR, MINUTE, push_bounded};
+use crate::analysis::listing::{listing_failed, may_hide_groups};
+use crate::analysis::rows::RowFiller;
 use crate::model::{
-    Group, GroupHistory, History, Jump, Mark, Packer, PartitionHistory, Policy, Snapshot, TopicId,
+    GroupHistory, History, Level, Limits, Packer, PartitionHistory, Policy, Snapshot,
 };
 
-/// Rates and trends look this far back.
-const HORIZON: i64 = 30 * MINUTE;
-const MOST_MARKS: usize = 8;
-/// While a commit stands still, a mark is kept this often.
-const STILL_MARK_EVERY: i64 = 5 * MINUTE;
 const COMMIT_WAITS_KEPT: usize = 5;
 const REBALANCES_COUNT_FOR: i64 = 10 * MINUTE;
 const MOST_REBALANCES: usize = 20;
-/// A rewind or a skip is reported for this long.
-const JUMP_HOLD: i64 = HOUR;
 /// A group or partition may be out of sight this long, as behind a dead broker, and keep its history.
 const FORGET_AFTER: i64 = 24 * HOUR;
+const MOST_GROUPS_OUT_OF_SIGHT: usize = 20_000;
 
 /// The snapshot is of another cluster than the history, whose id this is.
 #[derive(Debug)]
 pub(crate) struct OtherCluster(pub String);
-
-/// One group at one moment.
-#[derive(Clone, Debug, Default)]
-pub(super) struct GroupSample<'a> {
-    pub at: i64,
-    pub members: Option<usize>,
-    pub is_rebalancing: bool,
-    pub roster: Option<u32>,
-    /// By topic and number.
-    pub partitions: Vec<PartitionSample<'a>>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct PartitionSample<'a> {
-    pub topic: &'a str,
-    pub number: i32,
-    pub commit: Option<i64>,
-    pub start: i64,
-    pub end: i64,
-    /// The lag, less markers and what lies behind an open transaction.
-    pub readable: u64,
-    pub is_abandoned: bool,
-}
 
 /// A snapshot that is older than the history starts it afresh, since a clock must have been set back.
 pub(crate) fn observe(
@@ -53,7 +32,11 @@ pub(crate) fn observe(
     snapshot: &Snapshot,
     policy: &Policy,
 ) -> Result<(), OtherCluster> {
-    let Some(cluster) = &snapshot.cluster else { return Ok(()) };
+    let at = snapshot.taken_at.as_millisecond();
+    let Some(cluster) = &snapshot.cluster else {
+        history.blind_at = Some(at);
+        return Ok(());
+    };
     if let Some(other) = history
         .cluster_id
         .as_ref()
@@ -61,104 +44,208 @@ pub(crate) fn observe(
     {
         return Err(OtherCluster(other.clone()));
     }
-    let at = snapshot.taken_at.as_millisecond();
-    if history.span.is_some_and(|(_, latest)| at < latest) {
-        *history = History::default();
+    if history.last_look() > Some(at) {
+        history.start_afresh();
     }
+    forget_recreated_topics(history, snapshot);
+    let denied = snapshot.topics.iter().filter(|topic| {
+        topic.partition_count.is_err_and(|failure| snapshot.failures[failure].is_denial())
+    });
+    let surroundings = Surroundings {
+        has_past: history.span.is_some(),
+        blind_at: history.blind_at,
+        denied_topics: &Vec::from_iter(denied.map(|topic| topic.name.as_str())),
+        selected_topics: &Vec::from_iter(snapshot.query.topics.iter().map(String::as_str)),
+    };
     history.cluster_id.clone_from(&cluster.id);
     history.span = Some((history.span.map_or(at, |(first, _)| first), at));
+    let mut filler = RowFiller::new(snapshot, policy);
     for group in snapshot.groups.iter().filter(|group| !group.is_non_consumer()) {
-        let past = history.groups.entry(group.name.clone()).or_default();
-        observe_group(past, &sample(snapshot, group, at), policy.of(&group.name).allowed_lag());
+        let (rows, limits) = (filler.fill(group, None).rows, policy.of(&group.name));
+        let sample =
+            GroupSample { surroundings, ..GroupSample::of(snapshot, group, &rows, limits) };
+        observe_group(history.groups.entry(group.name.clone()).or_default(), &sample, limits);
     }
-    history.groups.retain(|_, group| at.saturating_sub(group.seen_at) < FORGET_AFTER);
+    forget_groups(history, snapshot, at);
     Ok(())
 }
 
-/// The topics that a stable group reads, in order, if its members tell them all. It has given up any other.
-pub(crate) fn settled_topics(group: &Group) -> Option<&[TopicId]> {
-    let description = group.description.as_ref().ok()?;
-    let is_settled = description.topics_are_known && group.state.as_deref() == Some("Stable");
-    is_settled.then_some(&description.topics)
-}
-
-fn sample<'a>(snapshot: &'a Snapshot, group: &'a Group, at: i64) -> GroupSample<'a> {
-    let description = group.description.as_ref().ok();
-    let is_stable = group.state.as_deref() == Some("Stable");
-    let subscribed = settled_topics(group);
-    let partitions = group.rows.iter().filter_map(|row| {
-        let report = PartitionReport::unassigned(snapshot, row);
-        let is_usable = report.lag.is_some() || report.status == Status::NoCommit;
-        // Only a consumer that ignores transactions can commit inside an open one.
-        let held = report.held_by_transaction().filter(|_| report.committed <= report.last_stable);
-        Some(PartitionSample {
-            topic: report.topic,
-            number: report.partition,
-            commit: report.committed,
-            start: report.log_start.filter(|_| is_usable)?,
-            end: report.log_end?,
-            readable: report.lag_without_markers().unwrap_or(0) - held.unwrap_or(0),
-            is_abandoned: subscribed
-                .is_some_and(|topics| topics.binary_search(&row.topic).is_err()),
-        })
-    });
-    // FNV-1a, since the value is stored and the standard library's hash may change between releases.
-    let hash = |id: &str| {
-        id.bytes()
-            .fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
-    };
-    GroupSample {
-        at,
-        members: description.map(|description| description.members.len()),
-        is_rebalancing: group.is_rebalancing(),
-        roster: description.filter(|_| is_stable).map(|known| {
-            known.members.iter().fold(0, |sum: u32, member| sum.wrapping_add(hash(&member.id)))
-        }),
-        partitions: partitions.collect(),
+fn forget_recreated_topics(history: &mut History, snapshot: &Snapshot) {
+    let mut recreated = BTreeSet::new();
+    for topic in &snapshot.topics {
+        let Some(uuid) = &topic.uuid else { continue };
+        if history.topic_ids.get(&topic.name) != Some(uuid) {
+            let earlier = history.topic_ids.insert(topic.name.clone(), uuid.clone());
+            recreated.extend(earlier.map(|_| topic.name.as_str()));
+        }
+    }
+    for group in history.groups.values_mut().filter(|_| !recreated.is_empty()) {
+        let mut packer = Packer::default();
+        let kept = group.topics.iter().filter(|(topic, ..)| !recreated.contains(topic));
+        kept.for_each(|(topic, number, past)| packer.push(topic, number, &past));
+        if group.topics.names().any(|topic| recreated.contains(topic)) {
+            (group.topics, group.climb) = (packer.finish(), None);
+        }
     }
 }
 
-pub(super) fn observe_group(group: &mut GroupHistory, sample: &GroupSample<'_>, allowed_lag: u64) {
-    let at = sample.at;
-    let mut longest_wait = None;
+/// A group that is known to be gone goes at once, so one that is created again starts afresh.
+fn forget_groups(history: &mut History, snapshot: &Snapshot, at: i64) {
+    let query = &snapshot.query;
+    let is_all_listed =
+        query.needs_listing() && !listing_failed(snapshot) && !may_hide_groups(snapshot);
+    let is_gone = |name: &String| {
+        let was_asked_for = query.groups.contains(name) || query.earlier_groups.contains(name);
+        // With named topics, a group that reads none of them is left out too.
+        (was_asked_for || (is_all_listed && query.topics.is_empty() && query.selects_group(name)))
+            && snapshot.groups.binary_search_by(|group| group.name.cmp(name)).is_err()
+    };
+    let last_seen = |group: &GroupHistory| {
+        group.lost_sight_at.map_or(group.seen_at, |lost| lost.saturating_sub(1))
+    };
+    history
+        .groups
+        .retain(|name, group| at.saturating_sub(last_seen(group)) < FORGET_AFTER && !is_gone(name));
+
+    let out_of_sight = history.groups.iter().filter(|(_, group)| last_seen(group) < at);
+    let mut out_of_sight = Vec::from_iter(
+        out_of_sight
+            .map(|(name, group)| (history.alarms.contains_key(name), last_seen(group), name)),
+    );
+    out_of_sight.sort_unstable();
+    out_of_sight.truncate(out_of_sight.len().saturating_sub(MOST_GROUPS_OUT_OF_SIGHT));
+    for name in Vec::from_iter(out_of_sight.into_iter().map(|(.., name)| name.clone())) {
+        history.groups.remove(&name);
+    }
+
+    history.alarms.retain(|name, _| history.groups.contains_key(name));
+    if history.topic_ids.len() > snapshot.topics.len() {
+        let read =
+            BTreeSet::from_iter(history.groups.values().flat_map(|group| group.topics.names()));
+        history.topic_ids.retain(|name, _| read.contains(name.as_str()));
+    }
+}
+
+/// What a group's partitions did since the snapshot before.
+#[derive(Default)]
+pub(super) struct Progress {
+    /// The longest that lag had waited where a commit has just gone forward. `None` if none has.
+    pub waited: Option<i64>,
+    /// The latest time at which one of those had gone forward before.
+    pub moved_before: Option<i64>,
+    pub has_jumped: bool,
+    pub was_out_of_sight: bool,
+    /// When any of them was last read before.
+    pub last_read_at: Option<i64>,
+    /// Some partition's latest commit did not reach the log end of the one before.
+    pub is_behind: bool,
+    /// The rest are sums over the partitions in use.
+    pub done: i64,
+    pub earlier_end: i64,
+    pub earlier_done: i64,
+    /// Over those of them that have a commit.
+    pub committed: (usize, Level),
+}
+
+impl Progress {
+    fn add(&mut self, step: Step, past: &PartitionHistory) {
+        self.waited = self.waited.max(step.waited);
+        self.moved_before = self.moved_before.max(step.moved_before);
+        self.has_jumped |= step.has_jumped;
+        self.last_read_at = self.last_read_at.max(step.last.map(|mark| mark.at));
+        let Some(mark) = past.marks.last().filter(|_| past.is_in_use()) else { return };
+        self.is_behind |= !past.keeps_up && mark.end > mark.start;
+        let add = |sum: &mut i64, part: i64| *sum = sum.saturating_add(part);
+        let lag = past.waiting_since.and(mark.lag()).unwrap_or(0);
+        add(
+            &mut self.done,
+            if mark.commit.is_some() { mark.end.saturating_sub(lag) } else { mark.start },
+        );
+        add(&mut self.earlier_end, step.last.unwrap_or(*mark).end);
+        add(
+            &mut self.earlier_done,
+            step.last.and_then(|last| last.progress()).unwrap_or(mark.start),
+        );
+        if mark.commit.is_some() {
+            let (count, level) = &mut self.committed;
+            *count += 1;
+            add(&mut level.lag, lag);
+            add(&mut level.end, mark.end);
+        }
+    }
+}
+
+pub(super) fn observe_group(group: &mut GroupHistory, sample: &GroupSample<'_>, limits: &Limits) {
+    let (at, around) = (sample.at, sample.surroundings);
+    let (patience, interval) = (Patience::of(group, limits), commit_interval(group));
+    let is_watched = sample.is_selected || Rhythm::of(group).is_expected();
+    let note_if_overdue = |past: &mut PartitionHistory| {
+        past.is_overdue |= is_watched && limits.stall_after.is_none() && patience.has_run_out(past);
+    };
     let (earlier, mut packer) = (std::mem::take(&mut group.topics), Packer::default());
     let mut earlier = earlier.iter().peekable();
-    let mut any_is_overdue = false;
-    let mut keep = |(topic, number, past): (&str, i32, PartitionHistory)| {
-        if past.marks.last().is_some_and(|mark| at.saturating_sub(mark.at) < FORGET_AFTER) {
-            any_is_overdue |= is_overdue(&past);
-            packer.push(topic, number, &past);
+    let mut progress = Progress::default();
+    (group.is_stuck, group.is_held_up) = (false, false);
+    let mut partitions = sample.partitions.iter().peekable();
+    loop {
+        let next = partitions.peek().map(|partition| (partition.topic, partition.number));
+        let known =
+            earlier.next_if(|&(topic, number, _)| next.is_none_or(|next| (topic, number) <= next));
+        let Some((topic, number)) =
+            known.as_ref().map(|&(topic, number, _)| (topic, number)).or(next)
+        else {
+            break;
+        };
+        let mut past = known.map(|(.., past)| past).unwrap_or_default();
+        note_if_overdue(&mut past);
+        if let Some(partition) = partitions.next_if(|_| next == Some((topic, number))) {
+            past.is_out_of_sight |=
+                past.marks.last().is_some_and(|last| around.blind_at > Some(last.at));
+            progress.was_out_of_sight |= past.is_out_of_sight;
+            let step = observe_partition(&mut past, partition, at, interval, limits);
+            progress.add(step, &past);
+            group.is_stuck |= past.is_overdue;
+            group.is_held_up |= patience.is_wearing_thin(&past);
+        } else {
+            // History may be the only evidence that the group reads a denied topic.
+            let is_recent =
+                past.marks.last().is_some_and(|it| at.saturating_sub(it.at) < FORGET_AFTER);
+            if !is_recent && around.denied_topics.binary_search(&topic).is_err() {
+                continue;
+            }
+            let was_asked_for = around.selected_topics.is_empty()
+                || around.selected_topics.binary_search(&topic).is_ok();
+            past.is_out_of_sight |= was_asked_for;
         }
-    };
-    for partition in &sample.partitions {
-        let key = (partition.topic, partition.number);
-        while let Some(unseen) = earlier.next_if(|&(topic, number, _)| (topic, number) < key) {
-            keep(unseen);
-        }
-        let past = earlier.next_if(|&(topic, number, _)| (topic, number) == key);
-        let mut past = past.map(|(.., past)| past).unwrap_or_default();
-        longest_wait = longest_wait.max(observe_partition(&mut past, partition, at, allowed_lag));
-        keep((partition.topic, partition.number, past));
+        packer.push(topic, number, &past);
     }
-    earlier.for_each(keep);
     group.topics = packer.finish();
-    if let Some(wait) = longest_wait {
-        group.moved_at = Some(at);
-        push_bounded(&mut group.commit_waits, wait, COMMIT_WAITS_KEPT);
+
+    let was_seen = group.lost_sight_at.is_none() && around.blind_at < Some(group.seen_at);
+    let is_first = group.seen_at == 0 && group.members.is_none();
+    if was_seen && !is_first {
+        group.step = at.saturating_sub(group.seen_at);
     }
-    observe_membership(group, sample);
+    observe_runs(group, sample, &progress, (!is_first).then_some(was_seen));
+    if let Some(waited) = progress.waited {
+        // What waited before its members came says nothing of how often they commit.
+        let attended = group.joined_at.filter(|_| sample.members > Some(0));
+        let waited =
+            attended.map_or(waited, |joined| waited.min(at.saturating_sub(joined).max(group.step)));
+        group.moved_at = Some(at);
+        push_bounded(&mut group.commit_waits, waited, COMMIT_WAITS_KEPT);
+    }
+    if let Some(climb) = group.climb.as_mut().filter(|_| !was_seen || sample.lacks_partitions) {
+        skip_time(climb, at.saturating_sub(group.seen_at));
+    }
+    observe_climb(group, &progress, at);
+    observe_rebalances(group, sample);
     (group.seen_at, group.members) = (at, sample.members);
-    group.is_stuck = any_is_overdue && (group.is_stuck || is_attended(group));
+    group.lost_sight_at = sample.has_lost_sight.then(|| group.lost_sight_at.unwrap_or(at));
+    group.is_held_up &= sample.is_selected || Rhythm::of(group).is_expected();
 }
 
-fn observe_membership(group: &mut GroupHistory, sample: &GroupSample<'_>) {
-    // A consumer that crashes again and again on one record does not get a fresh start each time.
-    let deserves_fresh_start = group.joined_at.is_none() || group.moved_at >= group.joined_at;
-    if sample.partitions.iter().all(|partition| partition.readable == 0) {
-        group.joined_at = None;
-    } else if group.members == Some(0) && sample.members > Some(0) && deserves_fresh_start {
-        group.joined_at = Some(sample.at);
-    }
+fn observe_rebalances(group: &mut GroupHistory, sample: &GroupSample<'_>) {
     let was_rebalancing = group.rebalancing_since.is_some();
     let roster_changed = sample.roster.zip(group.roster).is_some_and(|(new, old)| new != old);
     if !was_rebalancing && (sample.is_rebalancing || roster_changed) {
@@ -167,100 +254,6 @@ fn observe_membership(group: &mut GroupHistory, sample: &GroupSample<'_>) {
     group.rebalances.retain(|&noticed| sample.at.saturating_sub(noticed) < REBALANCES_COUNT_FOR);
     group.rebalancing_since =
         sample.is_rebalancing.then(|| group.rebalancing_since.unwrap_or(sample.at));
-    group.roster = sample.roster.or(group.roster);
-}
-
-/// Gives how long lag had waited, if the commit has just gone forward.
-fn observe_partition(
-    past: &mut PartitionHistory,
-    sample: &PartitionSample<'_>,
-    at: i64,
-    allowed_lag: u64,
-) -> Option<i64> {
-    if past.marks.last().is_some_and(|last| sample.end < last.end) {
-        // The topic was created again or cut short, so its old offsets mean nothing.
-        *past = PartitionHistory { skip: past.skip, ..PartitionHistory::default() };
-    }
-    let last = past.marks.last().copied();
-    let step = last.and_then(|last| {
-        Some(Jump { at, from: last.commit?, to: sample.commit?, start: last.start })
-    });
-    let skipped = step.filter(|step| step.from < step.start && step.to >= step.start);
-    let rewound = step.filter(|step| step.to < step.from);
-    let moved = last.is_some_and(|last| sample.commit > last.commit);
-    let is_caught_up = sample.commit.is_some() && sample.readable <= allowed_lag;
-
-    let is_recent = |jump: &Jump| at.saturating_sub(jump.at) < JUMP_HOLD;
-    past.skip = skipped.or(past.skip).filter(is_recent);
-    past.rewind =
-        rewound.or(past.rewind).filter(|jump| is_recent(jump) && sample.commit < Some(jump.from));
-
-    let waited =
-        last.filter(|_| moved).map(|last| at.saturating_sub(past.waiting_since.unwrap_or(last.at)));
-    past.waiting_since = match sample.commit {
-        _ if is_caught_up => None,
-        Some(_) if moved || rewound.is_some() => Some(at),
-        Some(_) => past.waiting_since.or(Some(at)),
-        // With no commit, there is something to read once the log grows.
-        None => past.waiting_since.or(last.filter(|last| sample.end > last.end).map(|_| at)),
-    };
-    if moved {
-        let previous = past.marks.iter().rfind(|mark| mark.is_trough).or(past.marks.first());
-        past.keeps_up = previous.is_some_and(|previous| sample.commit >= Some(previous.end));
-    }
-    past.keeps_up |= is_caught_up;
-    past.has_moved |= moved;
-    past.was_well |= moved || is_caught_up;
-    past.is_abandoned = sample.is_abandoned;
-
-    // A jump is not consumption, so rates start again after one.
-    if skipped.or(rewound).is_some()
-        || last.is_some_and(|last| last.commit.is_some() != sample.commit.is_some())
-    {
-        past.marks.clear();
-    }
-    add_mark(
-        &mut past.marks,
-        Mark {
-            at,
-            commit: sample.commit,
-            start: sample.start,
-            end: sample.end,
-            is_trough: moved || is_caught_up,
-        },
-    );
-    waited
-}
-
-fn add_mark(marks: &mut Vec<Mark>, mark: Mark) {
-    if let [.., before, last] = **marks {
-        let is_unchanged =
-            [last, mark].iter().all(|later| Mark { at: before.at, ..*later } == before);
-        let only_stood_for_now =
-            !last.is_trough && last.at.saturating_sub(before.at) < STILL_MARK_EVERY;
-        if is_unchanged || only_stood_for_now {
-            marks.pop();
-        }
-    }
-    marks.push(mark);
-    let expired = marks
-        .iter()
-        .take(marks.len().saturating_sub(2))
-        .take_while(|old| mark.at.saturating_sub(old.at) > HORIZON)
-        .count();
-    marks.drain(..expired);
-    if marks.len() > MOST_MARKS {
-        // The one whose neighbours are closest goes, which keeps the rest spread out. The newest two always stay.
-        let spans = marks
-            .iter()
-            .zip(marks.iter().skip(2))
-            .map(|(before, after)| after.at.saturating_sub(before.at));
-        let crowded = spans.zip(1..MOST_MARKS - 1).min().map_or(1, |(_, index)| index);
-        marks.remove(crowded);
-    }
-}
-
-fn push_bounded<T>(items: &mut Vec<T>, item: T, most: usize) {
-    items.push(item);
-    items.drain(..items.len().saturating_sub(most));
+    // A batch job that comes back is no rebalance.
+    group.roster = sample.roster.or(group.roster).filter(|_| !super::runs::is_away(group));
 }

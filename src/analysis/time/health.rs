@@ -2,24 +2,21 @@
 
 use std::time::Duration;
 
-use super::{MINUTE, Rates, SECOND, duration};
-use crate::analysis::PartitionReport;
-use crate::model::{GroupHistory, Limits, Mark, PartitionHistory};
+use super::climb::{Climbing, climbing};
+use super::direction::Compass;
+use super::patience::Patience;
+use super::rhythm::{Rhythm, commit_interval, is_late};
+use super::slide::long_slide;
+use super::{MINUTE, Rates, duration};
+use crate::analysis::{Figure, PartitionReport};
+use crate::model::{GroupHistory, Limits, PartitionHistory};
 
-const STALL_WITH_MEMBERS: i64 = 5 * MINUTE;
-/// Storm commits on a timer and Flink at checkpoints, and neither joins its group.
-const STALL_WITHOUT_MEMBERS: i64 = 30 * MINUTE;
-/// A commit is late after this many of the group's usual intervals.
-const INTERVALS: i64 = 3;
-/// Just over the 5 seconds at which Kafka's consumer commits by default.
-const NEVER_LATE_WITHIN: i64 = 6 * SECOND;
 const STUCK_REBALANCE: i64 = MINUTE;
+/// A trend that starts again after a break is only noise at first.
+const SHORTEST_TURN: Duration = Duration::from_secs(20);
 const REPEATED_REBALANCES: usize = 3;
-/// A trend over this long overrules that of the whole history, which a turn averages out.
-const LATELY: i64 = 10 * MINUTE;
-/// A change in lag is noise below this many offsets, or below one in `NOISE_SHARE` of the traffic.
-const NOISE_OFFSETS: i64 = 10;
-const NOISE_SHARE: i64 = 50;
+/// Falling behind is worth a page after this long, which is twice the usual stall time.
+const BEHIND_FOR_LONG: i64 = 10 * MINUTE;
 
 /// The worst sorts last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +32,22 @@ pub(crate) enum Health {
 }
 
 impl Health {
+    /// The part of a lag that is not known may be in any state, so it rules out good news.
+    pub(in crate::analysis) fn unless_unmeasured(self, lag: Figure<u64>) -> Self {
+        if lag.is_exact() { self } else { self.max(Self::Unknown) }
+    }
+
+    pub const ALL: [Self; 8] = [
+        Self::Ok,
+        Self::CatchingUp,
+        Self::Unknown,
+        Self::FallingBehind,
+        Self::Rebalancing,
+        Self::Rewound,
+        Self::Stalled,
+        Self::Stopped,
+    ];
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Ok => "ok",
@@ -53,37 +66,27 @@ impl Health {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Trend<'a> {
     pub past: &'a GroupHistory,
-    stall_after: i64,
-    /// The usual time between its commits, once two have been seen.
+    patience: Patience,
     commit_interval: Option<i64>,
     allowed_lag: i64,
 }
 
 impl<'a> Trend<'a> {
     pub fn new(past: &'a GroupHistory, limits: &Limits) -> Self {
-        let mut waits = past.commit_waits.clone();
-        waits.sort_unstable();
-        // The median, so that one long stall does not excuse the next.
-        let commit_interval = waits.get(waits.len() / 2).copied().filter(|_| waits.len() >= 2);
-        // Killing or restarting a stuck consumer must not pass for its recovery.
-        let default = if is_attended(past) || past.is_stuck {
-            STALL_WITH_MEMBERS
-        } else {
-            STALL_WITHOUT_MEMBERS.max(commit_interval.unwrap_or(0).saturating_mul(INTERVALS))
-        };
-        let stall_after = limits
-            .stall_after
-            .map_or(default, |limit| i64::try_from(limit.as_millis()).unwrap_or(i64::MAX));
         Self {
             past,
-            stall_after,
-            commit_interval,
+            patience: Patience::of(past, limits),
+            commit_interval: commit_interval(past),
             allowed_lag: i64::try_from(limits.allowed_lag()).unwrap_or(i64::MAX),
         }
     }
 
+    pub fn rhythm(&self) -> Rhythm {
+        Rhythm::of(self.past)
+    }
+
     pub fn stall_after(&self) -> Duration {
-        duration(self.stall_after)
+        duration(self.patience.stall_time)
     }
 
     pub fn since(&self, moment: i64) -> Duration {
@@ -113,18 +116,22 @@ impl<'a> Trend<'a> {
         let worst =
             self.partitions().filter_map(|(.., partition)| self.health_of(&partition)).max();
         let is_rebalancing = self.past.rebalancing_since.is_some() || self.rebalances_repeatedly();
-        worst.max(is_rebalancing.then_some(Health::Rebalancing)).unwrap_or(Health::Unknown)
+        let whole = [
+            is_rebalancing.then_some(Health::Rebalancing),
+            worst.and(self.climbing()).map(|_| Health::FallingBehind),
+        ];
+        whole.into_iter().fold(worst, Option::max).unwrap_or(Health::Unknown)
     }
 
     /// `None` for a partition that says nothing of the group.
     pub fn health_of(&self, partition: &PartitionHistory) -> Option<Health> {
         // A saved history may have been gathered with less lag allowed.
-        let is_allowed = telling_mark(partition)?.lag()? <= self.allowed_lag;
-        let Some(waiting_since) = partition.waiting_since.filter(|_| !is_allowed) else {
-            return Some(Health::Ok);
-        };
-        let waited = self.millis_since(waiting_since);
-        Some(if waited >= self.stall_after && waited > 0 {
+        let is_allowed = partition.telling_mark()?.lag()? <= self.allowed_lag;
+        Some(if !is_allowed && partition.is_idle_unproven() {
+            Health::Unknown
+        } else if is_allowed || partition.waiting_since.is_none() {
+            Health::Ok
+        } else if self.patience.has_run_out(partition) {
             if self.past.members == Some(0) && !self.is_alive() {
                 Health::Stopped
             } else {
@@ -132,97 +139,102 @@ impl<'a> Trend<'a> {
             }
         } else if partition.rewind.is_some() {
             Health::Rewound
+        } else if self.long_slide(partition).is_some() {
+            Health::FallingBehind
         } else if !partition.was_well || self.is_late(partition) {
             Health::Unknown
         } else {
-            self.trend_of(partition).0
+            self.direction(partition)
         })
+    }
+
+    fn direction(&self, partition: &PartitionHistory) -> Health {
+        Compass { allowed_lag: self.allowed_lag, step: self.past.step }.read(partition)
+    }
+
+    /// For how long a partition has been falling behind, if that is worth a page and it has not turned.
+    pub fn long_slide(&self, partition: &PartitionHistory) -> Option<Duration> {
+        let has_turned = || {
+            let is_believable = |rates: Rates| rates.span >= SHORTEST_TURN;
+            self.direction(partition) == Health::CatchingUp
+                && self.rates_of(partition).is_some_and(is_believable)
+        };
+        long_slide(partition).filter(|_| !has_turned()).map(duration)
+    }
+
+    pub fn has_been_falling_behind_for_long(&self) -> bool {
+        self.long_climb().is_some()
+            || self.partitions().any(|(.., past)| self.long_slide(&past).is_some())
     }
 
     /// Whether any of its commits has moved lately.
     pub fn is_alive(&self) -> bool {
-        self.past.moved_at.is_some_and(|moved| self.millis_since(moved) < self.stall_after)
+        self.past.moved_at.is_some_and(|moved| !self.patience.is_over(self.millis_since(moved)))
     }
 
     /// Whether a partition with no commit has had records waiting for the stall time.
     pub fn never_commits(&self, partition: &PartitionHistory) -> bool {
         partition.marks.last().is_some_and(|mark| mark.commit.is_none())
-            && partition
-                .waiting_since
-                .is_some_and(|since| self.millis_since(since) >= self.stall_after)
+            && self.patience.has_run_out(partition)
+    }
+
+    /// How its whole lag grows, unless that has begun to fall.
+    pub fn climbing(&self) -> Option<Climbing> {
+        let has_turned = |climb: &Climbing| {
+            climb.has_fallen && self.rates().is_some_and(|now| now.consume > now.produce)
+        };
+        climbing(self.past).filter(|climb| !has_turned(climb))
+    }
+
+    /// A climb that is worth a page. One dip does not end it.
+    pub fn long_climb(&self) -> Option<Climbing> {
+        climbing(self.past).filter(|climb| climb.is_large && climb.lasted >= BEHIND_FOR_LONG)
     }
 
     pub fn is_stuck_rebalancing(&self) -> bool {
-        self.past
-            .rebalancing_since
-            .is_some_and(|since| self.millis_since(since) >= STUCK_REBALANCE.min(self.stall_after))
+        let limit = STUCK_REBALANCE.min(self.patience.stall_time);
+        self.past.rebalancing_since.is_some_and(|since| self.millis_since(since) >= limit)
     }
 
     pub fn rebalances_repeatedly(&self) -> bool {
         self.past.rebalances.len() >= REPEATED_REBALANCES
     }
 
-    /// A late commit may be a pause or the start of a stall.
-    fn is_late(&self, partition: &PartitionHistory) -> bool {
-        let Some(waited) = partition.waiting_since.map(|since| self.millis_since(since)) else {
-            return false;
-        };
+    /// Whether its commits clear what arrives, and the next one is not late.
+    pub fn keeps_up(&self, partition: &PartitionHistory) -> bool {
+        partition.keeps_up && partition.has_moved && self.health_of(partition) == Some(Health::Ok)
+    }
+
+    /// Whether it has been seen only once, so that nothing is known of how it moves.
+    pub fn is_first_look(&self) -> bool {
+        self.past.step == 0
+    }
+
+    /// Whether lag waits on a partition, and nothing shows that the group is reading it.
+    pub fn is_in_doubt(&self, partition: &PartitionHistory) -> bool {
+        let is_silent =
+            self.past.moved_at.is_none_or(|moved| self.is_long(self.millis_since(moved)));
+        self.health_of(partition) == Some(Health::Unknown)
+            && (!partition.was_well || (is_silent && self.is_late(partition)))
+    }
+
+    pub fn is_late(&self, partition: &PartitionHistory) -> bool {
+        partition.waiting_since.is_some_and(|since| self.is_long(self.millis_since(since)))
+    }
+
+    fn is_long(&self, waited: i64) -> bool {
         match self.commit_interval {
-            Some(interval) => waited > interval.saturating_mul(INTERVALS).max(NEVER_LATE_WITHIN),
-            None if self.past.members == Some(0) => self.past.moved_at.is_none(),
-            None => self.past.moved_at.is_none() || waited > NEVER_LATE_WITHIN,
+            None if self.past.moved_at.is_none() => true,
+            None if self.past.members == Some(0) && self.rhythm() != Rhythm::Service => false,
+            interval => is_late(waited, interval),
         }
-    }
-
-    /// Which way lag is going, and the troughs that show it.
-    fn trend_of(&self, partition: &PartitionHistory) -> (Health, Vec<Mark>) {
-        let mut troughs = troughs(partition);
-        let overall = self.direction(partition, &troughs);
-        let since = self.past.seen_at.saturating_sub(LATELY);
-        let older = troughs.partition_point(|mark| mark.at < since);
-        let recent = troughs.get(older..).filter(|recent| older > 0 && recent.len() >= 3);
-        match recent.map(|recent| self.direction(partition, recent)) {
-            Some(lately) if lately != Health::Ok && lately != overall => {
-                (lately, troughs.split_off(older))
-            }
-            _ => (overall, troughs),
-        }
-    }
-
-    /// Compares the bottoms of the sawtooth, which tell the trend however seldom the group commits.
-    fn direction(&self, partition: &PartitionHistory, troughs: &[Mark]) -> Health {
-        let lags: Vec<i64> = troughs.iter().filter_map(|mark| mark.lag()).collect();
-        let ([first, .., last], [first_lag, .., last_lag]) = (troughs, lags.as_slice()) else {
-            return Health::Ok;
-        };
-        let third = lags.len().div_ceil(3);
-        let (early, late) = (|| lags.iter().take(third), || lags.iter().rev().take(third));
-        let (growth, produced) =
-            (last_lag.saturating_sub(*first_lag), last.end.saturating_sub(first.end));
-        let is_noise = growth.saturating_abs() <= (produced / NOISE_SHARE).max(self.allowed_lag);
-        // Each commit clears what was there at the one before, so the lag is only that of committing now and then.
-        let is_sawtooth = partition.keeps_up && growth <= produced / 2;
-        if is_noise || is_sawtooth {
-            Health::Ok
-        } else if growth >= NOISE_OFFSETS && late().min() > early().max() {
-            Health::FallingBehind
-        } else if late().max() < early().min() {
-            Health::CatchingUp
-        } else {
-            Health::Ok
-        }
-    }
-
-    /// The marks that a partition's rates are taken over: from commit to commit while it commits as usual.
-    pub fn span_of(&self, partition: &PartitionHistory) -> Vec<Mark> {
-        Some(self.trend_of(partition).1)
-            .filter(|troughs| troughs.len() >= 3 && !self.is_late(partition))
-            .unwrap_or_else(|| partition.marks.clone())
     }
 
     pub fn rates_of(&self, partition: &PartitionHistory) -> Option<Rates> {
-        let span = self.span_of(partition);
-        Rates::between(*span.first()?, *span.last()?)
+        // A service that has left consumes nothing, however lately it committed.
+        let has_left = self.past.members == Some(0)
+            && self.past.runs.last().is_some_and(|run| run.has_members && run.quiet_for > 0);
+        Rates::now(partition, has_left || self.is_late(partition), self.past.step)
     }
 
     pub fn rates_on(&self, row: &PartitionReport<'_>) -> Option<Rates> {
@@ -245,43 +257,4 @@ impl<'a> Trend<'a> {
         });
         times.collect::<Option<Vec<_>>>()?.into_iter().max()
     }
-}
-
-/// The stall time that a group would have in a history that began now.
-pub(crate) fn first_stall_time(has_members: bool, limits: &Limits) -> Duration {
-    let default = if has_members { STALL_WITH_MEMBERS } else { STALL_WITHOUT_MEMBERS };
-    limits.stall_after.unwrap_or(duration(default))
-}
-
-/// Whether it has members that have had time to commit. Lag that built up before a batch job started is no sign
-/// that the job is stuck.
-pub(super) fn is_attended(past: &GroupHistory) -> bool {
-    let has_just_started = past
-        .joined_at
-        .is_some_and(|joined| past.seen_at.saturating_sub(joined) < STALL_WITH_MEMBERS);
-    past.members > Some(0) && !has_just_started
-}
-
-/// Whether, when it was last seen, its commit had stood for too long for a group with members.
-pub(super) fn is_overdue(partition: &PartitionHistory) -> bool {
-    let latest = telling_mark(partition).zip(partition.waiting_since);
-    latest.is_some_and(|(mark, since)| mark.at.saturating_sub(since) >= STALL_WITH_MEMBERS)
-}
-
-/// The latest mark, unless the partition has no commit or the group gave it up long ago.
-fn telling_mark(partition: &PartitionHistory) -> Option<Mark> {
-    let is_in_use = partition.has_moved || !partition.is_abandoned;
-    partition.marks.last().copied().filter(|mark| is_in_use && mark.commit.is_some())
-}
-
-/// The marks at which the commit had just moved. The first mark, which can lie anywhere on a tooth, is counted
-/// among them only while there is too little else.
-fn troughs(partition: &PartitionHistory) -> Vec<Mark> {
-    let needs_first = partition.marks.iter().filter(|mark| mark.is_trough).count() < 3;
-    let kept = partition
-        .marks
-        .iter()
-        .enumerate()
-        .filter(|&(index, mark)| mark.is_trough || (index == 0 && needs_first));
-    kept.map(|(_, &mark)| mark).collect()
 }

@@ -1,30 +1,42 @@
-//! What history adds to a row.
+//! What history adds to a group's figures.
 
 use std::time::Duration;
 
 use super::{Health, Rates, Trend};
-use crate::analysis::{Coverage, GroupReport, PartitionReport, Status};
+use crate::analysis::{Coverage, GroupReport, PartitionReport};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Motion {
     pub health: Health,
-    pub produce_rate: Option<f64>,
-    pub consume_rate: Option<f64>,
+    /// Whether a commit that can be seen has stood for too long. Unlike health, it leaves out what has no commit.
+    #[cfg(feature = "serve")]
+    pub is_stalled: Option<bool>,
+    pub flow: Flow,
     pub eta: Option<Duration>,
 }
 
 impl Motion {
     pub fn of(group: GroupReport<'_>, trend: Option<Trend<'_>>) -> Self {
-        // What could not be read may be in any state, so it rules out good news and any sum.
-        let is_whole = group.coverage() <= Coverage::Unverified
-            && group.partitions().all(|row| row.status != Status::BeyondLogEnd);
-        let health = trend.map_or(Health::Unknown, |trend| trend.health());
-        let health = if is_whole { health } else { health.max(Health::Unknown) };
-        let rates: Option<Rates> = trend.filter(|_| is_whole).and_then(|trend| trend.rates());
+        let of_commits = trend.map_or(Health::Unknown, |trend| trend.health());
+        let health = match of_commits {
+            // History says nothing of empty partitions that have no commit.
+            Health::Unknown if group.exact_lag() == Some(0) => Health::Ok,
+            health => health.unless_unmeasured(group.total.lag),
+        };
+        let is_sampled = group.coverage() <= Coverage::Unverified
+            && (group.total.is_plain || group.partitions().all(|row| row.is_sampled()));
+        // A sum with a partition left out would be false.
+        let has_every_row = is_sampled && group.coverage() == Coverage::Complete;
+        let rates = trend.filter(|_| has_every_row).and_then(|trend| trend.rates());
         Self {
             health,
-            produce_rate: rates.map(|rates| rates.produce),
-            consume_rate: rates.filter(|_| group.lag().is_some()).map(|rates| rates.consume),
+            #[cfg(feature = "serve")]
+            is_stalled: match of_commits {
+                Health::Stalled | Health::Stopped => Some(true),
+                Health::Unknown | Health::Rebalancing => (health == Health::Ok).then_some(false),
+                _ => is_sampled.then_some(false),
+            },
+            flow: Flow::at(rates, group.partitions().any(|row| row.committed.is_some())),
             eta: trend
                 .filter(|_| health == Health::CatchingUp)
                 .and_then(|trend| trend.time_to_catch_up()),
@@ -33,21 +45,27 @@ impl Motion {
 }
 
 /// Offsets a second on some partitions together. Unknown unless history has seen each of them twice.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Flow {
     pub produce_rate: Option<f64>,
     pub consume_rate: Option<f64>,
+    /// The time that they were taken over.
+    pub span: Option<Duration>,
 }
 
 impl Flow {
-    pub fn of(rows: &[PartitionReport<'_>], trend: Option<Trend<'_>>) -> Self {
-        let rates: Option<Rates> = trend
+    pub(in crate::analysis) fn of(rows: &[PartitionReport<'_>], trend: Option<Trend<'_>>) -> Self {
+        let rates = trend
             .filter(|_| !rows.is_empty())
             .and_then(|trend| rows.iter().map(|row| trend.rates_on(row)).sum());
-        let has_commit = rows.iter().any(|row| row.lag.is_some());
+        Self::at(rates, rows.iter().any(|row| row.committed.is_some()))
+    }
+
+    fn at(rates: Option<Rates>, has_commit: bool) -> Self {
         Self {
             produce_rate: rates.map(|rates| rates.produce),
             consume_rate: rates.filter(|_| has_commit).map(|rates| rates.consume),
+            span: rates.map(|rates| rates.span),
         }
     }
 }

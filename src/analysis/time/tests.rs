@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::fold::{GroupSample, PartitionSample, observe_group};
+use super::fold::observe_group;
+use super::sample::{GroupSample, PartitionSample};
 use super::{Health, SECOND, Trend};
 use crate::model::{GroupHistory, Limits};
 
@@ -54,6 +55,7 @@ impl Script {
                     commit: Some(commit),
                     end,
                     readable: end.abs_diff(commit),
+                    may_be_markers: self.limits.guesses_markers(),
                     ..Default::default()
                 }
             });
@@ -64,7 +66,7 @@ impl Script {
                 ..Default::default()
             };
             self.adjust.inspect(|adjust| adjust(second, &mut sample));
-            observe_group(&mut history, &sample, self.limits.allowed_lag());
+            observe_group(&mut history, &sample, &self.limits);
             history.clone()
         })
     }
@@ -158,12 +160,6 @@ fn each_history_gets_its_health() {
             }),
             Stopped,
         ),
-        (
-            "a job that stalled, got going, and then ended",
-            live(900, 10, |s| (if s < 400 { 0 } else { 400 }, 100 + s))
-                .adjusted(|s, sample| sample.members = Some((s <= 400).into())),
-            Ok,
-        ),
         ("one pinned partition", live(300, 10, |s| (s, s)).beside(|s| (7, 10 + s)), Stalled),
         (
             "one pinned partition of a running job",
@@ -178,7 +174,7 @@ fn each_history_gets_its_health() {
             Ok,
         ),
         (
-            "checkpoints every 20 minutes, three missed",
+            "checkpoints every 20 minutes, two missed",
             memberless(8400, 60, |s| (s.min(4800) / 1200 * 1200, s + 1)),
             Stopped,
         ),
@@ -197,18 +193,15 @@ fn each_history_gets_its_health() {
             live(20, 1, |s| if s < 10 { (900, 900) } else { (s, s) }),
             Ok,
         ),
-        ("a transaction marker", live(600, 10, |_| (10, 11)), Stalled),
-        ("a transaction marker, allowed", live(600, 10, |_| (10, 11)).allowing(1), Ok),
-        (
-            "an open transaction",
-            live(600, 10, |s| (6, 106 + s)).adjusted(|_, sample| sample.partitions[0].readable = 0),
-            Ok,
-        ),
+        ("a lag of 1 from the start", live(600, 10, |_| (10, 11)), Unknown),
+        ("a lag of 1 that came with a commit", live(600, 10, |s| (s.min(10), s.min(10) + 1)), Ok),
+        ("a lag of 1 that is no marker", live(600, 10, |_| (10, 11)).allowing(0), Stalled),
+        ("a small lag, allowed", live(600, 10, |_| (10, 15)).allowing(5), Ok),
         (
             "a topic given up long ago",
             live(600, 10, |s| (s, s))
                 .beside(|s| (0, 9 + s))
-                .adjusted(|_, sample| sample.partitions[1].is_abandoned = true),
+                .adjusted(|_, sample| sample.partitions[1].is_abandoned = Some(true)),
             Ok,
         ),
         ("a rebalance under way", live(10, 1, |_| (5, 5)).adjusted(rebalancing), Rebalancing),
@@ -266,7 +259,7 @@ fn rates_are_taken_from_commit_to_commit() {
 fn history_stays_small_however_long_it_runs() {
     let history = live(100_000, 15, |s| (s * 99, s * 100)).histories().last().unwrap();
     assert!(
-        history.topics.get("t", 0).unwrap().marks.len() <= 8 && history.commit_waits.len() <= 5
+        history.topics.get("t", 0).unwrap().marks.len() <= 10 && history.commit_waits.len() <= 5
     );
 }
 

@@ -7,7 +7,7 @@ mod tokens;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Secret, SettingsError, file};
+use super::{Secret, SettingsError, file, redact, shown_path};
 
 const SECTION: &str = "KafkaClient";
 
@@ -16,6 +16,20 @@ pub(super) struct Entry {
     pub place: String,
     pub class: String,
     pub options: BTreeMap<String, Secret>,
+}
+
+impl Entry {
+    /// A missing pair of quotes makes the next option, often the password, part of a name that is shown.
+    pub fn refuse_stray_secrets(&self) -> Result<(), SettingsError> {
+        self.options.iter().try_for_each(|(name, value)| {
+            let Some(found) = redact::stray_in(name, value.expose()) else { return Ok(()) };
+            Err(SettingsError::invalid(
+                format!("{}, option {}", self.place, redact::shown_name(name)),
+                format!("its value holds {found}"),
+                r#"Give each option its own value, in its own quotes: username="..." password="...""#,
+            ))
+        })
+    }
 }
 
 pub(super) fn read_inline(place: &str, text: &str) -> Result<Entry, SettingsError> {
@@ -30,7 +44,7 @@ pub(super) fn read_file(
     named_by: &str,
     system_property: impl Fn(&str) -> Option<String>,
 ) -> Result<Vec<Entry>, SettingsError> {
-    let name = path.display();
+    let name = shown_path(path);
     let at = |line| file::line_of(path, line);
     let text = file::read_text(path)
         .map_err(|cause| SettingsError::invalid(&name, cause, format!("Correct {named_by}")))?;

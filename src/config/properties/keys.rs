@@ -153,7 +153,7 @@ pub(super) fn canonical(key: &str) -> &str {
     }
 }
 
-pub(super) fn all() -> impl Iterator<Item = &'static str> {
+pub(in crate::config) fn all() -> impl Iterator<Item = &'static str> {
     [SHARED, JAVA, LIBRDKAFKA].into_iter().flatten().copied()
 }
 

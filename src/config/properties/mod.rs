@@ -4,12 +4,13 @@ mod foreign;
 pub(super) mod keys;
 mod providers;
 mod review;
+mod stray;
 mod syntax;
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{Secret, SettingsError, file};
+use super::{Secret, SettingsError, file, shown_path, shown_value};
 use crate::model::{SettingsFault, SettingsFaultKind};
 
 /// Sources are added weakest first.
@@ -52,14 +53,14 @@ impl Property {
         }
         let is_word = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
         let names: Vec<&str> = choices.iter().map(|&(name, _)| name).collect();
-        // More than a short word may be a secret that has run into this line.
-        let cause = if value.len() <= 20 && value.chars().all(is_word) {
-            format!("`{value}` is not one of its values")
-        } else if value.split(|c| !is_word(c)).any(|word| find(word).is_some()) {
-            "quotes, a comment or other text on the line count as part of the value".into()
-        } else {
-            "that is not one of its values".into()
-        };
+        let cause =
+            if shown_value(value, names.iter().copied()) == value && value.chars().all(is_word) {
+                format!("`{value}` is not one of its values")
+            } else if value.split(|c| !is_word(c)).any(|word| find(word).is_some()) {
+                "quotes, a comment or other text on the line count as part of the value".into()
+            } else {
+                "that is not one of its values".into()
+            };
         Err(self.invalid(cause, format!("Use one of {}", names.join(", "))))
     }
 }
@@ -70,7 +71,7 @@ impl Properties {
         let text = file::decode(bytes);
         if let Some((kind, fix)) = foreign::recognise(bytes, text.expose()) {
             let cause = format!("it is {kind}, not a properties file");
-            return Err(SettingsError::invalid(path.display(), cause, fix));
+            return Err(SettingsError::invalid(shown_path(path), cause, fix));
         }
         for entry in syntax::parse(text.expose()).map_err(|error| error.in_file(path))? {
             let source = file::line_of(path, entry.line);

@@ -2,11 +2,10 @@
 
 use std::path::{Component, Path};
 
-use regex::Regex;
-
 use super::{Properties, Property, keys, syntax};
-use crate::config::{Secret, SettingsError, file};
-use crate::model::{SettingsFault, SettingsFaultKind};
+use crate::config::redact::shown_name;
+use crate::config::{Secret, SettingsError, file, shown_path};
+use crate::model::{NamePattern, SettingsFault, SettingsFaultKind};
 
 /// In all values together. Each may read a file, so this bounds both time and memory.
 const MOST_REFERENCES: usize = 64;
@@ -145,22 +144,28 @@ impl Properties {
         provider: Provider,
         &Reference { provider: name, path, key }: &Reference<'_>,
     ) -> Result<Secret, String> {
+        let shown_key = shown_name(key);
         let parameter = |which| self.text(&format!("config.providers.{name}.param.{which}"));
         let read = |path: &Path| {
             if parameter("allowed.paths").is_some_and(|allowed| !is_within(path, &allowed)) {
-                return Err(format!("{} is outside the provider's allowed.paths", path.display()));
+                return Err(format!(
+                    "{} is outside the provider's allowed.paths",
+                    shown_path(path)
+                ));
             }
-            file::read_text(path).map_err(|cause| format!("{}: {cause}", path.display()))
+            file::read_text(path).map_err(|cause| format!("{}: {cause}", shown_path(path)))
         };
         match provider {
             Provider::Environment if path.is_empty() => {
                 if let Some(pattern) = parameter("allowlist.pattern")
-                    && !Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|all| all.is_match(key))
+                    && !pattern.parse().is_ok_and(|allowed: NamePattern| allowed.matches(key))
                 {
-                    return Err(format!("{key} does not match the provider's allowlist.pattern"));
+                    return Err(format!(
+                        "{shown_key} does not match the provider's allowlist.pattern"
+                    ));
                 }
                 let value = std::env::var(key).ok().map(Secret::new);
-                value.ok_or_else(|| format!("the environment variable {key} is not set"))
+                value.ok_or_else(|| format!("the environment variable {shown_key} is not set"))
             }
             // What follows the colon may be meant as a default value.
             Provider::Environment => Err(format!("the form is ${{{name}:VARIABLE}}")),
@@ -171,7 +176,9 @@ impl Properties {
                 let entries = syntax::parse_java(text.expose())
                     .map_err(|bad| format!("{path}, line {}: {}", bad.line, bad.cause))?;
                 let entry = entries.into_iter().rfind(|entry| entry.key == key);
-                entry.map(|entry| entry.value).ok_or_else(|| format!("{path} has no key {key}"))
+                entry
+                    .map(|entry| entry.value)
+                    .ok_or_else(|| format!("{path} has no key {shown_key}"))
             }
         }
     }

@@ -100,7 +100,7 @@ impl Mechanism {
         let (cause, fix) = if served.is_empty() {
             let modules = Self::ALL.map(Self::module);
             let meant = closest(class, modules).first().copied().filter(|_| is_default);
-            let shown = if class.contains("LoginModule") { class } else { "its first word" };
+            let shown = if class.ends_with("LoginModule") { class } else { "its first word" };
             (
                 format!("{shown} is not a login module that lagprobe knows"),
                 format!("Use {}; lagprobe cannot run Java classes", meant.unwrap_or(module)),

@@ -87,6 +87,7 @@ impl<'a> Options<'a> {
         let mechanism = Mechanism::read(named)?;
         let (entries, jaas_strength) = sources.jaas(properties)?;
         let jaas = mechanism.choose(entries, named.is_none())?;
+        jaas.as_ref().map(Entry::refuse_stray_secrets).transpose()?;
         Ok(Self { mechanism, properties, jaas, jaas_strength, environment: &sources.environment })
     }
 

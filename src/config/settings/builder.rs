@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{Settings, values};
 use crate::config::properties::Properties;
 use crate::config::sasl::{Environment, LoginSources};
-use crate::config::{SaslSettings, Secret, SettingsError, TlsSettings, file};
+use crate::config::{SaslSettings, Secret, SettingsError, TlsSettings, file, shown_path};
 use crate::model::Address;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -174,6 +174,7 @@ impl SettingsBuilder {
             self.add_arguments(&mut properties, "-X", "--bootstrap-server");
         }
         properties.expand()?;
+        properties.refuse_stray_secrets()?;
         Ok(properties)
     }
 
@@ -181,7 +182,7 @@ impl SettingsBuilder {
         let Some(path) = &self.properties_file else { return Ok(()) };
         let content = file::read_limited(path).map_err(|cause| {
             let fix = "Give the path of the properties file that your Kafka client uses";
-            SettingsError::invalid(path.display(), cause, fix)
+            SettingsError::invalid(format!("the properties file {}", shown_path(path)), cause, fix)
         })?;
         properties.load(path, content.expose())
     }

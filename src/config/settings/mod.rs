@@ -7,7 +7,8 @@ use std::time::Duration;
 
 pub use builder::SettingsBuilder;
 
-use super::{SaslSettings, SettingsError, TlsSettings};
+use super::redact::shown_name;
+use super::{SaslSettings, SettingsError, TlsSettings, shown_path};
 use crate::model::{Address, ClientProfile, SecurityProtocol, SettingsFault};
 
 /// Where a cluster is and how to connect to it. Made by [`Settings::builder`].
@@ -52,20 +53,22 @@ impl Settings {
         SecurityProtocol { tls: self.tls.is_some(), sasl: self.sasl.is_some() }
     }
 
-    pub(crate) fn profile(&self) -> ClientProfile {
+    /// Until a broker has accepted the user's name, part of that may be a password that ran into it.
+    pub(crate) fn profile(&self, has_logged_in: bool) -> ClientProfile {
+        let user = self.sasl.as_ref().and_then(SaslSettings::user);
         let properties_file = self.sources.properties_file.as_ref();
         ClientProfile {
             bootstrap: self.bootstrap.clone(),
             reroutes: self.reroutes.clone(),
             protocol: self.protocol(),
             mechanism: self.sasl.as_ref().map(|sasl| sasl.mechanism().to_owned()),
-            user: self.sasl.as_ref().and_then(SaslSettings::user),
+            user: if has_logged_in { user } else { user.as_deref().map(shown_name) },
             password_place: self.sasl.as_ref().and_then(SaslSettings::password_place),
             unused_mechanism: self.unused_mechanism.map(str::to_owned),
             aws_iam: self.sasl.as_ref().is_some_and(SaslSettings::is_aws_iam),
             trust: self.tls.as_ref().map(TlsSettings::trust_source),
             client_certificate: self.tls.as_ref().and_then(TlsSettings::client_certificate),
-            properties_file: properties_file.map(|path| path.display().to_string()),
+            properties_file: properties_file.map(|path| shown_path(path)),
             auto_offset_reset: self.auto_offset_reset.clone(),
             timeout: self.timeout,
             warnings: self.warnings.clone(),

@@ -13,12 +13,8 @@ pub(super) fn bootstrap(properties: &Properties) -> Result<Vec<Address>, Setting
             fix,
         ));
     };
-    Address::parse_list(list.value()).map_err(|cause| {
-        // Another setting has run into this one, and it may be a secret.
-        let cause =
-            if list.value().contains('=') { "an address cannot hold `=`".into() } else { cause };
-        list.invalid(cause, "Write host:port, with commas between brokers")
-    })
+    Address::parse_list(list.value())
+        .map_err(|cause| list.invalid(cause, "Write host:port, with commas between brokers"))
 }
 
 pub(super) fn client_id(properties: &Properties) -> Result<String, SettingsError> {
@@ -33,11 +29,15 @@ pub(super) fn client_id(properties: &Properties) -> Result<String, SettingsError
 /// In Java's words, whichever dialect set it.
 pub(super) fn auto_offset_reset(properties: &Properties) -> Option<String> {
     let policy = properties.text("auto.offset.reset")?.to_lowercase();
+    let is_duration = |text: &str| text.parse::<jiff::Span>().is_ok();
     Some(match policy.as_str() {
         "smallest" | "beginning" => "earliest".into(),
         "largest" | "end" => "latest".into(),
         "error" => "none".into(),
-        _ => policy,
+        "earliest" | "latest" | "none" => policy,
+        _ if policy.strip_prefix("by_duration:").is_some_and(is_duration) => policy,
+        // It is stored and shown, and what is not a policy may be a secret.
+        _ => "unknown".into(),
     })
 }
 

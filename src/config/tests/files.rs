@@ -50,7 +50,7 @@ fn a_bad_value_is_explained_without_what_ran_into_it() {
         ("\nsecurity.protocol=TLS", "line 2 (security.protocol): `TLS` is not one of"),
         ("security.protocol=\"SSL\"", "quotes"),
         ("security.protocol=SSL # password hunter2", "a comment"),
-        ("security.protocol=SSL\\\npassword=hunter2", "not one of"),
+        ("security.protocol=SSL\\\npassword=hunter2", "holds a password"),
         ("ssl.truststore.location=C:/certs\\\nssl.key.password=hunter2", "joins line 2"),
         ("ssl.truststore.location=C:\\users", "line 1: a \\u escape"),
         ("security.protocol=SSL\nssl.endpoint.identification.algorithm=off", "https, none"),
@@ -64,7 +64,7 @@ fn a_bad_value_is_explained_without_what_ran_into_it() {
     }
     let joined = file_holding("bootstrap.servers=a:1,\\\npassword=hunter2");
     let error = Settings::builder().properties_file(joined.path()).build().unwrap_err();
-    assert_says(&error.0, "cannot hold `=`");
+    assert_says(&error.0, "its value holds a password");
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn a_key_that_will_be_ignored_gets_a_warning() {
         ("sasl.password=hunter2", "security.protocol is not set"),
         ("sasl.jaas.config=hunter2\nssl.ca.location=x", "Set security.protocol to SASL_SSL,"),
         ("security.protocol=SSL\nsasl.username=u", "security.protocol is SSL"),
-        ("security.protocol=SSL\nssl.crl.location=x", "revoked"),
+        ("security.protocol=SSL\nssl.engine.location=x", "an OpenSSL engine"),
     ] {
         assert_warns_once(&build(text).unwrap(), phrase);
     }
@@ -110,10 +110,10 @@ fn keys_that_do_not_concern_us_pass_silently() {
     let text = "[consumer]\nacks=all\nkey.serializer=x\nssl.client.auth=none\nhunter2\n\
         schema.registry.ssl.truststore.location=x\nbasic.auth.user.info=${vault:a}\n\
         security.protocol=SSL\nproducer.security.protocol=SSL\nssl.keystore.location=\n";
-    assert_eq!(build(text).unwrap().profile().warnings, []);
+    assert_eq!(build(text).unwrap().profile(false).warnings, []);
     let overridden = file_holding("security.protocol=SASL_SSL\nsasl.password=hunter2");
     let settings = from(&overridden).property("security.protocol", "PLAINTEXT").build().unwrap();
-    assert_eq!(settings.profile().warnings, []);
+    assert_eq!(settings.profile(false).warnings, []);
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn an_argument_beats_the_file_in_either_dialect() {
         .properties_file(java.path())
         .build()
         .unwrap();
-    let profile = settings.profile();
+    let profile = settings.profile(false);
     assert_eq!(profile.bootstrap[0].host, "argument");
     assert_eq!(profile.mechanism.unwrap(), "SCRAM-SHA-512");
     assert_eq!(profile.auto_offset_reset.unwrap(), "earliest");
@@ -159,7 +159,7 @@ fn turning_verification_off_always_warns() {
     let settings =
         build("security.protocol=ssl\nenable.ssl.certificate.verification=false").unwrap();
     assert_warns_once(&settings, "not verified");
-    assert_eq!(settings.profile().warnings[0].kind, SettingsFaultKind::VerificationOff);
+    assert_eq!(settings.profile(false).warnings[0].kind, SettingsFaultKind::VerificationOff);
     assert!(matches!(settings.tls.unwrap().trust, Trust::Anyone));
 }
 
@@ -187,5 +187,5 @@ fn reloading_remembers_what_came_through_a_pipe() {
     let settings = Settings::builder().properties_file(&properties.0).jaas_file(&jaas.0).build();
     let reloaded = settings.unwrap().reload().unwrap().reload().unwrap();
     assert_eq!(reloaded.bootstrap[0].host, "piped");
-    assert_eq!(reloaded.profile().user.as_deref(), Some("ann"));
+    assert_eq!(reloaded.profile(false).user.as_deref(), Some("ann"));
 }

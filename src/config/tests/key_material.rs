@@ -234,7 +234,7 @@ fn reloading_picks_up_a_replaced_key_store() {
     let keys = file_holding(fixture("openssl.p12"));
 
     let properties = file_holding(format!("security.protocol=SSL\n{}", store_in(&keys)));
-    let subject = |settings: &Settings| settings.profile().client_certificate.unwrap().subject;
+    let subject = |settings: &Settings| settings.profile(false).client_certificate.unwrap().subject;
     let settings = from(&properties).build().unwrap();
     fs::write(&keys, fixture("visitor.p12")).unwrap();
     assert_eq!(subject(&settings), "CN=probe");

@@ -35,7 +35,7 @@ fn assert_says(fault: &SettingsFault, phrase: &str) {
 
 #[track_caller]
 fn assert_warns_once(settings: &Settings, phrase: &str) {
-    let warnings = settings.profile().warnings;
+    let warnings = settings.profile(false).warnings;
     assert_eq!(warnings.len(), 1, "expected {phrase:?} in: {warnings:?}");
     assert_says(&warnings[0], phrase);
 }

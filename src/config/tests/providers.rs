@@ -25,7 +25,7 @@ fn references_are_replaced_as_kafka_replaces_them() {
         ("$a${b}${other:c}${e:", "$a${b}${other:c}${e:"),
     ] {
         let settings = with_secrets(&format!("{DECLARED}group.id={value}")).unwrap();
-        assert_eq!(settings.profile().warnings, []);
+        assert_eq!(settings.profile(false).warnings, []);
         assert_eq!(settings.group_id.unwrap(), expected);
     }
 }

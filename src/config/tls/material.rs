@@ -6,7 +6,7 @@ use crate::config::keystore::{
     Der, Fault, Format, KeyEntry, MOST_ITERATIONS, Opener, Passwords, PrivateKey, Store,
 };
 use crate::config::properties::{Properties, Property};
-use crate::config::{Secret, SettingsError, file};
+use crate::config::{HIDDEN, Secret, SettingsError, file, shown_path};
 
 const KEY_PASSWORD: &str = "ssl.key.password";
 
@@ -62,7 +62,9 @@ impl<'a> Material<'a> {
     /// The file, if there is one, and the setting that leads to it.
     pub fn place(&self) -> String {
         match self.path {
-            Some(path) => format!("{path}, named in {}", self.property.place),
+            Some(path) => {
+                format!("{}, named in {}", shown_path(Path::new(path)), self.property.place)
+            }
             None => self.property.place.clone(),
         }
     }
@@ -73,14 +75,17 @@ impl<'a> Material<'a> {
 
     fn read_file(&self, path: &str) -> Result<Secret<Vec<u8>>, SettingsError> {
         file::read_limited(Path::new(path)).map_err(|cause| {
-            if may_be_key(path) {
-                return SettingsError::key_store(&self.property.place, cause, "Give a file's path");
-            }
             let fix = match path.chars().next() {
+                _ if shown_path(Path::new(path)) == HIDDEN => {
+                    "Give a file's path, and not what the file holds"
+                }
                 Some('"' | '\'') => "Remove the quotes, which count as part of the path",
                 Some('~' | '$') => "Write the path out: no shell expands it here",
                 _ if path.starts_with("file:") || path.starts_with("classpath:") => {
                     "Give a plain path, with no file: or classpath: before it"
+                }
+                _ if path.contains(char::is_whitespace) && !Path::new(path).exists() => {
+                    "Give the path alone: all that follows it on the line counts as part of it"
                 }
                 Some('/') => "Correct the path, or the file's permissions",
                 _ => "Give a full path: a relative one starts at the working directory",
@@ -134,14 +139,4 @@ impl<'a> Material<'a> {
         };
         self.error(cause, fix)
     }
-}
-
-/// Whether a supposed path may be a key or store in base64, and so must not be shown.
-fn may_be_key(path: &str) -> bool {
-    const LONGEST_PATH: usize = 300;
-    // That of Ed25519. DER always starts with `M` in base64, and PEM with `LS0t`.
-    const SHORTEST_KEY: usize = 64;
-    let text = path.trim_matches(['"', '\'']);
-    let is_encoded = (text.starts_with('M') || text.starts_with("LS0t")) && !text.contains('.');
-    text.len() > LONGEST_PATH || text.len() >= SHORTEST_KEY && is_encoded
 }

@@ -3,12 +3,16 @@
 mod identity;
 mod material;
 mod provider;
+mod revocation;
+mod system_roots;
 
 use std::path::Path;
 
 pub(crate) use identity::Identity;
 use material::Material;
 pub(crate) use provider::crypto_provider;
+pub(crate) use revocation::CrlFile;
+pub(crate) use system_roots::system_roots;
 
 use super::SettingsError;
 use super::keystore::Der;
@@ -18,6 +22,7 @@ use crate::model::{CertificateFacts, SettingsFault, SettingsFaultKind};
 #[derive(Clone, Debug)]
 pub(crate) struct TlsSettings {
     pub trust: Trust,
+    pub crls: Option<CrlFile>,
     pub check_host_name: bool,
     pub versions: TlsVersions,
     /// The broker's list of issuers picks among these.
@@ -47,8 +52,11 @@ pub(crate) enum TlsVersions {
 impl TlsSettings {
     pub(super) fn read(properties: &Properties) -> Result<Self, SettingsError> {
         let mut warnings = unsupported(properties);
+        let trust = trust(properties, &mut warnings)?;
+        let crls = properties.get("ssl.crl.location").filter(|_| !matches!(trust, Trust::Anyone));
         Ok(Self {
-            trust: trust(properties, &mut warnings)?,
+            trust,
+            crls: crls.map(CrlFile::read).transpose()?,
             check_host_name: checks_host_name(properties)?,
             versions: versions(properties)?,
             identities: identity::read(properties, &mut warnings)?,
@@ -59,7 +67,14 @@ impl TlsSettings {
     /// Everything else is as with no settings.
     pub fn trusting(trust: Trust) -> Self {
         let versions = TlsVersions::Both;
-        Self { trust, check_host_name: true, versions, identities: vec![], warnings: vec![] }
+        Self {
+            trust,
+            crls: None,
+            check_host_name: true,
+            versions,
+            identities: vec![],
+            warnings: vec![],
+        }
     }
 
     pub fn trust_source(&self) -> String {
@@ -87,21 +102,28 @@ fn trust(
         warnings.push(SettingsFault::new(
             SettingsFaultKind::VerificationOff,
             &verify.place,
-            "certificates are not verified, so anyone on the network can pose as a broker",
+            "certificates are not verified, not even against a CRL, so anyone on the network can pose as a broker",
             "Remove this setting, and name the brokers' authority in ssl.ca.location",
         ));
         return Ok(Trust::Anyone);
     }
     let (key, property) = match properties.latest(keys::TRUST) {
-        Some(("ssl.ca.location", path)) if path.value() == "probe" => return Ok(Trust::System),
+        Some(("ssl.ca.location", path)) if path.value() == "probe" => return system_trust(),
         Some(("ssl.ca.location", path)) if Path::new(path.value()).is_dir() => {
             return trust_directory(path);
         }
         Some(setting) => setting,
-        None => return Ok(Trust::System),
+        None => return system_trust(),
     };
     let material = Material::open(properties, key, property, "ssl.truststore.password")?;
     Ok(Trust::Store { certificates: material.certificates()?, source: material.source().into() })
+}
+
+/// The roots are loaded for a connection, but a pipe or device that cannot be read is a fault of the settings.
+fn system_trust() -> Result<Trust, SettingsError> {
+    let kind = SettingsFaultKind::KeyStoreUnreadable;
+    let piped = system_roots::piped_file();
+    piped.map(|_| Trust::System).map_err(|problem| SettingsError(SettingsFault { kind, problem }))
 }
 
 fn trust_directory(property: &Property) -> Result<Trust, SettingsError> {
@@ -150,17 +172,15 @@ fn versions(properties: &Properties) -> Result<TlsVersions, SettingsError> {
 
 /// Settings that change what the user's own client trusts or shows, but that cannot work here.
 fn unsupported(properties: &Properties) -> Vec<SettingsFault> {
-    use SettingsFaultKind::{UnknownKey, VerificationOff};
     const USE_FILES: &str = "Give lagprobe the key and certificates as files";
-    let revocation = "it is ignored, so a revoked certificate is accepted";
     [
-        ("ssl.crl.location", VerificationOff, revocation, "Trust only the current certificates"),
-        ("ssl.engine.factory.class", UnknownKey, "it is ignored, being Java code", USE_FILES),
-        ("ssl.engine.location", UnknownKey, "it is ignored, being an OpenSSL engine", USE_FILES),
+        ("ssl.engine.factory.class", "it is ignored, being Java code"),
+        ("ssl.engine.location", "it is ignored, being an OpenSSL engine"),
     ]
     .into_iter()
-    .filter_map(|(key, kind, cause, fix)| {
-        Some(SettingsFault::new(kind, &properties.get(key)?.place, cause, fix))
+    .filter_map(|(key, cause)| {
+        let place = &properties.get(key)?.place;
+        Some(SettingsFault::new(SettingsFaultKind::UnknownKey, place, cause, USE_FILES))
     })
     .collect()
 }

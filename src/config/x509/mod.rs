@@ -1,10 +1,12 @@
 //! What a certificate says about itself, for any version of X.509.
 
+mod crl;
 mod name;
 mod signature;
 
 use std::net::IpAddr;
 
+pub(crate) use crl::Crl;
 use jiff::Timestamp;
 pub(crate) use name::distinguished_name;
 pub(crate) use signature::Algorithms;
@@ -41,8 +43,6 @@ impl Certificate {
     }
 
     pub fn facts(&self) -> CertificateFacts {
-        let timestamp =
-            |time: Time| Timestamp::try_from(time.to_system_time()).unwrap_or(Timestamp::MAX);
         let addresses = self.ip_addresses().into_iter().map(|address| address.to_string());
         CertificateFacts {
             subject: self.subject(),
@@ -51,6 +51,10 @@ impl Certificate {
             not_before: timestamp(self.body().validity.not_before),
             not_after: timestamp(self.body().validity.not_after),
         }
+    }
+
+    pub fn serial_number(&self) -> &[u8] {
+        self.body().serial_number.as_bytes()
     }
 
     pub fn subject(&self) -> String {
@@ -151,4 +155,8 @@ impl Certificate {
         this.subject == other.subject
             && this.subject_public_key_info == other.subject_public_key_info
     }
+}
+
+fn timestamp(time: Time) -> Timestamp {
+    Timestamp::try_from(time.to_system_time()).unwrap_or(Timestamp::MAX)
 }

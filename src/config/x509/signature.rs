@@ -30,21 +30,15 @@ impl Certificate {
             let whole = AnyRef::from_der(&self.der).ok()?;
             let signed = SliceReader::new(whole.value()).ok()?.tlv_bytes().ok()?;
             let signature = self.parsed.signature.as_bytes()?;
-            Some(issuer.has_signed(signed, signature, &self.fitting(algorithms)))
+            let algorithms = fitting(&self.parsed.signature_algorithm, algorithms);
+            Some(issuer.has_signed(signed, signature, &algorithms))
         };
         self.parsed.signature_algorithm == self.body().signature && verify() == Some(true)
     }
 
     /// Names the signature's algorithm, if it is none of `algorithms`.
     pub fn unsupported_signature(&self, algorithms: Algorithms<'_>) -> Option<String> {
-        self.fitting(algorithms).is_empty().then(|| match self.parsed.signature_algorithm.oid {
-            oid::SHA_1_WITH_RSA_ENCRYPTION | ECDSA_WITH_SHA_1 | oid::DSA_WITH_SHA_1 => {
-                "SHA-1".into()
-            }
-            oid::MD_5_WITH_RSA_ENCRYPTION => "MD5".into(),
-            oid::DSA_WITH_SHA_256 => "DSA".into(),
-            other => format!("the algorithm {other}"),
-        })
+        unsupported(&self.parsed.signature_algorithm, algorithms)
     }
 
     /// Describes the key, if it is not RSA of a usual size, P-256, P-384 or Ed25519.
@@ -68,11 +62,28 @@ impl Certificate {
             (other, _) => format!("a key of the type {other}"),
         })
     }
+}
 
-    fn fitting<'a>(&self, all: Algorithms<'a>) -> Vec<&'a dyn SignatureVerificationAlgorithm> {
-        let wanted = content(&self.parsed.signature_algorithm);
-        all.iter().copied().filter(|algorithm| *algorithm.signature_alg_id() == wanted).collect()
-    }
+/// Those of `all` that can check a signature of the `wanted` kind.
+pub(super) fn fitting<'a>(
+    wanted: &AlgorithmIdentifierOwned,
+    all: Algorithms<'a>,
+) -> Vec<&'a dyn SignatureVerificationAlgorithm> {
+    let wanted = content(wanted);
+    all.iter().copied().filter(|algorithm| *algorithm.signature_alg_id() == wanted).collect()
+}
+
+/// Names the `wanted` algorithm, if it is none of `all`.
+pub(super) fn unsupported(
+    wanted: &AlgorithmIdentifierOwned,
+    all: Algorithms<'_>,
+) -> Option<String> {
+    fitting(wanted, all).is_empty().then(|| match wanted.oid {
+        oid::SHA_1_WITH_RSA_ENCRYPTION | ECDSA_WITH_SHA_1 | oid::DSA_WITH_SHA_1 => "SHA-1".into(),
+        oid::MD_5_WITH_RSA_ENCRYPTION => "MD5".into(),
+        oid::DSA_WITH_SHA_256 => "DSA".into(),
+        other => format!("the algorithm {other}"),
+    })
 }
 
 const ECDSA_WITH_SHA_1: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.4.1");

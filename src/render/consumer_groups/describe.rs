@@ -8,7 +8,7 @@ use super::layout::Width::{AtLeast, Fixed};
 use super::layout::{Names, Table, UNPADDED};
 use super::list::state_of;
 use crate::analysis::{GroupReport, PartitionReport, Report};
-use crate::model::{Assignment, GroupDetails, Member, MemberDetails, printable};
+use crate::model::{Assignment, Member, MemberDetails, printable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Subject {
@@ -29,10 +29,7 @@ type Detailed<'a> = (&'a Member, &'a MemberDetails);
 
 impl<'a> Description<'a> {
     pub fn of(report: &'a Report, subject: Subject, is_verbose: bool) -> Self {
-        let is_whole = |&GroupReport { group, .. }: &GroupReport<'_>| {
-            group.is_consumer_group() && group.description.is_ok() && group.commits.is_ok()
-        };
-        let mut groups: Vec<_> = report.groups().filter(is_whole).collect();
+        let mut groups: Vec<_> = report.groups().filter(GroupReport::can_be_described).collect();
         groups.sort_by(|a, b| a.name().encode_utf16().cmp(b.name().encode_utf16()));
         Self { report, groups, subject, is_verbose }
     }
@@ -55,7 +52,7 @@ impl<'a> Description<'a> {
             let name = printable(group.name());
             if group.state() == Some("Empty") {
                 writeln!(out, "\nConsumer group '{name}' has no active members.")?;
-            } else if group.group.is_rebalancing() {
+            } else if group.is_rebalancing() {
                 writeln!(out, "\nWarning: Consumer group '{name}' is rebalancing.")?;
             }
         }
@@ -68,7 +65,7 @@ impl<'a> Description<'a> {
         group: GroupReport<'a>,
         names: Names,
     ) -> io::Result<()> {
-        let mut members = members(group);
+        let mut members = group.member_details();
         members.sort_by_key(|(_, details)| Reverse(size(&details.assignment)));
         let assigned = members.into_iter().flat_map(|(member, details)| {
             let rows = details.assignment.iter().flat_map(move |(topic, numbers)| {
@@ -102,7 +99,7 @@ impl<'a> Description<'a> {
         group: GroupReport<'a>,
         names: Names,
     ) -> io::Result<()> {
-        let (members, verbose) = (members(group), self.is_verbose);
+        let (members, verbose) = (group.member_details(), self.is_verbose);
         let instance_id =
             |&(_, details): &Detailed<'a>| details.instance_id.as_deref().unwrap_or_default();
         let has_static = members.iter().any(|member| !instance_id(member).is_empty());
@@ -122,7 +119,7 @@ impl<'a> Description<'a> {
             .column_if(!verbose, "", UNPADDED, |_| Some(""))
             .column_if(verbose, "CURRENT-EPOCH", Fixed(15), |(_, details)| details.epoch)
             .column_if(verbose, "CURRENT-ASSIGNMENT", AtLeast(20), |(_, own)| text(&own.assignment))
-            .column_if(verbose, "TARGET-EPOCH", Fixed(15), |_| details(group)?.target_epoch)
+            .column_if(verbose, "TARGET-EPOCH", Fixed(15), |_| group.details()?.target_epoch)
             .column_if(verbose, "TARGET-ASSIGNMENT", AtLeast(20), |(_, own)| text(&own.target))
             .column_if(verbose && is_migrating, "UPGRADED", UNPADDED, |(_, own)| own.is_upgraded)
             .write(out, &members, names)
@@ -134,14 +131,14 @@ impl<'a> Description<'a> {
         group: GroupReport<'a>,
         names: Names,
     ) -> io::Result<()> {
-        let mut brokers = self.report.snapshot.brokers().iter();
-        let coordinator = brokers.find(|broker| Some(broker.id) == group.group.coordinator);
-        let (details, verbose) = (details(group), self.is_verbose);
+        let mut brokers = self.report.brokers().into_iter().flatten();
+        let coordinator = brokers.find(|&(id, _)| Some(id) == group.coordinator());
+        let (details, verbose) = (group.details(), self.is_verbose);
         writeln!(out)?;
         Table::<()>::new()
             .column("GROUP", AtLeast(15), |()| Some(group.name()))
             .column("COORDINATOR (ID)", AtLeast(25), |()| {
-                let (id, address) = (coordinator?.id, &coordinator?.address);
+                let (id, address) = coordinator?;
                 Some(format!("{}:{}  ({id})", address.host, address.port))
             })
             .column("ASSIGNMENT-STRATEGY", Fixed(20), |()| {
@@ -153,15 +150,6 @@ impl<'a> Description<'a> {
             .column("#MEMBERS", UNPADDED, |()| group.member_count())
             .write(out, &[()], names)
     }
-}
-
-fn details(group: GroupReport<'_>) -> Option<&GroupDetails> {
-    group.group.description.as_ref().ok()?.details.as_deref()
-}
-
-fn members(group: GroupReport<'_>) -> Vec<Detailed<'_>> {
-    let members = group.group.members().iter();
-    members.filter_map(|member| Some((member, member.details.as_deref()?))).collect()
 }
 
 fn size(assignment: &Assignment) -> usize {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use crate::analysis::{Rung, likely_release};
-use crate::model::{Api, BrokerId, Snapshot, VersionRange};
+use crate::analysis::{Report, Rung, likely_release};
+use crate::model::{Api, BrokerId, VersionRange};
 
 #[derive(Serialize)]
 pub(super) struct Step<'a> {
@@ -42,9 +42,9 @@ struct ApiVersions {
     chosen: Option<i16>,
 }
 
-pub(super) fn api_versions(snapshot: &Snapshot) -> Vec<BrokerVersions> {
+pub(super) fn api_versions(report: &Report) -> Vec<BrokerVersions> {
     let ends = |range: VersionRange| [range.min, range.max];
-    let brokers = snapshot.offered_versions().into_iter().map(|(endpoint, ranges)| {
+    let brokers = report.offered_versions().into_iter().map(|(endpoint, ranges)| {
         let api = |api: Api| ApiVersions {
             api: api.to_string(),
             key: api.key(),

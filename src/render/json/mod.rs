@@ -9,11 +9,12 @@ use std::io::{self, Write};
 use doctor::{BrokerVersions, Step, api_versions};
 pub(super) use finding::FindingJson;
 pub(super) use line::{append_line, write_line};
+use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use super::Order;
 use crate::analysis::{
-    Age, Flow, GroupReport, Health, MemberReport, Motion, PartitionReport, Report, Rung,
+    Age, Figure, Flow, GroupReport, Health, MemberReport, PartitionReport, Report, Rung,
 };
 use crate::model::{BrokerId, rounded_rate};
 
@@ -32,19 +33,16 @@ pub(crate) fn write(
     order: Order,
     extras: &Extras,
 ) -> io::Result<()> {
-    let snapshot = &report.snapshot;
-    let brokers = snapshot.brokers().iter().map(|broker| Broker {
-        id: broker.id,
-        host: &broker.address.host,
-        port: broker.address.port,
-    });
+    let brokers = report.brokers().into_iter().flatten();
+    let brokers =
+        brokers.map(|(id, address)| Broker { id, host: &address.host, port: address.port });
     let document = Document {
         schema: SCHEMA,
-        taken_at: format!("{:.0}", snapshot.taken_at),
-        cluster: Cluster { id: snapshot.cluster_id(), brokers: brokers.collect() },
+        taken_at: format!("{:.0}", report.taken_at()),
+        cluster: Cluster { id: report.cluster_id(), brokers: brokers.collect() },
         coverage: report.coverage().as_str(),
         steps: extras.ladder.as_ref().map(|ladder| ladder.iter().map(Step::of).collect()),
-        api_versions: extras.api_versions.then(|| api_versions(snapshot)),
+        api_versions: extras.api_versions.then(|| api_versions(report)),
         groups: order
             .groups(report)
             .into_iter()
@@ -92,6 +90,9 @@ struct Group<'a> {
     members: Option<usize>,
     coverage: &'static str,
     lag: Option<u64>,
+    lag_exact: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lag_bounds: Option<Bounds>,
     unknown_partitions: Option<usize>,
     #[serde(flatten)]
     age: Option<AgeJson>,
@@ -102,6 +103,12 @@ struct Group<'a> {
 
 impl<'a> Group<'a> {
     fn of(report: &'a Report, group: GroupReport<'a>, order: Order) -> Self {
+        let summary = group.summary();
+        let motion = |flow: Flow| MotionJson {
+            flow: flow.into(),
+            eta_seconds: summary.eta().map(|eta| eta.as_secs()),
+            health: summary.health().unwrap_or(Health::Unknown).as_str(),
+        };
         Self {
             name: group.name(),
             r#type: group.group_type().map(|group_type| group_type.as_str()),
@@ -110,9 +117,11 @@ impl<'a> Group<'a> {
             members: group.member_count(),
             coverage: group.coverage().as_str(),
             lag: group.lag(),
+            lag_exact: group.exact_lag().is_some(),
+            lag_bounds: summary.lag().and_then(bounds),
             unknown_partitions: group.unknown_partitions(),
-            age: report.shows_ages().then(|| report.age_of_group(group).into()),
-            motion: report.motion(group).map(Into::into),
+            age: report.shows_ages().then(|| summary.age().unwrap_or_default().into()),
+            motion: summary.flow().map(motion),
             partitions: Partitions { report, group, order },
         }
     }
@@ -128,7 +137,11 @@ struct Partitions<'a> {
 impl Serialize for Partitions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { report, group, order } = *self;
-        serializer.collect_seq(order.partitions(group).map(|row| Partition::of(report, group, row)))
+        let mut rows = serializer.serialize_seq(Some(group.partitions().len()))?;
+        order.each_partition(group, |row| {
+            rows.serialize_element(&Partition::of(report, group, row))
+        })?;
+        rows.end()
     }
 }
 
@@ -140,11 +153,16 @@ struct Partition<'a> {
     committed: Option<i64>,
     log_start: Option<i64>,
     log_end: Option<i64>,
+    /// Absent where no transaction is open, and null where that is not known.
     #[serde(skip_serializing_if = "Option::is_none")]
-    last_stable: Option<i64>,
+    last_stable: Option<Option<i64>>,
     lag: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    lag_bounds: Option<Bounds>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     lost: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lost_bounds: Option<Bounds>,
     #[serde(skip_serializing_if = "Option::is_none")]
     retained: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -169,18 +187,32 @@ impl<'a> Partition<'a> {
             committed: row.committed,
             log_start: row.log_start,
             log_end: row.log_end,
-            last_stable: row.last_stable,
+            last_stable: if row.shows_transactions() {
+                row.last_stable.map(Some)
+            } else {
+                Some(None)
+            },
             lag: row.lag,
+            lag_bounds: bounds(row.bounds),
             lost: row.lost,
+            lost_bounds: bounds(row.loss),
             retained: row.retained,
             in_markers: row.in_markers,
             age: report.shows_ages().then(|| report.age_of(&row).into()),
-            flow: report.flow(group, &[row]).map(Into::into),
+            flow: report.flow_of(group, &row).map(Into::into),
             health: report.health_of(group, &row).map(Health::as_str),
             member: row.member.map(Member::from),
             storm: row.spout().map(|spout| Storm { topology: &spout.topology, task: spout.task }),
         }
     }
+}
+
+/// The least and the most.
+type Bounds = (u64, u64);
+
+/// Only for a figure that is not exact, and yet has an upper bound.
+fn bounds(figure: Figure<u64>) -> Option<Bounds> {
+    Some((figure.least(), figure.most().filter(|_| !figure.is_exact())?))
 }
 
 #[derive(Serialize)]
@@ -189,13 +221,19 @@ struct AgeJson {
     /// Present only where the age is not exact.
     #[serde(skip_serializing_if = "Option::is_none")]
     age_bounds_seconds: Option<(u64, Option<u64>)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    age_basis: Option<&'static str>,
 }
 
 impl From<Age> for AgeJson {
     fn from(age: Age) -> Self {
         let bounds =
             age.bounds().map(|(least, most)| (least.as_secs(), most.map(|most| most.as_secs())));
-        Self { age_seconds: age.value.map(|value| value.as_secs()), age_bounds_seconds: bounds }
+        Self {
+            age_seconds: age.value.map(|value| value.as_secs()),
+            age_bounds_seconds: bounds,
+            age_basis: age.basis.map(|basis| basis.as_str()),
+        }
     }
 }
 
@@ -203,6 +241,7 @@ impl From<Age> for AgeJson {
 struct FlowJson {
     produce_rate: Option<f64>,
     consume_rate: Option<f64>,
+    rate_span_seconds: Option<f64>,
 }
 
 impl From<Flow> for FlowJson {
@@ -210,6 +249,7 @@ impl From<Flow> for FlowJson {
         Self {
             produce_rate: flow.produce_rate.map(rounded_rate),
             consume_rate: flow.consume_rate.map(rounded_rate),
+            rate_span_seconds: flow.span.map(|span| rounded_rate(span.as_secs_f64())),
         }
     }
 }
@@ -220,17 +260,6 @@ struct MotionJson {
     flow: FlowJson,
     eta_seconds: Option<u64>,
     health: &'static str,
-}
-
-impl From<Motion> for MotionJson {
-    fn from(motion: Motion) -> Self {
-        Self {
-            flow: Flow { produce_rate: motion.produce_rate, consume_rate: motion.consume_rate }
-                .into(),
-            eta_seconds: motion.eta.map(|eta| eta.as_secs()),
-            health: motion.health.as_str(),
-        }
-    }
 }
 
 #[derive(Serialize)]

@@ -1,106 +1,69 @@
 //! The brokers, as the latest round found them.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use super::Params;
+use super::figures::count;
 use super::findings::Shortlist;
 use super::listing::{Listing, Sort};
-use crate::analysis::{Report, likely_release};
+use crate::analysis::{BrokerReport, BrokerState, Report};
 use crate::findings::{Code, Step};
-use crate::model::{Broker, BrokerId, Failure, Snapshot};
+use crate::model::BrokerId;
 
 #[derive(Serialize)]
-pub(super) struct All<'a> {
+pub(super) struct All {
     brokers: Listing<Row>,
-    findings: Shortlist<'a>,
+    findings: Shortlist,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Row {
     id: BrokerId,
     address: Option<String>,
-    state: State,
+    state: &'static str,
     problem: Option<String>,
     release: Option<&'static str>,
-    /// How many of the watched groups it coordinates; `None` if it failed to list them.
-    groups: Option<usize>,
-    /// How many of the watched partitions it leads.
-    partitions: usize,
+    groups: Option<String>,
+    partitions: String,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum State {
-    Answering,
-    Failing,
-    /// It holds replicas, and the cluster does not count it as live.
-    Absent,
-    #[default]
-    NotAsked,
-}
-
-pub(super) fn all<'a>(report: &'a Report, params: &Params) -> All<'a> {
-    let snapshot = &report.snapshot;
-    let absent = snapshot.cluster.iter().flat_map(|cluster| &cluster.absent_brokers);
-    let absent =
-        absent.map(|&id| Row { id, state: State::Absent, groups: Some(0), ..Row::default() });
-    let live = snapshot.brokers().iter().map(|broker| Row::of(snapshot, broker));
-    let mut rows: BTreeMap<_, _> = live.chain(absent).map(|row| (row.id, row)).collect();
-
-    for (broker, record) in snapshot.broker_connections() {
-        let release = record.versions.as_ref().map(likely_release);
-        rows.entry(broker.id).and_modify(|row| row.release = release);
-    }
-    for id in snapshot.groups.iter().filter_map(|group| group.coordinator) {
-        rows.entry(id).and_modify(|row| row.groups = row.groups.map(|count| count + 1));
-    }
-    for partition in snapshot.topics.iter().flat_map(|topic| &topic.partitions) {
-        if let Some(row) = partition.placement.and_then(|placed| rows.get_mut(&placed.leader)) {
-            row.partitions += 1;
-            if let (State::NotAsked, Ok(_)) = (row.state, partition.log) {
-                row.state = State::Answering;
-            }
-        }
-    }
-
-    let found = rows
-        .into_values()
-        .filter(|row| params.finds(row.address.iter().chain([&row.id.to_string()])));
-    let rank =
-        |row: &Row, sort| if sort == Sort::Groups { row.groups } else { Some(row.partitions) };
+pub(super) fn all(report: &Report, params: &Params) -> All {
+    let names = |broker: &BrokerReport<'_>| {
+        [broker.id.to_string()].into_iter().chain(broker.address.map(ToString::to_string))
+    };
+    let found = report.broker_reports().filter(|broker| params.finds(names(broker)));
+    let rank = |broker: &BrokerReport<'_>, sort| match sort {
+        Sort::Groups => broker.groups,
+        _ => Some(broker.partitions),
+    };
+    let may_lack_topics = report.may_lack_readers();
     All {
-        brokers: Listing::of(found, params, Sort::Name, rank),
-        findings: Shortlist::of(report, |finding| {
+        brokers: Listing::of(found, params, Sort::Name, rank, |it| params.likeness(names(it)))
+            .map(|broker| Row::of(broker, !report.lists_every_group(), may_lack_topics)),
+        findings: Shortlist::among(report, |finding| {
             finding.step <= Step::Coordinator || finding.code == Code::PartitionOffline
         }),
     }
 }
 
 impl Row {
-    fn of(snapshot: &Snapshot, broker: &Broker) -> Self {
-        // A denial is an answer; only silence or a broken connection counts against the broker.
-        let is_its_fault = |failure: &&Failure| {
-            failure.endpoint.broker == Some(broker.id) && failure.code().is_none()
+    fn of(broker: BrokerReport<'_>, may_lack_groups: bool, may_lack_topics: bool) -> Self {
+        let BrokerReport { id, address, state, release, groups, partitions } = broker;
+        let is_live = !matches!(state, BrokerState::Absent);
+        let (state, problem) = match state {
+            BrokerState::Answering => ("answering", None),
+            BrokerState::Failing(cause) => ("failing", Some(cause.to_string())),
+            BrokerState::Absent => ("absent", None),
+            BrokerState::NotAsked => ("not_asked", None),
         };
-        let logs = snapshot.topics.iter().flat_map(|topic| &topic.partitions);
-        let commits = snapshot.groups.iter().filter_map(|group| group.commits.err());
-        let failures = logs.filter_map(|partition| partition.log.err()).chain(commits);
-        let listing_failure = broker.listing.and_then(Result::err).map(|id| &snapshot.failures[id]);
-        let failure = listing_failure
-            .or_else(|| failures.map(|id| &snapshot.failures[id]).find(is_its_fault));
         Self {
-            id: broker.id,
-            address: Some(broker.address.to_string()),
-            state: match (failure, broker.listing) {
-                (Some(_), _) => State::Failing,
-                (None, Some(_)) => State::Answering,
-                (None, None) => State::NotAsked,
-            },
-            problem: failure.map(|failure| failure.cause.to_string()),
-            groups: listing_failure.is_none().then_some(0),
-            ..Self::default()
+            id,
+            address: address.map(ToString::to_string),
+            state,
+            problem,
+            release,
+            groups: groups.map(|groups| count(groups, is_live && may_lack_groups)),
+            partitions: count(partitions, is_live && may_lack_topics),
         }
     }
 }

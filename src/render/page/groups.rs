@@ -5,15 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::Params;
-use super::figures::{Figures, NamedRow, amount, offset, topics_of};
-use super::findings::{Shortlist, limits_coverage, may_explain_absence};
+use super::entry::Entry;
+use super::figures::{Figures, NamedRow, count, offset, rank};
+use super::findings::{Shortlist, limits_coverage};
 use super::listing::{Listing, Sort};
-use crate::analysis::{Coverage, GroupReport, Health, MemberReport, PartitionReport, Report};
-use crate::findings::{Finding, Severity};
+use super::params::{Likeness, Params};
+use crate::analysis::{
+    Coverage, GroupReport, Health, MemberReport, PartitionReport, Report, Summary,
+};
+use crate::findings::Severity;
 use crate::model::{BrokerId, Point, Trail, listed};
+use crate::render::findings::is_about_hiding;
 use crate::render::json::Member;
-use crate::render::portion::{self, Portion, seconds};
+use crate::render::note::Note;
+use crate::render::words::seconds;
 
 const SPARKLINE_ROUNDS: usize = 60;
 
@@ -23,30 +28,55 @@ type Points = Vec<(i64, String)>;
 #[derive(Serialize)]
 pub(super) struct All<'a> {
     /// Those that the search finds, of any health.
-    total: usize,
-    healths: Vec<(&'static str, usize)>,
-    groups: Listing<GroupRow<'a>>,
-    causes: Shortlist<'a>,
+    total: String,
+    healths: Vec<(&'static str, String)>,
+    /// `None` if no group is known, and `causes` says why.
+    groups: Option<Listing<GroupRow<'a>>>,
+    causes: Shortlist,
 }
 
 pub(super) fn all<'a>(report: &'a Report, trail: &Trail, params: &Params) -> All<'a> {
     let found = report.groups().filter(|&group| {
-        params.finds(topics_of(report, group).map(|(_, name)| name).chain([group.name()]))
+        params.finds(group.topic_names().chain(group.unseen_topics()).chain([group.name()]))
     });
-    let portions: Vec<_> = found.map(|group| Portion::whole(report, group)).collect();
+    let unseen = report.unseen_groups();
+    let has_groups = report.groups().len() > 0 || !unseen.is_empty();
+    let unseen = unseen.into_iter().filter(|it| params.finds(it.topic_names().chain([it.name])));
+    let entries = Entry::all(found.map(GroupReport::summary), unseen);
     let mut healths = BTreeMap::<_, usize>::new();
-    for health in portions.iter().filter_map(Portion::health) {
+    for health in entries.iter().filter_map(Entry::health) {
         *healths.entry(Reverse(health)).or_default() += 1;
     }
-    let total = portions.len();
+    // The search also matches topics, and a group may have one that was not read.
+    let may_lack_groups = match params.search.is_empty() {
+        true => !report.lists_every_group(),
+        false => report.may_lack_readers(),
+    };
+    let has_unread = entries.iter().any(Entry::is_unread);
+    // A group that could not be read may in truth have any health.
+    let is_short =
+        |health: &str| may_lack_groups || (has_unread && health != Health::Unknown.as_str());
+    let total = count(entries.len(), may_lack_groups);
+    let healths = healths.into_iter().map(|(health, groups)| (health.0.as_str(), groups));
     let chosen =
-        portions.into_iter().filter(|portion| params.admits(portion.health().map(Health::as_str)));
+        entries.into_iter().filter(|entry| params.admits(entry.health().map(Health::as_str)));
+    let likeness = |entry: &Entry<'_>| params.likeness([entry.name()]);
+    let groups = Listing::of(chosen, params, Sort::Health, Entry::rank, likeness)
+        .or_more_if(params.only.as_deref().map_or(may_lack_groups, is_short))
+        .map(|entry| match entry {
+            Entry::Seen(summary) => GroupRow::of(report, summary.group(), trail, SPARKLINE_ROUNDS),
+            Entry::Unseen(name) => GroupRow::of_unseen(name, trail),
+        });
+    let is_blind = report.coverage() == Coverage::None;
     All {
         total,
-        healths: healths.into_iter().map(|(health, count)| (health.0.as_str(), count)).collect(),
-        groups: Listing::of(chosen, params, Sort::Health, Portion::rank)
-            .map(|portion| GroupRow::of(report, &portion, trail, SPARKLINE_ROUNDS)),
-        causes: Shortlist::of(report, |_| report.coverage() == Coverage::None),
+        healths: healths
+            .map(|(health, groups)| (health, count(groups, is_short(health))))
+            .collect(),
+        groups: (has_groups || !is_blind || report.findings().is_empty()).then_some(groups),
+        causes: Shortlist::among(report, |finding| {
+            is_blind && (!has_groups || limits_coverage(finding))
+        }),
     }
 }
 
@@ -55,14 +85,14 @@ pub(super) struct One<'a> {
     /// `None` if it is not in this round, which leaves only its past and the possible reasons.
     found: Option<Found<'a>>,
     trail: Points,
-    findings: Shortlist<'a>,
+    findings: Shortlist,
 }
 
 #[derive(Serialize)]
 struct Found<'a> {
     group: GroupRow<'a>,
     coordinator: Option<BrokerId>,
-    topics: usize,
+    topics: String,
     #[serde(flatten)]
     tab: Tab<'a>,
 }
@@ -76,32 +106,20 @@ enum Tab<'a> {
 }
 
 pub(super) fn one<'a>(report: &'a Report, trail: &Trail, params: &Params) -> One<'a> {
-    let group = report.group(&params.name);
-    let topics: Vec<_> = group.iter().flat_map(|&group| topics_of(report, group)).collect();
-    let is_whole = group.is_some_and(|group| group.coverage() == Coverage::Complete);
-    // A finding that affects several groups names none as its subject.
-    let is_relevant = |finding: &Finding| match (&finding.subject.group, &finding.subject.topic) {
-        _ if group.is_none() && may_explain_absence(finding) => true,
-        (Some(name), _) => *name == params.name,
-        (None, _) if limits_coverage(finding) => !is_whole,
-        (None, topic) => {
-            topic.as_deref().is_some_and(|topic| topics.iter().any(|own| own.1 == topic))
-        }
-    };
-    let found = group.map(|group| Found {
-        group: GroupRow::of(report, &Portion::whole(report, group), trail, 0),
-        coordinator: group.group.coordinator,
-        topics: topics.len(),
+    let found = report.group(&params.name).map(|group| Found {
+        group: GroupRow::of(report, group, trail, 0),
+        coordinator: group.coordinator(),
+        topics: count(group.topic_names().count(), !group.summary().partitions().is_exact()),
         tab: match params.tab.as_str() {
-            "members" => Tab::Members(by_member(report, group, params)),
-            "topics" => Tab::Topics(by_topic(report, group, params)),
-            _ => Tab::Partitions(by_partition(report, group, params)),
+            "members" => Tab::Members(by_member(group, params)),
+            "topics" => Tab::Topics(by_topic(group, params)),
+            _ => Tab::Partitions(by_partition(group, params)),
         },
     });
     One {
         found,
         trail: points(trail, &params.name, usize::MAX),
-        findings: Shortlist::of(report, is_relevant),
+        findings: Shortlist::of(&report.findings_of_group(&params.name)),
     }
 }
 
@@ -112,7 +130,11 @@ fn points(trail: &Trail, group: &str, most: usize) -> Points {
     if latest.clone().all(|point| point.lag.is_none()) {
         return Vec::new();
     }
-    latest.map(|Point { at, lag, is_lower_bound }| (at, amount(lag, is_lower_bound))).collect()
+    let text = |Point { lag, is_lower_bound, .. }| match lag {
+        Some(lag) => format!("{}{lag}", if is_lower_bound { ">=" } else { "" }),
+        None => "unknown".into(),
+    };
+    latest.map(|point| (point.at, text(point))).collect()
 }
 
 #[derive(Serialize)]
@@ -130,22 +152,35 @@ struct GroupRow<'a> {
 }
 
 impl<'a> GroupRow<'a> {
-    fn of(report: &Report, portion: &Portion<'a>, trail: &Trail, rounds: usize) -> Self {
-        let group = portion.group;
-        let eta = report.motion(group).and_then(|motion| motion.eta);
+    fn of(report: &Report, group: GroupReport<'a>, trail: &Trail, rounds: usize) -> Self {
+        let summary = group.summary();
         let serious = report.findings().iter().filter(|finding| {
             finding.severity() != Severity::Note
-                && finding.subject.group.as_deref() == Some(group.name())
+                && !is_about_hiding(finding)
+                && finding.names_group(group.name())
         });
         Self {
             name: group.name(),
             r#type: group.group_type().map(|group_type| group_type.as_str()),
             state: group.state(),
             members: group.member_count(),
-            eta: eta.map(seconds),
+            eta: summary.eta().map(seconds),
             trail: points(trail, group.name(), rounds),
             findings: serious.map(|each| (each.code(), each.severity().as_str())).collect(),
-            figures: portion.figures(),
+            figures: Figures::of(&summary, &Note::of_group(group)),
+        }
+    }
+
+    fn of_unseen(name: &'a str, trail: &Trail) -> Self {
+        Self {
+            name,
+            r#type: None,
+            state: None,
+            members: None,
+            eta: None,
+            trail: points(trail, name, SPARKLINE_ROUNDS),
+            findings: BTreeSet::new(),
+            figures: Figures::of_unseen(),
         }
     }
 }
@@ -162,27 +197,25 @@ struct PartitionRow<'a> {
     figures: Figures,
 }
 
-fn by_partition<'a>(
-    report: &'a Report,
-    group: GroupReport<'a>,
-    params: &Params,
-) -> Listing<PartitionRow<'a>> {
-    let found = group.partitions().filter(|row| {
+fn by_partition<'a>(group: GroupReport<'a>, params: &Params) -> Listing<PartitionRow<'a>> {
+    let names = |row: &PartitionReport<'_>| {
         let name = format!("{}-{}", row.topic, row.partition);
-        params.finds(member_texts(row.member).chain([name.as_str()]))
-    });
-    let portions = found.map(|row| (row, Portion::of(report, group, vec![row])));
-    Listing::of(portions, params, Sort::Health, |(_, portion), sort| portion.rank(sort)).map(
-        |(row, portion)| PartitionRow {
+        Vec::from_iter(member_texts(row.member).map(str::to_owned).chain([name]))
+    };
+    let found = group
+        .by_partition()
+        .filter(|(row, _)| params.search.is_empty() || params.finds(names(row)));
+    listing(group, found, params, |row| params.likeness(names(row))).map(|(row, summary)| {
+        PartitionRow {
             topic: row.topic,
             partition: row.partition,
             committed: offset(row.committed),
             log_start: offset(row.log_start),
             log_end: offset(row.log_end),
             member: row.member.map(Member::from),
-            figures: portion.figures(),
-        },
-    )
+            figures: Figures::of(&summary, &Note::of_partition(&row, &summary)),
+        }
+    })
 }
 
 #[derive(Serialize)]
@@ -193,36 +226,34 @@ struct MemberRow<'a> {
     figures: Figures,
 }
 
-fn by_member<'a>(
-    report: &'a Report,
-    group: GroupReport<'a>,
-    params: &Params,
-) -> Listing<MemberRow<'a>> {
-    let all = portion::by_member(report, group).into_iter();
-    let portions = all.filter(|&(member, _)| params.finds(member_texts(member)));
-    Listing::of(portions, params, Sort::Health, |(_, portion), sort| portion.rank(sort)).map(
-        |(member, portion)| MemberRow {
-            member: member.map(Member::from),
-            assignment: assignment(portion.rows.as_deref().unwrap_or_default()),
-            figures: portion.figures(),
-        },
-    )
+fn by_member<'a>(group: GroupReport<'a>, params: &Params) -> Listing<MemberRow<'a>> {
+    let found =
+        group.by_member().into_iter().filter(|&(member, _)| params.finds(member_texts(member)));
+    let listing = listing(group, found, params, |&member| params.likeness(member_texts(member)));
+    listing.or_more_if(group.member_count().is_none()).map(|(member, summary)| MemberRow {
+        member: member.map(Member::from),
+        assignment: listed(summary.rows().map(|row| format!("{}-{}", row.topic, row.partition))),
+        figures: Figures::of_part(&summary),
+    })
 }
 
 fn member_texts<'a>(member: Option<MemberReport<'a>>) -> impl Iterator<Item = &'a str> {
     member.into_iter().flat_map(|member| [member.client_id, member.host, member.id])
 }
 
-fn assignment(rows: &[PartitionReport<'_>]) -> String {
-    listed(rows.iter().map(|row| format!("{}-{}", row.topic, row.partition)))
+fn by_topic<'a>(group: GroupReport<'a>, params: &Params) -> Listing<NamedRow<'a>> {
+    let found = group.by_topic().filter(|(topic, _)| params.finds([topic]));
+    listing(group, found, params, |topic| params.likeness([topic]))
+        .map(|(name, summary)| NamedRow { name, figures: Figures::of_part(&summary) })
 }
 
-fn by_topic<'a>(
-    report: &'a Report,
+fn listing<'a, K>(
     group: GroupReport<'a>,
+    parts: impl Iterator<Item = (K, Summary<'a>)>,
     params: &Params,
-) -> Listing<NamedRow<'a>> {
-    let portions = Portion::each_topic(report, group).filter(|(topic, _)| params.finds([topic]));
-    Listing::of(portions, params, Sort::Health, |(_, portion), sort| portion.rank(sort))
-        .map(|(name, portion)| NamedRow { name, figures: portion.figures() })
+    likeness: impl Fn(&K) -> Likeness,
+) -> Listing<(K, Summary<'a>)> {
+    let rank = |(_, summary): &(K, Summary<'a>), sort| rank(summary, sort);
+    Listing::of(parts, params, Sort::Health, rank, |(key, _)| likeness(key))
+        .or_more_if(!group.summary().partitions().is_exact())
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use super::Params;
+use super::params::{Likeness, Params};
 
 const PAGE_SIZE: usize = 50;
 
@@ -47,6 +47,8 @@ impl Sort {
 pub(super) struct Listing<Row> {
     rows: Vec<Row>,
     matching: usize,
+    /// Whether rows may be missing, since something could not be read.
+    may_be_short: bool,
     /// Counted from 1.
     page: usize,
     page_size: usize,
@@ -56,11 +58,13 @@ pub(super) struct Listing<Row> {
 
 impl<Item> Listing<Item> {
     /// `usual` holds unless another order is asked for. Items of equal `rank` stay as they came.
+    /// In any order, the item whose name was searched for comes first.
     pub fn of<Rank: Ord>(
         items: impl IntoIterator<Item = Item>,
         params: &Params,
         usual: Sort,
         rank: impl Fn(&Item, Sort) -> Rank,
+        likeness: impl Fn(&Item) -> Likeness,
     ) -> Self {
         let (sort, descending) = Sort::named(params.sort.trim_start_matches('-'))
             .map_or((usual, usual != Sort::Name), |sort| (sort, params.sort.starts_with('-')));
@@ -71,17 +75,24 @@ impl<Item> Listing<Item> {
             (_, false) => items.sort_by_cached_key(|item| rank(item, sort)),
             (_, true) => items.sort_by_cached_key(|item| Reverse(rank(item, sort))),
         }
+        if !params.search.is_empty() {
+            items.sort_by_cached_key(likeness);
+        }
         let matching = items.len();
         // A list can shrink under whoever is on its last page.
         let page = params.page.min(matching.div_ceil(PAGE_SIZE)).max(1);
         let rows = items.into_iter().skip((page - 1) * PAGE_SIZE).take(PAGE_SIZE).collect();
-        Self { rows, matching, page, page_size: PAGE_SIZE, sort, descending }
+        Self { rows, matching, may_be_short: false, page, page_size: PAGE_SIZE, sort, descending }
+    }
+
+    pub fn or_more_if(self, may_be_short: bool) -> Self {
+        Self { may_be_short, ..self }
     }
 
     /// So that only the rows on show are put into words.
     pub fn map<Row>(self, row: impl FnMut(Item) -> Row) -> Listing<Row> {
-        let Self { rows, matching, page, page_size, sort, descending } = self;
+        let Self { rows, matching, may_be_short, page, page_size, sort, descending } = self;
         let rows = rows.into_iter().map(row).collect();
-        Listing { rows, matching, page, page_size, sort, descending }
+        Listing { rows, matching, may_be_short, page, page_size, sort, descending }
     }
 }

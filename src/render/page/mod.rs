@@ -5,6 +5,7 @@
 
 mod brokers;
 mod document;
+mod entry;
 mod figures;
 mod findings;
 mod groups;
@@ -17,7 +18,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 pub(crate) use document::DOCUMENT;
-use params::Params;
+pub(crate) use params::Params;
 use serde::Serialize;
 use status::Status;
 
@@ -40,7 +41,7 @@ pub(crate) struct Latest<'a> {
     pub age: Duration,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum View {
     Status,
     Groups,
@@ -65,18 +66,16 @@ impl View {
         })
     }
 
-    /// `query` is the part of the URL after its `?`.
     pub fn write(
         self,
         out: &mut dyn Write,
-        query: &str,
+        params: &Params,
         standing: &Standing<'_>,
     ) -> io::Result<()> {
         let status = Status::of(standing);
         let Some(Latest { report, trail, .. }) = standing.latest else {
             return answer(out, status, ());
         };
-        let params = &Params::parse(query);
         match self {
             Self::Status => answer(out, status, ()),
             Self::Groups => answer(out, status, groups::all(report, trail, params)),

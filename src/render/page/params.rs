@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 
 #[derive(Default)]
-pub(super) struct Params {
+pub(crate) struct Params {
     /// Of the group or the topic.
     pub name: String,
     pub tab: String,
@@ -12,11 +12,24 @@ pub(super) struct Params {
     /// A column, after a `-` for the largest first.
     pub sort: String,
     pub page: usize,
-    /// In lower case.
+    /// When the round was taken that the page is paused on.
+    pub round: Option<i64>,
+    /// As typed, without the blanks around it.
+    pub search: String,
+    /// Those of the search, in lower case.
     words: Vec<String>,
 }
 
+/// How well a name answers the search. The best sorts first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    Exact,
+    ButForCase,
+    Other,
+}
+
 impl Params {
+    /// `query` is the part of the URL after its `?`.
     pub fn parse(query: &str) -> Self {
         let mut params = Self::default();
         for (key, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
@@ -28,10 +41,12 @@ impl Params {
                 "health" | "severity" => params.only = Some(value),
                 "sort" => params.sort = value,
                 "page" => params.page = value.parse().unwrap_or_default(),
-                "search" => params.words = search_words(&value),
+                "round" => params.round = value.parse().ok(),
+                "search" => params.search = value.trim().into(),
                 _ => {}
             }
         }
+        params.words = search_words(&params.search);
         params
     }
 
@@ -42,6 +57,17 @@ impl Params {
         }
         let texts: Vec<_> = texts.into_iter().map(|text| text.as_ref().to_lowercase()).collect();
         self.words.iter().all(|word| texts.iter().any(|text| text.contains(word)))
+    }
+
+    /// That of the best of these names.
+    pub(super) fn likeness<T: AsRef<str>>(&self, names: impl IntoIterator<Item = T>) -> Likeness {
+        let search = self.search.to_lowercase();
+        let of = |name: T| match name.as_ref() {
+            name if name == self.search => Likeness::Exact,
+            name if name.to_lowercase() == search => Likeness::ButForCase,
+            _ => Likeness::Other,
+        };
+        names.into_iter().map(of).min().unwrap_or(Likeness::Other)
     }
 
     pub fn admits(&self, kind: Option<&str>) -> bool {

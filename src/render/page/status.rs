@@ -43,9 +43,9 @@ impl<'a> Round<'a> {
         let findings = || report.findings().iter();
         let count = |severity| findings().filter(|finding| finding.severity() == severity).count();
         Self {
-            taken_at: report.snapshot.taken_at.as_millisecond(),
+            taken_at: report.taken_at().as_millisecond(),
             age_ms: age.as_millis(),
-            cluster_id: report.snapshot.cluster_id(),
+            cluster_id: report.cluster_id(),
             coverage: report.coverage().as_str(),
             cause: findings().find(|finding| limits_coverage(finding)).map(Finding::summary),
             errors: count(Severity::Error),

@@ -15,19 +15,21 @@ pub(super) fn write(
     reading: Reading<'_>,
     selection: &Selection,
 ) -> io::Result<()> {
-    let snapshot = &reading.report.snapshot;
-    out.gauge("kafka_brokers", "Live brokers.").only(Some(snapshot.brokers().len()))?;
+    let report = reading.report;
+    out.gauge("kafka_brokers", "Live brokers.").only(report.brokers().map(|all| all.len()))?;
 
     let mut family = out.gauge("kafka_broker_info", "Each live broker's advertised address.");
-    for broker in snapshot.brokers() {
-        let labels = Labels::of("address", &broker.address.to_string());
-        family.series(&labels.and("id", &broker.id.to_string()), true)?;
+    for (id, address) in report.brokers().into_iter().flatten() {
+        family.series(
+            &Labels::of("address", &address.to_string()).and("id", &id.to_string()),
+            true,
+        )?;
     }
 
     let mut family = out.gauge("kafka_topic_partitions", "The topic's partitions.");
-    for topic in &snapshot.topics {
-        let Ok(count) = topic.partition_count else { continue };
-        family.series(&Labels::of("topic", &topic.name), count)?;
+    for topic in report.topics() {
+        let Some(count) = topic.partition_count() else { continue };
+        family.series(&Labels::of("topic", topic.name()), count)?;
     }
 
     let family = out.gauge("kafka_consumergroup_members", "The group's members.");
@@ -35,10 +37,10 @@ pub(super) fn write(
 
     let family =
         out.untyped("kafka_consumergroup_lag_sum", "The lag on the partitions with a commit.");
-    reading.per_group_topic(family, labels, |topic| topic.sums.lag)?;
+    reading.per_group_topic(family, labels, |topic| topic.committed_lag)?;
 
     let family = out.untyped("kafka_consumergroup_current_offset_sum", "The sum of the commits.");
-    reading.per_group_topic(family, labels, |topic| topic.commits)?;
+    reading.per_group_topic(family, labels, |topic| topic.commit_sum)?;
 
     if selection.partitions { write_partitions(out, reading) } else { Ok(()) }
 }
@@ -52,10 +54,10 @@ fn write_partitions(out: &mut Exposition<'_>, reading: Reading<'_>) -> io::Resul
 
     let none = &Labels::default();
     let family = out.gauge("kafka_topic_partition_current_offset", "The high watermark.");
-    reading.per_log(family, none, |partition| Some(partition.log.ok()?.end))?;
+    reading.per_log(family, none, |partition| Some(partition.offsets.ok()?.end))?;
 
     let family = out.gauge("kafka_topic_partition_oldest_offset", "The oldest retained offset.");
-    reading.per_log(family, none, |partition| Some(partition.log.ok()?.start))?;
+    reading.per_log(family, none, |partition| Some(partition.offsets.ok()?.start))?;
 
     let family =
         out.gauge("kafka_topic_partition_leader", "The id of the leader, if there is one.");

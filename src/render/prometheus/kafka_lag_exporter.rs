@@ -17,7 +17,7 @@ pub(super) fn write(
     selection: &Selection,
 ) -> io::Result<()> {
     let report = reading.report;
-    let name = selection.cluster_name.as_deref().or_else(|| report.snapshot.cluster_id());
+    let name = selection.cluster_name.as_deref().or_else(|| report.cluster_id());
     let cluster = Labels::of("cluster_name", name.unwrap_or(UNKNOWN));
     let labels = |group: &str| cluster.clone().and("group", group);
 
@@ -28,20 +28,20 @@ pub(super) fn write(
 
     let family =
         out.gauge("kafka_consumergroup_group_sum_lag", "The lag on the partitions with a commit.");
-    reading.per_group(family, labels, |_, figures| figures.sums.lag)?;
+    reading.per_group(family, labels, |_, figures| figures.committed.lag)?;
 
     let family = out.gauge("kafka_consumergroup_group_topic_sum_lag", "The same, on one topic.");
-    reading.per_group_topic(family, labels, |topic| topic.sums.lag)?;
+    reading.per_group_topic(family, labels, |topic| topic.committed_lag)?;
 
     let family = out.gauge("kafka_consumergroup_group_max_lag", "The largest lag of a partition.");
-    reading.per_group(family, labels, |_, figures| figures.sums.largest_lag)?;
+    reading.per_group(family, labels, |_, figures| figures.committed.largest_lag)?;
 
     if report.shows_ages() {
         let family = out.gauge(
             "kafka_consumergroup_group_max_lag_seconds",
             "The age of the oldest unread record.",
         );
-        reading.per_group(family, labels, |_, figures| figures.sums.age)?;
+        reading.per_group(family, labels, |_, figures| figures.committed.age)?;
     }
     if !selection.partitions {
         return Ok(());
@@ -56,14 +56,14 @@ pub(super) fn write(
     if report.shows_ages() {
         let family = out
             .gauge("kafka_consumergroup_group_lag_seconds", "The age of the first unread record.");
-        per_assigned_row(reading, family, labels, |row| report.age_of(row).value)?;
+        per_assigned_row(reading, family, labels, |row| report.age_of(row).figure().exact())?;
     }
 
     let family = out.gauge("kafka_partition_earliest_offset", "The oldest retained offset.");
-    reading.per_log(family, &cluster, |partition| Some(partition.log.ok()?.start))?;
+    reading.per_log(family, &cluster, |partition| Some(partition.offsets.ok()?.start))?;
 
     let family = out.gauge("kafka_partition_latest_offset", "The high watermark.");
-    reading.per_log(family, &cluster, |partition| Some(partition.log.ok()?.end))
+    reading.per_log(family, &cluster, |partition| Some(partition.offsets.ok()?.end))
 }
 
 fn per_assigned_row<'a, V: Value>(

@@ -42,6 +42,14 @@ pub(crate) struct Vitals {
     pub last_success: Option<Timestamp>,
     /// `None` without a webhook.
     pub posts: Option<Posts>,
+    pub upkeep: Upkeep,
+}
+
+/// Each is `None` where there is no such file.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Upkeep {
+    pub is_state_saved: Option<bool>,
+    pub are_rules_current: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,13 +73,14 @@ pub(crate) fn write(
     out: &mut dyn Write,
     vitals: &Vitals,
     data: Option<(&Report, &Figures)>,
+    out_of_sight: &[String],
     selection: &Selection,
 ) -> io::Result<()> {
     let mut out = Exposition::new(out);
     let reading = data.map(|(report, figures)| Reading { report, figures });
     overview::write(&mut out, vitals, reading.map(|reading| reading.report))?;
-    groups::write_presence(&mut out, reading, &selection.named_groups)?;
-    if let Some(reading) = reading.filter(|reading| reading.report.snapshot.cluster.is_some()) {
+    groups::write_presence(&mut out, reading, &selection.named_groups, out_of_sight)?;
+    if let Some(reading) = reading.filter(|reading| reading.report.brokers().is_some()) {
         groups::write(&mut out, reading)?;
         if selection.partitions {
             partitions::write(&mut out, reading)?;

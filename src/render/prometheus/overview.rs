@@ -26,9 +26,8 @@ pub(super) fn write(
         family.series(&Labels::of("code", code).and("severity", severity), count)?;
     }
 
-    let cluster = report.and_then(|report| report.snapshot.cluster.as_ref());
-    out.gauge("lagprobe_brokers", "Live brokers.")
-        .only(cluster.map(|cluster| cluster.brokers.len()))
+    let brokers = report.and_then(Report::brokers);
+    out.gauge("lagprobe_brokers", "Live brokers.").only(brokers.map(|all| all.len()))
 }
 
 fn write_vitals(out: &mut Exposition<'_>, vitals: &Vitals) -> io::Result<()> {
@@ -47,6 +46,16 @@ fn write_vitals(out: &mut Exposition<'_>, vitals: &Vitals) -> io::Result<()> {
         .only(round.map(|round| round.succeeded))?;
     out.gauge("lagprobe_last_success_timestamp_seconds", "When the last successful round ended.")
         .only(vitals.last_success)?;
+    out.gauge(
+        "lagprobe_state_saved",
+        "0 if the state file cannot be used, so that a restart would forget.",
+    )
+    .only(vitals.upkeep.is_state_saved)?;
+    out.gauge(
+        "lagprobe_rules_current",
+        "0 if the rules file could not be read again, so that earlier rules hold.",
+    )
+    .only(vitals.upkeep.are_rules_current)?;
 
     let Some(Posts { delivered, failed, dropped }) = vitals.posts else { return Ok(()) };
     let mut family = out.counter(

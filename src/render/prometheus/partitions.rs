@@ -9,28 +9,30 @@ use super::reading::Reading;
 pub(super) fn write(out: &mut Exposition<'_>, reading: Reading<'_>) -> io::Result<()> {
     let report = reading.report;
     let family = out.gauge("lagprobe_partition_lag", "The offsets left to read.");
-    reading.per_row(family, labels, |row| row.lag)?;
+    reading.per_row(family, labels, |row| row.bounds.exact())?;
 
     if report.shows_ages() {
         let family =
             out.gauge("lagprobe_partition_age_seconds", "The age of the first unread record.");
-        reading.per_row(family, labels, |row| report.age_of(row).value)?;
+        reading.per_row(family, labels, |row| report.age_of(row).figure().exact())?;
     }
 
     let family = out.gauge("lagprobe_partition_committed_offset", "The group's commit.");
     reading.per_row(family, labels, |row| row.committed)?;
 
-    let mut family =
-        out.gauge("lagprobe_partition_lost_offsets", "Offsets that were deleted unread.");
-    let losers = reading.groups().filter(|(_, figures)| figures.lost > Some(0));
+    let mut family = out.gauge(
+        "lagprobe_partition_lost_offsets",
+        "Offsets that were deleted before the group committed them.",
+    );
+    let losers = reading.groups().filter(|(_, figures)| figures.known_lost > Some(0));
     reading.each_row(losers.map(|(group, _)| group), labels, |labels, row| {
         row.lost.map_or(Ok(()), |lost| family.partition(labels, row.partition, lost))
     })?;
 
     let mut family =
-        out.gauge("lagprobe_partition_unknown", "1 where there is no lag; the status says why.");
+        out.gauge("lagprobe_partition_unknown", "1 where the lag is unknown; the status says why.");
     let uncertain = report.groups().filter(|group| group.unknown_partitions() != Some(0));
-    reading.each_row(uncertain, labels, |labels, row| match row.lag {
+    reading.each_row(uncertain, labels, |labels, row| match row.bounds.exact() {
         Some(_) => Ok(()),
         None => family.partition(
             &labels.clone().and("status", row.status.as_str()),
@@ -40,8 +42,8 @@ pub(super) fn write(out: &mut Exposition<'_>, reading: Reading<'_>) -> io::Resul
     })?;
 
     let family = out.gauge("lagprobe_partition_log_start_offset", "The oldest retained offset.");
-    reading.per_log(family, &Labels::default(), |partition| Some(partition.log.ok()?.start))?;
+    reading.per_log(family, &Labels::default(), |partition| Some(partition.offsets.ok()?.start))?;
 
     let family = out.gauge("lagprobe_partition_log_end_offset", "The high watermark.");
-    reading.per_log(family, &Labels::default(), |partition| Some(partition.log.ok()?.end))
+    reading.per_log(family, &Labels::default(), |partition| Some(partition.offsets.ok()?.end))
 }

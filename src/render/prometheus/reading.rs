@@ -4,8 +4,7 @@ use std::io;
 
 use super::exposition::{Family, Labels, Value};
 use super::figures::{Figures, GroupFigures, TopicFigures};
-use crate::analysis::{GroupReport, PartitionReport, Report};
-use crate::model::Partition;
+use crate::analysis::{GroupReport, LogReport, PartitionReport, Report};
 
 /// A report with its figures. `labels` names a group in one exporter's manner.
 #[derive(Clone, Copy)]
@@ -37,9 +36,8 @@ impl<'a> Reading<'a> {
         value: impl Fn(&TopicFigures) -> Option<V>,
     ) -> io::Result<()> {
         for (group, figures) in self.groups() {
-            for topic in &figures.topics {
+            for (name, topic) in group.topic_names().zip(&figures.topics) {
                 let Some(value) = value(topic) else { continue };
-                let name = &self.report.snapshot.topic(topic.id).name;
                 family.series(&labels(group.name()).and("topic", name), value)?;
             }
         }
@@ -65,12 +63,13 @@ impl<'a> Reading<'a> {
         mut visit: impl FnMut(&Labels, &PartitionReport<'a>) -> io::Result<()>,
     ) -> io::Result<()> {
         for group in groups {
-            let mut rows = group.partitions();
-            for run in group.group.rows.chunk_by(|a, b| a.topic == b.topic) {
-                let Some(first) = run.first() else { continue };
-                let topic = &self.report.snapshot.topic(first.topic).name;
-                let labels = labels(group.name()).and("topic", topic);
-                rows.by_ref().take(run.len()).try_for_each(|row| visit(&labels, &row))?;
+            let (mut topic, mut of_topic) = (None, Labels::default());
+            for row in group.partitions() {
+                if topic != Some(row.topic) {
+                    (topic, of_topic) =
+                        (Some(row.topic), labels(group.name()).and("topic", row.topic));
+                }
+                visit(&of_topic, &row)?;
             }
         }
         Ok(())
@@ -81,13 +80,13 @@ impl<'a> Reading<'a> {
         self,
         mut family: Family<'_, '_>,
         labels: &Labels,
-        value: impl Fn(&Partition) -> Option<V>,
+        value: impl Fn(LogReport<'a>) -> Option<V>,
     ) -> io::Result<()> {
-        for topic in &self.report.snapshot.topics {
-            let labels = labels.clone().and("topic", &topic.name);
-            for partition in &topic.partitions {
+        for topic in self.report.topics() {
+            let labels = labels.clone().and("topic", topic.name());
+            for partition in topic.logs() {
                 let Some(value) = value(partition) else { continue };
-                family.partition(&labels, partition.number, value)?;
+                family.partition(&labels, partition.partition, value)?;
             }
         }
         Ok(())

@@ -4,9 +4,8 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::alerts::{Change, Standing};
-use super::tracker::Condition;
 use crate::model::printable;
+use crate::serve::changes::Change;
 
 /// In one post.
 pub(super) const MOST_CHANGES: usize = 100;
@@ -18,7 +17,7 @@ const LONGEST_LINE: usize = 350;
 pub(super) fn body(cluster: Option<&str>, at: Timestamp, changes: &[Change]) -> Bytes {
     let change = |change: &Change| {
         json!({
-            "group": change.group,
+            "group": change.group(),
             "state": change.standing.as_str(),
             "previous": change.previous.as_str(),
             "reasons": Vec::from_iter(change.reasons.iter().take(MOST_REASONS)),
@@ -39,24 +38,9 @@ fn text(cluster: Option<&str>, changes: &[Change]) -> String {
     let title = cluster.map_or("Kafka lag".into(), |cluster| format!("Kafka lag on {cluster}"));
     let more = changes.len().checked_sub(MOST_LINES).filter(|&more| more > 0);
     let lines = std::iter::once(title)
-        .chain(changes.iter().take(MOST_LINES).map(line))
+        .chain(changes.iter().take(MOST_LINES).map(Change::in_words))
         .chain(more.map(|more| format!("and {more} more")));
     lines.map(|line| inert(&line)).collect::<Vec<_>>().join("\n")
-}
-
-fn line(change: &Change) -> String {
-    let subject =
-        change.group.as_ref().map_or("the cluster".into(), |name| format!("group {name}"));
-    let (state, previous) = (change.standing.as_str(), change.previous.as_str());
-    let reasons = change.reasons.join("; ");
-    match (change.standing, change.previous) {
-        (Standing::WELL, _) => {
-            format!("{state}: {subject} has recovered from {previous}: {reasons}")
-        }
-        (_, Standing::WELL) if reasons.starts_with(&subject) => format!("{state}: {reasons}"),
-        (_, Standing::WELL) => format!("{state}: {subject}: {reasons}"),
-        _ => format!("{state}: {subject}, which was {previous}: {reasons}"),
-    }
 }
 
 /// Slack makes links and mentions of what stands in angle brackets, and asks for these three escapes.

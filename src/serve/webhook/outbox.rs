@@ -11,6 +11,7 @@ use crate::config::{TlsSettings, Trust, Url};
 use crate::model::{Cause, TlsFault, printable};
 use crate::render::prometheus::Posts;
 use crate::serve::Log;
+use crate::serve::changes::{Change, Told};
 use crate::serve::reply::JSON;
 use crate::transport::http::{Request, StatusCode};
 
@@ -23,14 +24,31 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const GIVE_UP_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
-pub(crate) struct Outbox(watch::Sender<Queue>);
+pub(crate) struct Outbox {
+    queue: watch::Sender<Queue>,
+    delivered: watch::Sender<Told>,
+}
+
+pub(super) struct Post {
+    pub body: Bytes,
+    pub changes: Vec<Change>,
+}
 
 #[derive(Default)]
 struct Queue {
-    waiting: VecDeque<Bytes>,
+    waiting: VecDeque<Post>,
     is_sending: bool,
     is_closed: bool,
+    /// When a post was last dropped, until that is made good.
+    dropped_at: Option<std::time::Instant>,
     counts: Posts,
+}
+
+impl Queue {
+    fn note_drop(&mut self) {
+        self.counts.dropped += 1;
+        self.dropped_at = Some(std::time::Instant::now());
+    }
 }
 
 struct Refusal {
@@ -39,69 +57,107 @@ struct Refusal {
 }
 
 impl Outbox {
+    /// For what an earlier process delivered.
+    pub(in crate::serve) fn resume(&self, delivered: Told) {
+        self.delivered.send_replace(delivered);
+    }
+
+    /// What the receiver knows.
+    pub(in crate::serve) fn delivered(&self) -> watch::Receiver<Told> {
+        self.delivered.subscribe()
+    }
+
+    /// Whether a post was dropped at least this long ago, and none is under way. It says so only once.
+    pub(super) fn take_drop(&self, now: std::time::Instant, ago: Duration) -> bool {
+        self.queue.send_if_modified(|queue| {
+            let is_idle = queue.waiting.is_empty() && !queue.is_sending;
+            queue
+                .dropped_at
+                .take_if(|at| is_idle && now.saturating_duration_since(*at) >= ago)
+                .is_some()
+        })
+    }
+
     /// It never waits.
-    pub fn push(&self, post: Bytes) {
-        self.0.send_modify(|queue| {
+    pub(super) fn push(&self, post: Post) {
+        self.queue.send_modify(|queue| {
             if queue.waiting.len() == MOST_WAITING {
                 queue.waiting.pop_front();
-                queue.counts.dropped += 1;
+                queue.note_drop();
             }
             queue.waiting.push_back(post);
         });
     }
 
     pub fn close(&self) {
-        self.0.send_modify(|queue| queue.is_closed = true);
+        self.queue.send_modify(|queue| queue.is_closed = true);
     }
 
     pub fn counts(&self) -> Posts {
-        self.0.borrow().counts
+        self.queue.borrow().counts
     }
 
     pub fn undelivered(&self) -> usize {
-        let queue = self.0.borrow();
+        let queue = self.queue.borrow();
         queue.waiting.len() + usize::from(queue.is_sending)
     }
 
     /// Returns once the outbox is closed and empty.
     pub async fn deliver(&self, url: &Url, log: Log) {
-        while let Some(post) = self.next().await {
-            let is_delivered = self.keep_trying(url, &post, log).await;
-            self.0.send_modify(|Queue { counts, is_sending, .. }| {
-                *is_sending = false;
-                *if is_delivered { &mut counts.delivered } else { &mut counts.dropped } += 1;
+        // The failure that the log last told of.
+        let mut logged = None;
+        while let Some(Post { body, changes }) = self.next().await {
+            let is_delivered = self.keep_trying(url, &body, &mut logged, log).await;
+            if is_delivered {
+                self.delivered
+                    .send_modify(|told| changes.iter().for_each(|change| told.note(change)));
+            }
+            self.queue.send_modify(|queue| {
+                queue.is_sending = false;
+                if is_delivered { queue.counts.delivered += 1 } else { queue.note_drop() }
             });
         }
     }
 
-    async fn next(&self) -> Option<Bytes> {
-        let mut changes = self.0.subscribe();
+    async fn next(&self) -> Option<Post> {
+        let mut changes = self.queue.subscribe();
         drop(changes.wait_for(|queue| queue.is_closed || !queue.waiting.is_empty()).await);
         let mut post = None;
-        self.0.send_modify(|queue| {
+        self.queue.send_modify(|queue| {
             post = queue.waiting.pop_front();
             queue.is_sending = post.is_some();
         });
         post
     }
 
-    async fn keep_trying(&self, url: &Url, post: &Bytes, log: Log) -> bool {
-        let (started, mut pause, mut logged) = (Instant::now(), FIRST_PAUSE, None);
+    async fn keep_trying(
+        &self,
+        url: &Url,
+        post: &Bytes,
+        logged: &mut Option<String>,
+        log: Log,
+    ) -> bool {
+        let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
         while let Err(Refusal { why, may_pass }) = attempt(url, post.clone()).await {
-            self.0.send_modify(|queue| queue.counts.failed += 1);
-            if !may_pass || started.elapsed() > GIVE_UP_AFTER {
-                log(&format!("a webhook post was dropped: {why}"));
-                return false;
+            self.queue.send_modify(|queue| queue.counts.failed += 1);
+            let gives_up = !may_pass || started.elapsed() > GIVE_UP_AFTER;
+            let line = match gives_up {
+                true => format!(
+                    "a webhook post was dropped: {why}. What still holds will be posted again"
+                ),
+                false => format!("a webhook post failed, and will be tried again: {why}"),
+            };
+            if logged.as_ref() != Some(&line) {
+                log(logged.insert(line));
             }
-            if logged.as_ref() != Some(&why) {
-                log(&format!("a webhook post failed, and will be tried again: {why}"));
-                logged = Some(why);
+            if gives_up {
+                return false;
             }
             sleep(pause).await;
             pause = (pause * 2).min(LONGEST_PAUSE);
         }
-        if logged.is_some() {
-            log("the webhook post has been delivered");
+        if logged.take().is_some() {
+            log("a webhook post has been delivered");
         }
         true
     }
@@ -127,6 +183,9 @@ async fn attempt(url: &Url, post: Bytes) -> Result<(), Refusal> {
 fn unreachable(cause: &Cause) -> Refusal {
     let fix = match cause {
         Cause::Tls(TlsFault::Untrusted { .. }) => "Name its authority's file in SSL_CERT_FILE",
+        Cause::Tls(TlsFault::Unfit { .. } | TlsFault::NameMismatch) => {
+            "Give the receiver an ordinary server certificate, with its host among the subject alternative names"
+        }
         _ => "Check the URL, and that this machine can reach it without a proxy",
     };
     Refusal { why: format!("{}. {fix}", printable(&cause.to_string())), may_pass: true }
@@ -139,8 +198,10 @@ mod tests {
     #[tokio::test]
     async fn a_full_outbox_drops_the_oldest_and_counts_it() {
         let outbox = Outbox::default();
-        (0..MOST_WAITING + 3).for_each(|number| outbox.push(number.to_string().into()));
+        (0..MOST_WAITING + 3).for_each(|number| {
+            outbox.push(Post { body: number.to_string().into(), changes: Vec::new() })
+        });
         assert_eq!((outbox.undelivered(), outbox.counts().dropped), (MOST_WAITING, 3));
-        assert_eq!(outbox.next().await.unwrap(), "3");
+        assert_eq!(outbox.next().await.unwrap().body, "3");
     }
 }

@@ -14,6 +14,10 @@ const TELLING_RUN: usize = 8;
 pub(super) fn no_reply(url: &Url, cause: &Cause, trust_fix: &str) -> Problem {
     let fix = match cause {
         Cause::Tls(TlsFault::Untrusted { .. }) => trust_fix,
+        Cause::Tls(TlsFault::CrlUnusable(problem)) => &problem.fix,
+        Cause::Tls(TlsFault::Unfit { .. } | TlsFault::Revoked { .. }) => {
+            "Have the service's certificate issued again, as an ordinary server certificate"
+        }
         Cause::Tls(_) => {
             "Check that the URL's host is one that its certificate names, and that the certificate is current"
         }

@@ -4,6 +4,7 @@ mod fallback;
 mod fault;
 mod host_name;
 mod identities;
+mod revocation;
 mod verifier;
 mod witness;
 
@@ -16,7 +17,7 @@ use rustls::pki_types::ServerName;
 use rustls::version::{TLS12, TLS13};
 use rustls::{ClientConfig, SupportedProtocolVersion};
 use tokio_rustls::TlsConnector;
-use verifier::Verifier;
+use verifier::{Rules, Verifier};
 use witness::Witness;
 
 use super::{Duplex, Stream};
@@ -31,15 +32,22 @@ pub(crate) struct TlsClient {
 }
 
 impl TlsClient {
+    /// For brokers.
     pub fn new(settings: &TlsSettings) -> Result<Self, TlsFault> {
+        Self::with_rules(settings, Rules::Java)
+    }
+
+    /// For token endpoints, AWS and webhooks. Only a trust store that the user named gets Java's leniency.
+    pub fn for_web_service(settings: &TlsSettings) -> Result<Self, TlsFault> {
+        let is_named = matches!(settings.trust, Trust::Store { .. });
+        Self::with_rules(settings, if is_named { Rules::Java } else { Rules::Webpki })
+    }
+
+    fn with_rules(settings: &TlsSettings, rules: Rules) -> Result<Self, TlsFault> {
         let provider = crypto_provider().ok_or(TlsFault::CpuUnsupported)?;
         let algorithms = provider.signature_verification_algorithms;
         Ok(Self {
-            verifier: Arc::new(Verifier::new(
-                &settings.trust,
-                settings.check_host_name,
-                algorithms,
-            )),
+            verifier: Arc::new(Verifier::new(settings, rules, algorithms)?),
             identities: Arc::new(Identities::load(&settings.identities, &provider)),
             versions: settings.versions,
             provider,

@@ -1,9 +1,12 @@
-//! Whether a broker's certificate is acceptable.
+//! Whether a server's certificate is acceptable.
 //!
-//! webpki judges first. The fallback may overrule it only for what Kafka's tutorials produce: X.509
+//! webpki judges first. Under [`Rules::Java`] the fallback may overrule it only for what Kafka's tutorials produce: X.509
 //! v1, a leaf marked as an authority, a leaf that is itself in the trust store, and a common name
 //! with no alternative names.
 
+use std::borrow::Cow;
+
+use jiff::Timestamp;
 use rustls::RootCertStore;
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::WebPkiSupportedAlgorithms;
@@ -12,14 +15,24 @@ use rustls::server::ParsedCertificate;
 use rustls::{DigitallySignedStruct, SignatureScheme};
 
 use super::fallback::{self, Path};
-use super::{fault, host_name};
-use crate::config::{Certificate, Trust};
+use super::{fault, host_name, revocation};
+use crate::config::{Certificate, CrlFile, TlsSettings, Trust, system_roots};
 use crate::model::TlsFault;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Rules {
+    /// webpki alone decides.
+    Webpki,
+    /// What webpki refuses and Java accepts goes to the fallback.
+    Java,
+}
 
 #[derive(Debug)]
 pub(super) struct Verifier {
     /// `None` accepts any certificate.
     anchors: Option<Anchors>,
+    rules: Rules,
+    crls: Option<CrlFile>,
     check_host_name: bool,
     algorithms: WebPkiSupportedAlgorithms,
 }
@@ -33,16 +46,17 @@ struct Anchors {
 
 impl Verifier {
     pub fn new(
-        trust: &Trust,
-        check_host_name: bool,
+        settings: &TlsSettings,
+        rules: Rules,
         algorithms: WebPkiSupportedAlgorithms,
-    ) -> Self {
-        let anchors = match trust {
+    ) -> Result<Self, TlsFault> {
+        let anchors = match &settings.trust {
             Trust::Anyone => None,
             Trust::Store { certificates, .. } => Some(Anchors::of(certificates)),
-            Trust::System => Some(Anchors::of_system()),
+            Trust::System => Some(Anchors::of_system()?),
         };
-        Self { anchors, check_host_name, algorithms }
+        let (crls, check_host_name) = (settings.crls.clone(), settings.check_host_name);
+        Ok(Self { anchors, rules, crls, check_host_name, algorithms })
     }
 
     /// The last two are offered only so that a broker with such a key shows it, and we can say so.
@@ -64,30 +78,73 @@ impl Verifier {
         fallback::check_key(&leaf)?;
         let presented: Vec<_> =
             presented.iter().filter_map(|der| Certificate::parse(der)).collect();
-        let find_path = || Path::find(&leaf, &presented, &anchors.all, now, self.algorithms.all);
+        match self.rules {
+            Rules::Webpki => self.verify_by_webpki(&leaf, &presented, anchors, name, now)?,
+            Rules::Java => self.verify_like_java(&leaf, &presented, anchors, name, now)?,
+        }
+        let Some(crls) = &self.crls else { return Ok(()) };
+        let now = i64::try_from(now.as_secs()).ok().and_then(|it| Timestamp::from_second(it).ok());
+        let others = anchors.all.iter().chain(&presented);
+        revocation::check(crls, &leaf, others, now.unwrap_or(Timestamp::MAX), self.algorithms.all)
+    }
+
+    fn verify_by_webpki(
+        &self,
+        leaf: &Certificate,
+        presented: &[Certificate],
+        anchors: &Anchors,
+        name: &ServerName<'_>,
+        now: UnixTime,
+    ) -> Result<(), TlsFault> {
+        if leaf.is_version_1() || leaf.is_ca() {
+            // webpki refuses both, but in words that name no cause.
+            let what = if leaf.is_ca() { "marked as a CA's (CA:TRUE)" } else { "X.509 version 1" };
+            return Err(TlsFault::Unfit {
+                detail: format!("it is {what}, which a web server's may not be"),
+            });
+        }
+        let der = CertificateDer::from(leaf.der());
+        let mut roots = Cow::Borrowed(&anchors.roots);
+        if anchors.holds(leaf) {
+            // One that signed itself is then its own issuer, and nobody else's.
+            roots.to_mut().add_parsable_certificates([der.clone()]);
+        }
+        self.verify_chain(&der, presented, &roots, now)?;
+        fallback::check_purpose(leaf)?;
+        let is_named = !self.check_host_name || webpki_knows_name(&der, name);
+        if is_named { Ok(()) } else { Err(TlsFault::NameMismatch) }
+    }
+
+    fn verify_like_java(
+        &self,
+        leaf: &Certificate,
+        presented: &[Certificate],
+        anchors: &Anchors,
+        name: &ServerName<'_>,
+        now: UnixTime,
+    ) -> Result<(), TlsFault> {
+        let der = CertificateDer::from(leaf.der());
+        let find_path = || Path::find(leaf, presented, &anchors.all, now, self.algorithms.all);
         // Of a certificate that it holds itself, Java checks only the name: not even the dates.
-        let is_pinned = anchors.all.iter().any(|trusted| trusted.der() == leaf.der());
+        let is_pinned = anchors.holds(leaf);
         let is_for_webpki = !(is_pinned || leaf.is_version_1() || leaf.is_ca());
         if is_for_webpki {
             // Where the fallback refuses too, it can say better why.
-            self.verify_chain(leaf_der, &presented, anchors, now).map_err(|fault| match fault {
-                TlsFault::OutsideValidity => fault,
-                _ => find_path().err().unwrap_or(fault),
-            })?;
+            self.verify_chain(&der, presented, &anchors.roots, now).map_err(
+                |fault| match fault {
+                    TlsFault::OutsideValidity => fault,
+                    _ => find_path().err().unwrap_or(fault),
+                },
+            )?;
         } else if !is_pinned {
             find_path()?.require_plain()?;
         }
         if !is_pinned {
-            fallback::check_purpose(&leaf)?;
+            fallback::check_purpose(leaf)?;
         }
-        let webpki_knows_name = || {
-            ParsedCertificate::try_from(leaf_der)
-                .and_then(|it| verify_server_name(&it, name))
-                .is_ok()
-        };
-        if !self.check_host_name || is_for_webpki && webpki_knows_name() {
+        if !self.check_host_name || is_for_webpki && webpki_knows_name(&der, name) {
             Ok(())
-        } else if !host_name::matches(&leaf, name) {
+        } else if !host_name::matches(leaf, name) {
             Err(TlsFault::NameMismatch)
         } else if is_for_webpki {
             // webpki has not held this name to any name constraints.
@@ -101,13 +158,13 @@ impl Verifier {
         &self,
         leaf: &CertificateDer<'_>,
         presented: &[Certificate],
-        anchors: &Anchors,
+        roots: &RootCertStore,
         now: UnixTime,
     ) -> Result<(), TlsFault> {
         // webpki looks at neither an issuer's key usage nor the size of its key.
         let issuers = presented.iter().filter(|it| it.may_sign_certificates() && has_fit_key(it));
         let issuers: Vec<CertificateDer<'_>> = issuers.map(|issuer| issuer.der().into()).collect();
-        let (roots, algorithms) = (&anchors.roots, self.algorithms.all);
+        let algorithms = self.algorithms.all;
         ParsedCertificate::try_from(leaf)
             .and_then(|leaf| {
                 verify_server_cert_signed_by_trust_anchor(&leaf, roots, &issuers, now, algorithms)
@@ -147,6 +204,10 @@ impl Verifier {
     }
 }
 
+fn webpki_knows_name(leaf: &CertificateDer<'_>, name: &ServerName<'_>) -> bool {
+    ParsedCertificate::try_from(leaf).and_then(|it| verify_server_name(&it, name)).is_ok()
+}
+
 fn has_fit_key(certificate: &Certificate) -> bool {
     certificate.unsupported_key().is_none()
 }
@@ -167,12 +228,18 @@ impl Anchors {
         Self { roots, all }
     }
 
-    fn of_system() -> Self {
-        let mut anchors = Self::of(&rustls_native_certs::load_native_certs().certs);
+    fn holds(&self, certificate: &Certificate) -> bool {
+        self.all.iter().any(|trusted| trusted.der() == certificate.der())
+    }
+
+    fn of_system() -> Result<Self, TlsFault> {
+        let roots = system_roots()
+            .map_err(|problem| TlsFault::Untrusted { detail: problem.to_string() })?;
+        let mut anchors = Self::of(&roots);
         if anchors.all.is_empty() {
             anchors.roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
         }
-        anchors
+        Ok(anchors)
     }
 }
 
@@ -188,13 +255,19 @@ mod tests {
     }
 
     fn verify(chain: &str, trusted: &str, host: &str) -> Result<(), TlsFault> {
+        verify_by(Rules::Java, chain, trusted, host)
+    }
+
+    fn verify_by(rules: Rules, chain: &str, trusted: &str, host: &str) -> Result<(), TlsFault> {
         let trusted = certificates(trusted).iter().map(|der| der.to_vec()).collect();
         let trust = Trust::Store { source: String::new(), certificates: trusted };
         let algorithms =
             crate::config::crypto_provider().unwrap().signature_verification_algorithms;
         let name = host.replace('-', "unchecked").try_into().unwrap();
         let chain = certificates(chain);
-        Verifier::new(&trust, host != "-", algorithms).verify(
+        let mut settings = TlsSettings::trusting(trust);
+        settings.check_host_name = host != "-";
+        Verifier::new(&settings, rules, algorithms)?.verify(
             &chain[0],
             &chain[1..],
             &name,
@@ -216,6 +289,29 @@ mod tests {
                 Err(_) => "tls-incompatible",
             };
             assert_eq!(verdict, cells[4], "{row}: {outcome:?}");
+            let by_webpki = verify_by(Rules::Webpki, cells[0], cells[1], cells[2]);
+            assert!(outcome.is_ok() || by_webpki.is_err(), "{row}");
+        }
+    }
+
+    #[test]
+    fn webpki_alone_refuses_all_that_the_fallback_is_for() {
+        for (chain, trusted, refusal) in [
+            ("by-middle+middle", "root", None),
+            ("self-signed", "self-signed", None),
+            ("v1-by-root", "root", Some("X.509 version 1")),
+            ("ca-leaf", "root", Some("CA:TRUE")),
+            ("cn-only", "root", Some("for another name")),
+            ("self-expired", "self-expired", Some("period of validity")),
+            ("by-root", "by-root", Some("not among the trusted")),
+        ] {
+            assert_eq!(verify(chain, trusted, "kafka.test"), Ok(()), "{chain}");
+            match (verify_by(Rules::Webpki, chain, trusted, "kafka.test"), refusal) {
+                (Err(fault), Some(why)) => {
+                    assert!(fault.to_string().contains(why), "{chain}: {fault}")
+                }
+                (outcome, _) => assert_eq!((outcome, refusal), (Ok(()), None), "{chain}"),
+            }
         }
     }
 

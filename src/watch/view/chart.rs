@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::text::{self, DOUBT, FAINT, grouped, span};
 use crate::model::Point;
-use crate::render::portion::seconds;
+use crate::render::words::seconds;
 
 const BARS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 const UNKNOWN: &str = "·";

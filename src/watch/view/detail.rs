@@ -7,10 +7,12 @@ use ratatui::text::{Line, Span};
 use super::table::{self, Column};
 use super::text::{self, ACCENT, CHOSEN, DOUBT, FAINT, PLAIN, STRONG, grouped, or_dash, span};
 use super::{chart, findings};
-use crate::analysis::{Coverage, Flow, GroupReport, MemberReport, PartitionReport, Report, Total};
+use crate::analysis::{
+    Coverage, Flow, GroupReport, MemberReport, PartitionReport, Report, Summary,
+};
 use crate::model::counted;
 use crate::render::Note;
-use crate::render::portion::{MemberPortion, Portion, by_member, nobody, seconds};
+use crate::render::words::{nobody, seconds};
 use crate::watch::app::Detail;
 use crate::watch::board::{Board, Figures, SortKey};
 
@@ -18,7 +20,7 @@ pub fn draw(board: &Board, detail: &mut Detail, area: Rect, buffer: &mut Buffer)
     let (report, found) = (board.report(), board.findings(Some(&detail.group)));
     let group = board.group_named(&detail.group);
     let chart_height = if area.height >= 18 { (area.height / 4).min(12) } else { 0 };
-    let rows = group.map_or(0, |(group, _)| group.total.partitions);
+    let rows = group.map_or(0, |(group, _)| group.partitions().len());
     let pane =
         findings::pane_height(found.len(), rows + usize::from(chart_height) + 4, area.height);
     let [top, chart, rule, table, pane] = Layout::vertical([
@@ -29,7 +31,7 @@ pub fn draw(board: &Board, detail: &mut Detail, area: Rect, buffer: &mut Buffer)
         Constraint::Length(pane),
     ])
     .areas(area);
-    let health = group.and_then(|(_, figures)| figures.motion).map(|motion| motion.health);
+    let health = group.and_then(|(_, figures)| figures.health);
     let style = health.map_or(FAINT, text::health_style);
     chart::draw(board.round.trail.of(&detail.group), style, chart, buffer);
     findings::pane(&found, pane, buffer);
@@ -46,16 +48,16 @@ pub fn draw(board: &Board, detail: &mut Detail, area: Rect, buffer: &mut Buffer)
 
     let height = table.height.saturating_sub(1);
     let (shown, count) = if detail.shows_members {
-        let members = by_member(report, group);
+        let members = group.by_member();
         let shown = detail.scroll.fit(members.len(), height, None);
         let rows = members.get(shown.clone()).unwrap_or_default();
         table::draw(&member_columns(report, group), rows, None, table, buffer);
         (shown, members.len())
     } else {
-        let partitions = board.partitions(group, detail.sort);
+        let partitions = Board::partitions(group, detail.sort);
         let shown = detail.scroll.fit(partitions.len(), height, None);
         let rows = partitions.get(shown.clone()).unwrap_or_default();
-        table::draw(&partition_columns(report, group), rows, Some(detail.sort), table, buffer);
+        table::draw(&partition_columns(report), rows, Some(detail.sort), table, buffer);
         (shown, partitions.len())
     };
     let tab = |title, is_open| span(title, if is_open { CHOSEN } else { FAINT });
@@ -65,96 +67,99 @@ pub fn draw(board: &Board, detail: &mut Detail, area: Rect, buffer: &mut Buffer)
 }
 
 fn identity(name: Span<'static>, group: GroupReport<'_>, width: usize) -> Line<'static> {
-    let state_style = if group.group.is_rebalancing() { DOUBT } else { PLAIN };
+    let state_style = if group.is_rebalancing() { DOUBT } else { PLAIN };
     let parts = [
         Some(name),
         Some(text::note(&Note::of_group(group))).filter(|note| note.width() > 0),
         group.state().map(|state| span(state, state_style)),
         group.member_count().map(|count| span(counted(count, "member"), PLAIN)),
         group.group_type().map(|kind| span(kind, PLAIN)),
-        group.group.coordinator.map(|id| span(format!("coordinator {id}"), PLAIN)),
+        group.coordinator().map(|id| span(format!("coordinator {id}"), PLAIN)),
     ];
     text::joined(parts.into_iter().flatten().map(Line::from), " · ", width)
 }
 
 fn figures_line(
     group: GroupReport<'_>,
-    Figures { age, motion }: Figures,
+    Figures { age, health }: Figures,
     width: usize,
 ) -> Line<'static> {
     let labelled = |label: &str, value| Line::from(vec![span(format!("{label} "), FAINT), value]);
     let rate = |label, rate: Option<f64>| {
         Some(labelled(label, span(format!("{}/s", text::rate(rate?)), PLAIN)))
     };
-    let eta = motion.and_then(|motion| motion.eta);
+    let summary = group.summary();
+    let flow = summary.flow().unwrap_or_default();
     let parts = [
-        motion.map(|motion| text::health(Some(motion.health)).into()),
-        Some(labelled("lag", text::lag(group.total))),
+        health.map(|health| text::health(Some(health)).into()),
+        Some(labelled("lag", text::lag(&summary))),
         age.map(|age| labelled("age", text::age(Some(age)))),
-        rate("in", motion.and_then(|motion| motion.produce_rate)),
-        rate("out", motion.and_then(|motion| motion.consume_rate)),
-        eta.map(|eta| labelled("ETA", span(seconds(eta), STRONG))),
+        rate("in", flow.produce_rate),
+        rate("out", flow.consume_rate),
+        summary.eta().map(|eta| labelled("ETA", span(seconds(eta), STRONG))),
     ];
     text::joined(parts.into_iter().flatten(), "  ", width)
 }
 
-fn age_cell(report: &Report, portion: &Portion<'_>) -> Span<'static> {
-    if report.shows_ages() { text::age(portion.age()) } else { Span::default() }
+fn age_cell(report: &Report, summary: &Summary<'_>) -> Span<'static> {
+    if report.shows_ages() { text::age(summary.age()) } else { Span::default() }
 }
 
-fn partition_columns<'a>(
-    report: &'a Report,
-    group: GroupReport<'a>,
-) -> Vec<Column<'a, PartitionReport<'a>>> {
-    type Row<'a> = PartitionReport<'a>;
+type PartitionRow<'a> = (PartitionReport<'a>, Summary<'a>);
+
+fn partition_columns<'a>(report: &'a Report) -> Vec<Column<'a, PartitionRow<'a>>> {
+    type Row<'a> = PartitionRow<'a>;
     let member = |title, least, part: fn(MemberReport<'a>) -> &'a str| {
-        Column::name(title, least, move |row: &Row<'a>| span(row.member.map_or("", part), PLAIN))
+        Column::name(title, least, move |(row, _): &Row<'a>| {
+            span(row.member.map_or("", part), PLAIN)
+        })
     };
     let rate = |title, pick: fn(Flow) -> Option<f64>| {
-        Column::figure(title, 5, move |row: &Row<'a>| {
-            or_dash(report.flow(group, &[*row]).and_then(pick).map(text::rate))
+        Column::figure(title, 5, move |(_, own): &Row<'a>| {
+            or_dash(own.flow().and_then(pick).map(text::rate))
         })
     };
     vec![
-        Column::name("PARTITION", 18, |row: &Row<'_>| {
+        Column::name("PARTITION", 18, |(row, _): &Row<'_>| {
             span(format!("{}-{}", row.topic, row.partition), PLAIN)
         })
         .sorts(SortKey::Name),
-        Column::word("HEALTH", 14, move |row| text::health(report.health_of(group, row)))
+        Column::word("HEALTH", 14, |(_, own): &Row<'_>| text::health(own.health()))
             .sorts(SortKey::Health)
             .expendable(9),
-        Column::figure("LAG", 7, |row| text::lag(Total::of([*row]))).sorts(SortKey::Lag),
-        Column::figure("AGE", 7, move |row| {
-            age_cell(report, &Portion::of(report, group, vec![*row]))
-        })
-        .sorts(SortKey::Age)
-        .expendable(8),
+        Column::figure("LAG", 7, |(_, own): &Row<'_>| text::lag(own)).sorts(SortKey::Lag),
+        Column::figure("AGE", 7, |(_, own): &Row<'_>| age_cell(report, own))
+            .sorts(SortKey::Age)
+            .expendable(8),
         rate("IN/s", |flow| flow.produce_rate).expendable(3),
         rate("OUT/s", |flow| flow.consume_rate).expendable(3),
-        Column::figure("COMMITTED", 0, |row: &Row<'_>| or_dash(row.committed)).expendable(5),
-        Column::figure("LOG-END", 0, |row: &Row<'_>| or_dash(row.log_end)).expendable(4),
+        Column::figure("COMMITTED", 0, |(row, _): &Row<'_>| or_dash(row.committed)).expendable(5),
+        Column::figure("LOG-END", 0, |(row, _): &Row<'_>| or_dash(row.log_end)).expendable(4),
         member("CLIENT-ID", 14, |member| member.client_id).expendable(6),
         member("HOST", 16, |member| member.host).expendable(2),
-        Column::note(16, |row| text::note(&Note::of_partition(row))).expendable(7),
+        Column::note(16, |(row, own): &Row<'_>| text::note(&Note::of_partition(row, own)))
+            .expendable(7),
     ]
 }
+
+type MemberRow<'a> = (Option<MemberReport<'a>>, Summary<'a>);
 
 fn member_columns<'a>(
     report: &'a Report,
     group: GroupReport<'a>,
-) -> Vec<Column<'a, MemberPortion<'a>>> {
-    type Row<'a> = MemberPortion<'a>;
+) -> Vec<Column<'a, MemberRow<'a>>> {
+    type Row<'a> = MemberRow<'a>;
     let client = move |(member, _): &Row<'_>| {
         member.map_or_else(|| span(nobody(group), FAINT), |member| span(member.client_id, PLAIN))
     };
     let part = |title, part: fn(MemberReport<'a>) -> &'a str| {
         Column::name(title, 16, move |(member, _): &Row<'a>| span(member.map_or("", part), PLAIN))
     };
-    let count = |(_, own): &Row<'_>| span(grouped(own.total.partitions), PLAIN);
+    let count = |(_, own): &Row<'_>| span(grouped(own.partitions()), PLAIN);
     vec![
         Column::name("CLIENT-ID", 16, client),
         Column::word("HEALTH", 14, |(_, own): &Row<'_>| text::health(own.health())).expendable(5),
-        Column::figure("LAG", 7, |(_, own): &Row<'_>| text::lag(own.total)),
+        Column::figure("LAG", 7, |(_, own): &Row<'_>| text::lag(own)),
         Column::figure("AGE", 7, |(_, own): &Row<'_>| age_cell(report, own)).expendable(3),
         Column::figure("PARTITIONS", 0, count).expendable(2),
         part("HOST", |member| member.host).expendable(4),

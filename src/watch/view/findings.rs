@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthChar;
 
 use super::text::{self, ACCENT, BAD, CHOSEN, DOUBT, FAINT, GOOD, PLAIN, STRONG, grouped, span};
-use crate::analysis::{Coverage, Report, hidden_cause};
+use crate::analysis::{Coverage, Report};
 use crate::findings::{Finding, Severity};
 use crate::model::{counted, printable};
 use crate::render::findings::{count_by_severity, label};
@@ -78,7 +78,7 @@ pub fn instead_of_groups(report: &Report, area: Rect, buffer: &mut Buffer) {
             .into_iter()
             .chain(in_full(finding, area.width.into()))
     });
-    let hidden = hidden_cause(&report.options, report.findings(), &report.silenced);
+    let hidden = report.hidden_cause();
     let hidden = hidden.map(|cause| span(cause, DOUBT).into());
     text::draw([lead.into()].into_iter().chain(hidden).chain(findings), area, buffer);
 }

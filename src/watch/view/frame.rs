@@ -7,10 +7,10 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::text::{self, ACCENT, BAD, CHOSEN, DOUBT, FAINT, PLAIN, STRONG, span};
-use crate::analysis::Coverage;
+use crate::analysis::{Coverage, Report};
 use crate::model::{counted, human_duration};
 use crate::monitor::Round;
-use crate::render::portion::seconds;
+use crate::render::words::seconds;
 use crate::watch::app::App;
 use crate::watch::scroll::Scroll;
 
@@ -33,7 +33,7 @@ const HELP: [(&str, &str); 21] = [
     ("LAG", "Offsets left to read; >= means that part is unknown"),
     ("TREND", "Lag in each round, from its least to its greatest; · is unknown"),
     ("AGE", "How long ago the first unread record was written"),
-    ("IN/s OUT/s", "Offsets produced and consumed a second, over up to 30 minutes"),
+    ("IN/s OUT/s", "Offsets produced and consumed a second, over the latest commits"),
     ("ETA", "The time until it has caught up, at these rates"),
     ("", ""),
     ("unknown", "No commit has been seen yet, one is late, or part is unreadable"),
@@ -44,7 +44,7 @@ const HELP: [(&str, &str); 21] = [
 pub fn header(app: &App, now: Instant, area: Rect, buffer: &mut Buffer) {
     let round = app.board.as_ref().map(|board| &*board.round);
     let status = round.map(|round| status(app, round, now)).unwrap_or_default();
-    let cluster = round.and_then(|round| round.report.snapshot.cluster.as_ref());
+    let report = round.map(|round| &round.report);
     let coverage = round.and_then(|round| match round.report.coverage() {
         Coverage::Partial => Some(span("part is unreadable", BAD)),
         Coverage::Unverified => Some(span("some may be hidden", DOUBT)),
@@ -53,8 +53,8 @@ pub fn header(app: &App, now: Instant, area: Rect, buffer: &mut Buffer) {
     let parts = [
         Some(span("lagprobe", STRONG)),
         coverage,
-        cluster.and_then(|cluster| cluster.id.as_ref()).map(|id| span(id, FAINT)),
-        cluster.map(|cluster| span(counted(cluster.brokers.len(), "broker"), FAINT)),
+        report.and_then(Report::cluster_id).map(|id| span(id, FAINT)),
+        report.and_then(Report::brokers).map(|all| span(counted(all.len(), "broker"), FAINT)),
     ];
     let room = usize::from(area.width).saturating_sub(status.width() + 2);
     text::draw(
@@ -69,7 +69,7 @@ pub fn header(app: &App, now: Instant, area: Rect, buffer: &mut Buffer) {
 fn status(app: &App, round: &Round, now: Instant) -> Span<'static> {
     let waited = now.saturating_duration_since(round.finished);
     let age = seconds(waited + round.took);
-    let clock = round.report.snapshot.taken_at.strftime("%H:%M:%S UTC");
+    let clock = round.report.taken_at().strftime("%H:%M:%S UTC");
     if app.is_paused {
         span(format!(" PAUSED, {age} old "), CHOSEN.patch(DOUBT))
     } else if waited + round.took > app.interval * 2 + GRACE {

@@ -7,9 +7,9 @@ use ratatui::text::{Line, Span};
 use super::table::{self, Column};
 use super::text::{self, ACCENT, CHOSEN, FAINT, PLAIN, STRONG, grouped, or_dash, span};
 use super::{chart, findings};
-use crate::analysis::{Coverage, GroupReport, Motion, Report, Total};
+use crate::analysis::{Flow, GroupReport};
 use crate::model::counted;
-use crate::render::portion::seconds;
+use crate::render::words::seconds;
 use crate::render::{Note, Weight};
 use crate::watch::app::GroupList;
 use crate::watch::board::{Board, Figures, SortKey};
@@ -59,10 +59,10 @@ pub fn draw(board: &Board, list: &mut GroupList, area: Rect, buffer: &mut Buffer
 }
 
 fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
-    let health = |row: &Row<'_>| row.figures.motion.map(|motion| motion.health);
-    let rate = |title, pick: fn(Motion) -> Option<f64>| {
+    let health = |row: &Row<'_>| row.figures.health;
+    let rate = |title, pick: fn(Flow) -> Option<f64>| {
         Column::figure(title, 5, move |row: &Row<'_>| {
-            or_dash(row.figures.motion.and_then(pick).map(text::rate))
+            or_dash(row.group.summary().flow().and_then(pick).map(text::rate))
         })
     };
     let name = |row: &Row<'_>| span(row.group.name(), if row.is_chosen { CHOSEN } else { PLAIN });
@@ -77,11 +77,9 @@ fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
     let age = |row: &Row<'_>| {
         if board.report().shows_ages() { text::age(row.figures.age) } else { Span::default() }
     };
-    let eta =
-        |row: &Row<'_>| or_dash(row.figures.motion.and_then(|motion| motion.eta).map(seconds));
+    let eta = |row: &Row<'_>| or_dash(row.group.summary().eta().map(seconds));
     let report = board.report();
-    let has_eta =
-        report.groups().any(|group| report.motion(group).is_some_and(|it| it.eta.is_some()));
+    let has_eta = report.groups().any(|group| group.summary().eta().is_some());
     // An aside is not worth the room that a column takes from the others.
     let note = |row: &Row<'_>| match Note::of_group(row.group) {
         note if note.weight == Weight::Aside => Span::default(),
@@ -94,11 +92,12 @@ fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
         Column::word("HEALTH", 14, move |row| text::health(health(row)))
             .sorts(SortKey::Health)
             .expendable(9),
-        Column::figure("LAG", 9, |row: &Row<'_>| text::lag(row.group.total)).sorts(SortKey::Lag),
+        Column::figure("LAG", 9, |row: &Row<'_>| text::lag(&row.group.summary()))
+            .sorts(SortKey::Lag),
         Column::picture("TREND", 8, trend).wishing(30).expendable(7),
         Column::figure("AGE", 7, age).sorts(SortKey::Age).expendable(8),
-        rate("IN/s", |motion| motion.produce_rate).expendable(5),
-        rate("OUT/s", |motion| motion.consume_rate).expendable(5),
+        rate("IN/s", |flow| flow.produce_rate).expendable(5),
+        rate("OUT/s", |flow| flow.consume_rate).expendable(5),
         Column::figure("ETA", 7, eta).expendable(if has_eta { 6 } else { 3 }),
         Column::figure("MEMBERS", 0, |row: &Row<'_>| or_dash(row.group.member_count()))
             .expendable(2),
@@ -109,24 +108,11 @@ fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
 fn overview(board: &Board, width: usize) -> Line<'static> {
     let report = board.report();
     let count = Line::from(span(counted(grouped(report.groups().len()), "group"), STRONG));
-    let lag = Line::from(vec![span("lag ", FAINT), text::lag(total(report))]);
+    let lag =
+        Line::from(vec![span("lag ", FAINT), text::amount(report.total_lag(), report.coverage())]);
     let healths = board.healths.iter().rev().map(|(&health, &count)| {
         let word = text::health(Some(health));
         Line::from(span(format!("{} {}", grouped(count), word.content), word.style))
     });
     text::joined([count, lag].into_iter().chain(healths), "  ", width)
-}
-
-/// A sum that may lack whole groups is a lower bound too.
-fn total(report: &Report) -> Total {
-    let mut lags = report.groups().filter_map(|group| group.lag());
-    let lag = lags.next().and_then(|first| lags.try_fold(first, u64::checked_add));
-    let is_whole = report.coverage() == Coverage::Complete;
-    Total {
-        lag,
-        partitions: report.groups().map(|group| group.total.partitions).sum(),
-        unknown: report.groups().map(|group| group.unknown_partitions().filter(|_| is_whole)).sum(),
-        coverage: report.coverage(),
-        is_plain: report.groups().all(|group| group.total.is_plain),
-    }
 }

@@ -8,7 +8,7 @@ use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use crate::analysis::{Age, Coverage, Health, Total};
+use crate::analysis::{Age, Coverage, Figure, Health, Summary};
 use crate::model::printable;
 use crate::render::{Note, Weight, shorten};
 
@@ -109,23 +109,23 @@ pub fn rate(rate: f64) -> String {
     format!("{scaled:.*}{unit}", usize::from(scaled < 9.95))
 }
 
-pub fn lag(total: Total) -> Span<'static> {
-    let text = match total.lag {
-        None if total.is_bare() => return span("-", FAINT),
-        None => "unknown".into(),
-        Some(lag) => format!("{}{}", if total.is_lower_bound() { ">=" } else { "" }, grouped(lag)),
+pub fn lag(summary: &Summary<'_>) -> Span<'static> {
+    amount(summary.lag(), summary.coverage())
+}
+
+pub fn amount(amount: Option<Figure<u64>>, coverage: Coverage) -> Span<'static> {
+    let Some(amount) = amount else { return span("-", FAINT) };
+    let style = match amount.exact() {
+        Some(0) => FAINT,
+        Some(_) => STRONG,
+        None if coverage >= Coverage::Partial => BAD,
+        None => DOUBT,
     };
-    let style = match total.coverage {
-        Coverage::Partial | Coverage::None => BAD,
-        _ if total.is_lower_bound() => DOUBT,
-        _ if total.lag == Some(0) => FAINT,
-        _ => STRONG,
-    };
-    span(text, style)
+    span(grouped(amount), style)
 }
 
 pub fn age(age: Option<Age>) -> Span<'static> {
-    match age.map(|age| (age, age.value)) {
+    match age.map(|age| (age, age.figure().exact())) {
         None => span("-", FAINT),
         Some((age, None)) => span(age, DOUBT),
         Some((age, Some(Duration::ZERO))) => span(age, FAINT),

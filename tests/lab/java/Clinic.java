@@ -6,18 +6,29 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.tools.StorageTool;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewPartitionReassignment;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.KafkaShareConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.quota.ClientQuotaAlteration;
 import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.common.utils.internals.Exit;
@@ -68,9 +79,10 @@ final class Clinic {
             case "kafka-consumer-groups.sh" -> ConsumerGroupCommand.main(args);
             case "kafka-streams-groups.sh" -> StreamsGroupCommand.main(args);
             case "kafka-topics.sh" -> TopicCommand.main(args);
-            case "fill" -> fill(args[0], Integer.parseInt(args[1]));
+            case "fill" -> fill(args[0], Arrays.stream(args).skip(1).mapToInt(Integer::parseInt).toArray());
             case "trim" -> trim(args[0], Long.parseLong(args[1]));
-            case "commit" -> cluster.admin.alterConsumerGroupOffsets(args[0], Cluster.offsets(args[1], Long.parseLong(args[2]))).all().get();
+            case "commit" -> commit(args[0], args[1], new OffsetAndMetadata(Long.parseLong(args[2]), args.length > 3 ? args[3] : ""));
+            case "share" -> share(args[0], args[1], Integer.parseInt(args[2]));
             case "join" -> members.put(args[0], cluster.join(args[0], args[1], List.of(args[2]), Map.of()));
             case "leave" -> members.remove(args[0]).close();
             case "stream" -> stream(args[0], args[1]).close();
@@ -78,15 +90,46 @@ final class Clinic {
             case "throttle" -> throttle(args[0], Double.parseDouble(args[1]));
             case "await-brokers" -> Cluster.await(
                 "the brokers", () -> cluster.admin.describeCluster().nodes().get().size() == Integer.parseInt(args[0]));
+            case "await-partitions" -> Cluster.await("the partitions", () -> cluster.admin.listOffsets(Map.of(
+                new TopicPartition(args[0], Integer.parseInt(args[1]) - 1), OffsetSpec.latest())).all().get() != null);
             case "unregister" -> cluster.admin.unregisterBroker(Integer.parseInt(args[0])).all().get();
+            case "prefer" -> prefer(new TopicPartition(args[0], 0), Arrays.stream(args[1].split(",")).map(Integer::valueOf).toList());
+            case "elect" -> cluster.admin.electLeaders(ElectionType.PREFERRED, Set.of(new TopicPartition(args[0], 0))).all().get();
+            case "min-isr" -> cluster.admin.incrementalAlterConfigs(Map.of(
+                new ConfigResource(ConfigResource.Type.TOPIC, args[0]),
+                List.of(new AlterConfigOp(new ConfigEntry("min.insync.replicas", args[1]), AlterConfigOp.OpType.SET)))).all().get();
             default -> throw new IllegalArgumentException("no such command: " + command);
         }
     }
 
-    private static void fill(String topic, int count) throws Exception {
+    private static void fill(String topic, int... counts) throws Exception {
         try (Producer<String, String> producer = cluster.producer()) {
-            Cluster.send(producer, topic, count);
+            Cluster.send(producer, topic, counts);
         }
+    }
+
+    /** Retried, since the coordinator may not have heard of a new topic yet. */
+    private static void commit(String group, String topic, OffsetAndMetadata commit) throws Exception {
+        Cluster.await("the commit", () -> {
+            cluster.admin.alterConsumerGroupOffsets(group, Map.of(new TopicPartition(topic, 0), commit)).all().get();
+            return true;
+        });
+    }
+
+    /** A member of a share group acknowledges so many records from the start, and leaves. */
+    private static void share(String group, String topic, int count) throws Exception {
+        var fromEarliest = new AlterConfigOp(new ConfigEntry("share.auto.offset.reset", "earliest"), AlterConfigOp.OpType.SET);
+        cluster.admin.incrementalAlterConfigs(Map.of(new ConfigResource(ConfigResource.Type.GROUP, group), List.of(fromEarliest))).all().get();
+        try (var member = new KafkaShareConsumer<>(cluster.config("group.id", group), new StringDeserializer(), new StringDeserializer())) {
+            member.subscribe(List.of(topic));
+            for (int seen = 0; seen < count; ) seen += member.poll(Cluster.POLL).count();
+            member.commitSync();
+        }
+    }
+
+    /** Puts the replicas in this order, which leaves the leader as it is. */
+    private static void prefer(TopicPartition partition, List<Integer> replicas) throws Exception {
+        cluster.admin.alterPartitionReassignments(Map.of(partition, Optional.of(new NewPartitionReassignment(replicas)))).all().get();
     }
 
     private static void trim(String topic, long offset) throws Exception {

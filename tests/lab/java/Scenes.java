@@ -117,13 +117,15 @@ final class Scenes {
         repeat(() -> consumer.poll(Cluster.POLL), consumer::close);
     }
 
-    /** One step forward and ten back. */
     private static void rewind() throws Exception {
         Consumer<String, String> consumer = join("scene-rewound", BACKLOG, 1);
         TopicPartition partition = new TopicPartition(FLOW, 0);
+        long first = consumer.position(partition), started = System.currentTimeMillis();
         repeat(() -> {
             consumer.poll(Cluster.POLL);
-            consumer.seek(partition, consumer.position(partition) - 10);
+            // It goes forward for three seconds, and then much further back.
+            long tenths = (System.currentTimeMillis() - started) / 100;
+            consumer.seek(partition, first - tenths / 30 * 100 + tenths % 30);
             consumer.commitSync();
         }, consumer::close);
     }

@@ -76,7 +76,7 @@ fn each_user_and_group_gets_its_own_diagnosis() {
         ("partial", "-g mixed-idle", "warning topics-may-be-hidden?", "may be too low"),
         ("partial", "-g mixed-idle -t payments", "topic-denied", "topic payments"),
         ("partial", "-g mixed-idle -t orders", "", ""),
-        ("partial", "--group-regex billing", "", ""),
+        ("partial", "--group-regex billing", "warning groups-may-be-hidden?", "__consumer_offsets"),
         ("probe", "-g mixed-idle -g mixed-modern -g jobs -g wordcount -g connect-cluster", "", ""),
         ("probe", "-g billing --as-consumer", "client-rights-missing", "group billing and topic orders"),
         ("reader", "-g modern --as-consumer", "client-rights-missing", "Read on group modern\""),

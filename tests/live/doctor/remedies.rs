@@ -37,7 +37,7 @@ fn each_grant_removes_its_finding() {
     let cases: [(_, _, _, &[&str]); 7] = [
         (user("u1"), &by_login, "-g old", &["group-denied", "topic-denied"]),
         (user("u2"), &by_login, "-g new", &["group-denied", "topic-denied"]),
-        (user("u3"), &by_login, "--group-regex idle", &["groups-may-be-hidden?", "topics-may-be-hidden?"]),
+        (user("u3"), &by_login, "--group-regex idle", &["groups-may-be-hidden?", "topics-may-be-hidden?, warning groups-may-be-hidden?"]),
         (user("u4"), &by_login, "--group=-$(odd)'ü\\ -t guarded", &["group-denied, topic-denied", "topic-denied"]),
         (user("u1"), &by_login, "-g old --as-consumer", &["client-rights-missing"]),
         (certified("visitor.pem"), &by_certificate, "-g old", &["group-denied", "topic-denied"]),

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use crate::support::server::{PATIENCE, Response, eventually};
 
 /// WebDriver's codes for keys that have no character.
+pub const DOWN: &str = "\u{e015}";
 pub const ENTER: &str = "\u{e007}";
 pub const ESCAPE: &str = "\u{e00c}";
 pub const LEFT: &str = "\u{e012}";
@@ -94,6 +95,11 @@ impl Browser {
         let found = self.value(&find);
         let id = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
         self.post(&format!("/element/{id}/click"), json!({}));
+    }
+
+    /// What the elements that match show now.
+    pub fn texts(&self, selector: &str) -> Value {
+        self.value(&texts_of(selector))
     }
 
     /// Waits until the elements that match show exactly these texts.

@@ -2,6 +2,7 @@
 
 mod browser;
 mod dashboard;
+mod habits;
 mod names;
 mod outage;
 mod tour;

@@ -59,3 +59,35 @@ fn what_is_unknown_partial_or_stale_says_so() {
     browser.visit("group?name=other");
     browser.shows("main *", &[]);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn counts_that_may_be_short_say_so() {
+    let group = |name, broker| Group::classic(name).commits("orders", [100]).coordinator(broker);
+    let sim = Cluster::new(2)
+        .topic(Topic::new("orders", [100]).only_on([1]))
+        .groups([group("near", 1), group("far", 2)])
+        .start();
+    sim.stop(2);
+    let server = serve(&sim, "--timeout 1m");
+    let browser = open(&server);
+    browser.shows(".filters a", &["≥ 1 All", "≥ 1 OK"]);
+    browser.visit("groups?health=stalled");
+    browser.shows(".filters [aria-current]", &["≥ 0 Stalled"]);
+    browser.mentions(".empty", &["There may be some that could not be read"]);
+    browser.visit("topics");
+    browser.shows("td.health", &["OK of the groups seen"]);
+
+    sim.restart(2);
+    browser.shows("td.health", &["OK"]);
+    browser.visit("groups");
+    browser.shows(".filters a", &["2 All", "2 OK"]);
+
+    // Now that it has been seen, an outage does not take it off the list.
+    sim.stop(2);
+    browser.shows(".filters a", &["≥ 2 All", "≥ 1 Unknown", "≥ 1 OK"]);
+    browser.shows(LAGS, &["unknown", "0"]);
+    browser.click("far");
+    browser.mentions(".empty", &["There may be some that could not be read"]);
+    browser.mentions(".finding[open]", &["connection refused"]);
+}

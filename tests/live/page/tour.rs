@@ -59,12 +59,13 @@ fn filters_sorts_and_pages(browser: &Browser) {
 fn finds_a_group_by_keyboard(browser: &Browser) {
     browser.press("/nothing");
     browser.shows(".empty", &["Nothing here matches “nothing”."]);
-    browser.press(&format!("{ESCAPE}ORDERS"));
+    browser.press(&format!("{ESCAPE}/ORDERS"));
     browser.shows(NAMES, &["billing"]);
     browser.reload();
     browser.shows(NAMES, &["billing"]);
     assert_eq!(browser.value("document.getElementById('search').value"), "ORDERS");
-    browser.press(&format!("j{ENTER}"));
+    assert_eq!(browser.value("document.activeElement.id"), "search");
+    browser.press(ENTER);
     browser.shows(".title", &["billing Stalled"]);
     browser.shows(".facts", &["classic group · Stable · 2 members · coordinated by broker 1"]);
     browser.mentions(".finding", &["has not committed on orders-0", "till-1 at /10.0.0.1"]);
@@ -139,4 +140,10 @@ fn fits_a_phone(browser: &Browser) {
                         .filter(e => e.scrollWidth > e.clientWidth).map(e => e.className)";
         assert_eq!(browser.value(too_wide), json!([]), "{view}");
     }
+    browser.click("?");
+    browser.mentions("dialog[open]", &["Terms", "It could not be read", "Falling behind"]);
+    let overflow = "(e => e.scrollWidth - e.clientWidth)(document.querySelector('dialog'))";
+    assert_eq!(browser.value(overflow), 0);
+    browser.click("Close");
+    browser.shows("dialog[open]", &[]);
 }

@@ -9,6 +9,7 @@ use std::sync::{LazyLock, Mutex};
 
 use super::Client;
 use super::lab::{kafka_lab, script};
+use super::proxy::ControllerProxy;
 use crate::sim::{Authority, Identity, Subject};
 
 const CLUSTER_ID: &str = "bGFnLXByb2JlLWNsaW5pYw";
@@ -62,7 +63,17 @@ impl Clinic {
         Self::start(19620, "3.9")
     }
 
+    /// One whose second broker hears from the controller through a proxy.
+    pub fn for_elections() -> (Self, ControllerProxy) {
+        let proxy = ControllerProxy::to(19800 + CONTROLLER_PORT);
+        (Self::start_advertising(19800, "4.4", proxy.port), proxy)
+    }
+
     fn start(first_port: u16, release: &str) -> Self {
+        Self::start_advertising(first_port, release, first_port + CONTROLLER_PORT)
+    }
+
+    fn start_advertising(first_port: u16, release: &str, controller_port: u16) -> Self {
         let dir = Path::new(kafka_lab(&["dir"]).trim_end()).join(format!("clinic-{first_port}"));
         fs::create_dir_all(&dir).unwrap();
         let turn = File::create(dir.with_extension("lock")).unwrap();
@@ -70,7 +81,7 @@ impl Clinic {
         fs::remove_dir_all(&dir).unwrap();
         fs::create_dir(&dir).unwrap();
         write_certificates(&dir);
-        fs::write(dir.join("1.properties"), first_broker(first_port)).unwrap();
+        fs::write(dir.join("1.properties"), first_broker(first_port, controller_port)).unwrap();
 
         let address = format!("localhost:{first_port}");
         let mut program = Command::new(script("kafka-lab"))
@@ -134,16 +145,25 @@ impl Clinic {
 
     /// Returns once it has joined. The cluster never notices by itself that it is gone.
     pub fn add_old_broker(&self) -> Broker {
+        self.add_broker("3.9.2", "")
+    }
+
+    /// Likewise a current broker. Its raft client may follow either of the controller's addresses.
+    pub fn add_broker_behind(&self, proxy: &ControllerProxy) -> Broker {
+        self.add_broker("4.4.0", &format!("controller.quorum.voters=1@localhost:{}", proxy.port))
+    }
+
+    fn add_broker(&self, release: &str, overrides: &str) -> Broker {
         let port = self.first_port + SECOND_BROKER_PORT;
         let settings = format!(
-            "{}process.roles=broker\nnode.id=2\nlog.dirs=2\nlisteners=OPEN://localhost:{port}",
+            "{}process.roles=broker\nnode.id=2\nlog.dirs=2\nlisteners=OPEN://localhost:{port}\n{overrides}",
             every_broker(self.first_port)
         );
         fs::write(self.file("2.properties"), settings).unwrap();
         fs::create_dir(self.file("2")).unwrap();
         let identity = format!("version=1\nnode.id=2\ncluster.id={CLUSTER_ID}\n");
         fs::write(self.file("2/meta.properties"), identity).unwrap();
-        let broker = Broker::start("3.9.2", &self.file("2.properties"));
+        let broker = Broker::start(release, &self.file("2.properties"));
         self.run("await-brokers 2");
         broker
     }
@@ -214,6 +234,7 @@ fn every_broker(first_port: u16) -> String {
          inter.broker.listener.name=OPEN
          listener.security.protocol.map=CONTROLLER:PLAINTEXT,{}
          broker.session.timeout.ms=3600000
+         replica.fetch.wait.max.ms=3000
          log.cleaner.enable=false
          log.index.size.max.bytes=65536
          num.network.threads=1
@@ -225,7 +246,7 @@ fn every_broker(first_port: u16) -> String {
     )
 }
 
-fn first_broker(first_port: u16) -> String {
+fn first_broker(first_port: u16, advertised_controller_port: u16) -> String {
     let listener = |(door, _): (Door, _)| {
         format!("{}://localhost:{}", format!("{door:?}").to_uppercase(), first_port + door as u16)
     };
@@ -237,7 +258,7 @@ fn first_broker(first_port: u16) -> String {
          node.id=1
          log.dirs=1
          listeners={listeners},CONTROLLER://localhost:{}
-         advertised.listeners={listeners}
+         advertised.listeners={listeners},CONTROLLER://localhost:{advertised_controller_port}
          authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
          super.users=User:ANONYMOUS;User:admin;User:CN=admin
          sasl.enabled.mechanisms=PLAIN
@@ -256,6 +277,9 @@ fn first_broker(first_port: u16) -> String {
            org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required \\
            unsecuredLoginStringClaim_sub=broker;
          listener.name.tls11.ssl.enabled.protocols=TLSv1.1
+         share.coordinator.state.topic.num.partitions=1
+         share.coordinator.state.topic.replication.factor=1
+         share.coordinator.state.topic.min.isr=1
          group.streams.initial.rebalance.delay.ms=0
          group.streams.min.heartbeat.interval.ms=500
          group.streams.heartbeat.interval.ms=500",

@@ -10,6 +10,7 @@ pub mod clinic;
 mod lab;
 #[path = "../../lab/outcome.rs"]
 mod outcome;
+pub mod proxy;
 #[path = "../../lab/server.rs"]
 pub mod server;
 mod verdict;

@@ -262,3 +262,36 @@ fn a_closed_pipe_ends_the_scan_quietly() {
     assert_eq!(in_small_pages(&sim).run_into(writer).exits(0).stderr, "");
     assert_eq!(sim.log().count(Api::Fetch), 1);
 }
+
+#[test]
+fn since_is_not_stopped_by_an_empty_segment() {
+    let aged = |hours| Batch::offset("g", "t", 0, Some(hours), hours_ago(hours));
+    for profile in [Profile::kafka_4_4(), Profile::kafka_1_1()] {
+        for (empty_before, first_fetched) in [(2, 1), (0, 0)] {
+            let mut cluster = with([900, 6, 3, 2].map(aged)).profile(profile.clone());
+            cluster.offsets_partition_mut("g").empty_segments.push((empty_before, hours_ago(3)));
+            let sim = cluster.start();
+            assert_eq!(History::whole(commits(&sim).args("--since 4h")).offsets(), [3, 2]);
+            let request: kafka_protocol::messages::FetchRequest =
+                sim.log().of(Api::Fetch).next().unwrap().decode();
+            assert_eq!(request.topics[0].partitions[0].fetch_offset, first_fetched);
+            assert_eq!(History::whole(commits(&sim).args("--since 1h")).offsets(), [0; 0]);
+        }
+    }
+}
+
+#[test]
+fn a_cluster_that_keeps_the_group_in_another_partition_gives_no_complete_history() {
+    // The scan reads a partition that broker 2 leads. When the coordinator is asked for, it is broker 3.
+    let sim = with([Batch::offset("h", "t", 0, Some(1), hours_ago(0))]).start();
+    sim.on(Api::FindCoordinator).times(1).change(|cluster| cluster.move_coordinator("g", 3));
+    History::of(commits(&sim).args("--since 1h"), "none", 1)
+        .finds(&["batches-unread", "broker 2 leads that partition, but broker 3 coordinates"]);
+
+    let mut cluster = with([]).profile(Profile::redpanda());
+    cluster.id = "redpanda.0c1f".into();
+    let sim = cluster.start();
+    History::of(commits(&sim).args("--since 1h"), "none", 1).finds(&["Redpanda", "--window"]);
+    sim.change(|cluster| cluster.offsets_partition_mut("g").append([commit(1)]));
+    History::whole(commits(&sim).args("-t other"));
+}

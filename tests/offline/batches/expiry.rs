@@ -2,7 +2,7 @@
 
 use super::hours_ago;
 use crate::sim::{
-    Api, Batch, Cluster, Group, Member, OFFSETS_TOPIC, Operation, Profile, Sim, Topic,
+    Action, Api, Batch, Cluster, Group, Member, OFFSETS_TOPIC, Operation, Profile, Sim, Topic, code,
 };
 use crate::support::{Report, Saved, at};
 
@@ -107,4 +107,20 @@ fn a_consumer_is_not_said_to_need_the_offsets_topic() {
     let cluster = committed(Group::memberless("g"), [1, 1]);
     let sim = cluster.allow_anonymous(Operation::Read, &["g"], &["t"]).start();
     at(&sim, "doctor --read-batches --as-consumer -g g -t t").json().warns(&["batches-unread"]);
+}
+
+#[test]
+fn a_failed_read_of_the_setting_is_reported_and_not_blamed_on_rights() {
+    let sim = committed(Group::memberless("g"), [1, 160]).start();
+    sim.on(Api::DescribeConfigs).reply(Action::Error(code::INVALID_REQUEST));
+    let report = doctor(&sim);
+    report.finds("offsets-expiring", &["suspected", "the request for it failed"]);
+    report.finds("retention-unchecked", &["offsets.retention.minutes", "INVALID_REQUEST"]);
+}
+
+#[test]
+fn commits_that_are_not_where_kafka_keeps_them_are_no_good_news() {
+    let group = Group::memberless("g").commits("t", [5]);
+    let sim = Cluster::new(1).topic(Topic::new("t", [5])).group(group).start();
+    doctor(&sim).finds("batches-unread", &["group g", "not found in __consumer_offsets"]);
 }

@@ -195,11 +195,11 @@ fn a_large_lag_costs_no_fetch_and_a_topic_without_transactions_one() {
 }
 
 #[test]
-fn a_marker_before_an_open_transaction_is_no_stall_and_not_caught_up_either() {
+fn a_marker_before_an_open_transaction_is_not_caught_up() {
     let sim = log([data(1).by(1), Batch::commit(1), data(5).by(1)], &[1]).start();
-    let report = at(&sim, "lag --read-batches --window 20ms --stall-after 1ms").json();
+    let report = at(&sim, "lag --read-batches --window 20ms").json();
     report
-        .row_has("g1", 0, json!({"lag": 6, "in_markers": 1, "health": "ok"}))
+        .row_has("g1", 0, json!({"lag": 6, "in_markers": 1, "health": "unknown"}))
         .warns(&["open-transaction"]);
     assert!(!report.to_string().contains("markers-only"));
 }
@@ -207,7 +207,9 @@ fn a_marker_before_an_open_transaction_is_no_stall_and_not_caught_up_either() {
 #[test]
 fn health_thresholds_and_age_take_markers_as_caught_up() {
     let sim = one_transaction().start();
-    for limits in ["--crit-lag 1", "--crit-age 1ms", "--window 20ms --stall-after 1ms"] {
+    for limits in
+        ["--crit-lag 1", "--crit-age 1ms", "--window 20ms --stall-after 1ms --allowed-lag 0"]
+    {
         let check = |more: &str| at(&sim, &format!("check {limits} {more}")).run();
         check("-g g10").exits(2);
         check("-g g10 --read-batches").exits(0);

@@ -13,6 +13,8 @@ pub struct Scenario {
     pub brokers: i32,
     /// Whether an authorizer may hide something.
     pub is_guarded: bool,
+    /// A deny ACL takes this topic out of a right on all of them.
+    pub denied_topic: Option<String>,
     /// Whether the client can see each election on the offsets topic. If not, it can follow only one.
     pub shows_elections: bool,
     pub named_groups: Vec<String>,
@@ -53,6 +55,11 @@ impl Scenario {
                     cluster.allow(ANONYMOUS, Operation::Describe, resource)
                 });
         }
+        let denied_topic =
+            dice.pick(topics.iter().cloned()).filter(|_| !is_guarded && dice.percent(20));
+        if denied_topic.is_some() {
+            cluster = cluster.allow_anonymous(Operation::Describe, &["*"], &["*"]);
+        }
         if sees_offsets_topic && dice.percent(30) {
             let offsets = cluster.topics.get_mut(OFFSETS_TOPIC).unwrap();
             offsets.partitions.iter_mut().for_each(|partition| partition.replicas.truncate(1));
@@ -65,6 +72,7 @@ impl Scenario {
         let scenario = Self {
             brokers,
             is_guarded,
+            denied_topic,
             shows_elections: sees_offsets_topic && *profile.versions[&Api::Metadata].end() >= 7,
             named_groups: some_of(groups, 35),
             named_topics: some_of(topics, 20),
@@ -75,6 +83,23 @@ impl Scenario {
     pub fn query(&self) -> Query {
         let query = self.named_groups.iter().fold(Query::default(), Query::group);
         self.named_topics.iter().fold(query, Query::topic)
+    }
+
+    /// The same question, as flags.
+    pub fn flags(&self) -> String {
+        let groups = self.named_groups.iter().map(|name| format!("-g {name} "));
+        groups.chain(self.named_topics.iter().map(|name| format!("-t {name} "))).collect()
+    }
+
+    /// It is a step of its own, so that a round can come before it.
+    pub fn deny(&self, cluster: &mut Cluster) {
+        if let Some(topic) = &self.denied_topic {
+            *cluster = std::mem::replace(cluster, Cluster::new(1)).deny(
+                ANONYMOUS,
+                Operation::Describe,
+                Resource::topic(topic),
+            );
+        }
     }
 
     pub fn selects_group(&self, name: &String) -> bool {
@@ -94,7 +119,9 @@ fn visible(dice: &mut Dice, names: &[String]) -> Vec<String> {
 }
 
 fn topic(dice: &mut Dice, name: &str, brokers: i32) -> Topic {
-    let ends: Vec<_> = (0..dice.roll(1..=5)).map(|_| dice.roll(0..=100_000)).collect();
+    let ends: Vec<_> = (0..dice.roll(1..=5))
+        .map(|_| if dice.percent(10) { 0 } else { dice.roll(0..=100_000) })
+        .collect();
     let mut topic = Topic::new(name, ends);
     let is_replicated = dice.percent(70);
     for partition in &mut topic.partitions {
@@ -114,6 +141,8 @@ fn group(dice: &mut Dice, name: &str, topics: &[&Topic], is_modern: bool) -> Gro
     };
     let members = if group.protocol_type.is_empty() { 0 } else { dice.roll(0..=3) };
     group.members = (0..members).map(|number| Member::new(&format!("m{number}"))).collect();
+    // Most groups read all that they should, so that there are exact totals to judge.
+    let neglect = dice.one_of([0, 0, 25]);
     for (place, topic) in topics.iter().enumerate() {
         for member in &mut group.members {
             member.subscription.push(topic.name.clone());
@@ -122,6 +151,9 @@ fn group(dice: &mut Dice, name: &str, topics: &[&Topic], is_modern: bool) -> Gro
             group.subtopologies.push(Subtopology::reading([topic.name.as_str()]));
         }
         for (number, partition) in (0..).zip(&topic.partitions) {
+            if number > 0 && dice.percent(neglect) {
+                continue;
+            }
             if let Some(member) = dice.pick(&mut group.members) {
                 member.assignment.push((topic.name.clone(), vec![number]));
                 member.active_tasks.push((place, vec![number]));
@@ -129,10 +161,11 @@ fn group(dice: &mut Dice, name: &str, topics: &[&Topic], is_modern: bool) -> Gro
             let (start, end) = (partition.log_start, partition.high_watermark);
             let commit = match dice.roll(1..=20) {
                 _ if group.kind == GroupKind::Share => {
-                    let offset = dice.roll(start..=end);
-                    Commit::share(offset, Some(dice.roll(0..=end - offset)))
+                    let lowest = if dice.percent(20) { 0 } else { start };
+                    let offset = dice.roll(lowest..=end);
+                    Commit::share(offset, Some(dice.roll(0..=end - offset) * dice.roll(0..=1)))
                 }
-                1..=3 if number > 0 => continue,
+                1 | 2 if number > 0 => continue,
                 4 => dice.roll(0..=start).into(),
                 5 => (end + 10_000_000).into(),
                 6..=10 => end.into(),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use lagprobe::{Coverage, GroupReport, PartitionReport, Report, Status};
 
 use super::Scenario;
+use super::claim::{Claim, Lag, Part};
 use crate::sim::{Cluster, GroupKind, OFFSETS_TOPIC};
 
 type Key = (String, i32);
@@ -14,6 +15,8 @@ pub struct Truth(BTreeMap<String, GroupTruth>);
 struct GroupTruth {
     kind: GroupKind,
     members: usize,
+    /// The topics that it reads.
+    topics: BTreeSet<String>,
     /// The client id that holds each partition.
     assigned: BTreeMap<Key, String>,
     /// For every partition of every topic, oldest first.
@@ -27,6 +30,52 @@ struct Moment {
     start: i64,
     end: i64,
     last_stable: Option<i64>,
+}
+
+impl Moment {
+    /// What is left to read of a log with these ends, or `None` without a valid commit.
+    fn lag(&self, start: i64, end: i64) -> Option<u64> {
+        let commit = self.commit.filter(|&commit| commit <= end)?;
+        // A share group's finished records are the first after its start offset, or else the last.
+        let (first, end) = match commit % 2 {
+            0 => (commit + self.completed, end),
+            _ => (commit, end - self.completed),
+        };
+        Some((end - first.max(start)).max(0).unsigned_abs())
+    }
+}
+
+/// What can truly be said of some partitions, over all the moments of a round.
+#[derive(Debug, Default)]
+struct Range {
+    /// The least and the most that the measurable lag was.
+    least: u64,
+    most: u64,
+    /// The least that was retained where there is no valid commit.
+    unmeasured: u64,
+}
+
+impl Range {
+    /// A commit and the two ends of its log are each read at a moment of their own.
+    fn add(&mut self, moments: &[Moment]) {
+        let (first, last) = (moments[0], moments[moments.len() - 1]);
+        match moments.iter().filter_map(|it| it.lag(last.start.min(it.end), it.end)).min() {
+            Some(least) => self.least += least,
+            None => {
+                self.unmeasured += moments.iter().map(|it| it.end.abs_diff(it.start)).min().unwrap()
+            }
+        }
+        self.most += first.lag(first.start, last.end).unwrap_or(0);
+    }
+
+    fn admits(&self, lag: Lag) -> bool {
+        match lag {
+            Lag::Exactly(lag) => self.unmeasured == 0 && (self.least..=self.most).contains(&lag),
+            Lag::AtLeast(lag) => lag <= self.most,
+            Lag::Below(limit) => self.least + self.unmeasured < limit,
+            Lag::Measured => self.unmeasured == 0,
+        }
+    }
 }
 
 macro_rules! require {
@@ -48,6 +97,7 @@ impl Truth {
             let truth = GroupTruth {
                 kind: group.kind,
                 members: group.members.len(),
+                topics: group.commits.keys().cloned().collect(),
                 assigned: assigned.collect(),
                 moments: BTreeMap::new(),
             };
@@ -75,6 +125,64 @@ impl Truth {
         }
     }
 
+    /// The groups that have a commit on a topic that was asked for.
+    pub fn selected(&self, scenario: &Scenario) -> Vec<String> {
+        let is_due =
+            |truth: &GroupTruth| truth.topics.iter().any(|topic| scenario.selects_topic(topic));
+        let due =
+            self.0.iter().filter(|(name, truth)| scenario.selects_group(name) && is_due(truth));
+        due.map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Whether the members of a selected group name the topic that is denied.
+    pub fn shows_denial(&self, scenario: &Scenario) -> bool {
+        let mut readers =
+            self.0.iter().filter(|(name, it)| scenario.selects_group(name) && it.members > 0);
+        readers.any(|(_, truth)| {
+            scenario.denied_topic.as_ref().is_some_and(|it| truth.topics.contains(it))
+        })
+    }
+
+    /// Nothing shows what a deny ACL takes from a group without members, unless `has_evidence` of it elsewhere.
+    pub fn judge_claim(
+        &self,
+        claim: &Claim,
+        scenario: &Scenario,
+        has_evidence: bool,
+    ) -> Result<(), String> {
+        match claim {
+            Claim::Complete(shown) => {
+                let absent = self.selected(scenario).into_iter().find(|name| !shown.contains(name));
+                require!(absent.is_none(), "it is complete without {absent:?}");
+            }
+            Claim::NoOpenTransaction { topic, partition } => {
+                let moments =
+                    &self.0.values().next().unwrap().moments[&(topic.clone(), *partition)];
+                let was_open =
+                    moments.iter().all(|it| it.last_stable.is_some_and(|at| at < it.end));
+                require!(!was_open, "{claim:?} is false");
+            }
+            Claim::Lag { group, part, lag } => {
+                let truth = self.0.get(group).ok_or(format!("{group} does not exist"))?;
+                let is_unseen = |topic: &String| {
+                    let is_named = scenario.named_topics.contains(topic);
+                    scenario.denied_topic.as_ref() == Some(topic)
+                        && truth.members == 0
+                        && !is_named
+                        && !has_evidence
+                };
+                let mut range = Range::default();
+                for (key, moments) in truth.moments.iter().filter(|(key, _)| !is_unseen(&key.0)) {
+                    if truth.covers(part, !matches!(lag, Lag::AtLeast(_)), key, group, scenario) {
+                        range.add(moments);
+                    }
+                }
+                require!(range.admits(*lag), "{claim:?} is false of {range:?}");
+            }
+        }
+        Ok(())
+    }
+
     pub fn judge(&self, report: &Report, scenario: &Scenario, whole: bool) -> Result<(), String> {
         let is_complete = report.coverage() == Coverage::Complete;
         require!(is_complete || !whole, "passing faults left it {:?}", report.coverage());
@@ -86,11 +194,6 @@ impl Truth {
             let truth = self.0.get(&name).ok_or(format!("{name} does not exist"))?;
             truth.judge(group, scenario, whole).map_err(|fault| format!("{name}: {fault}"))?;
         }
-        for (name, truth) in self.0.iter().filter(|(name, _)| scenario.selects_group(name)) {
-            let is_due = truth.committed().any(|(topic, _)| scenario.selects_topic(topic));
-            let is_there = report.groups().any(|group| group.name() == name);
-            require!(is_there || !is_due || !is_complete, "it is complete without {name}");
-        }
         let says_missing = report.findings().iter().any(|it| it.code().ends_with("-not-found"));
         require!(!says_missing, "something that exists is said not to");
         Ok(())
@@ -98,8 +201,30 @@ impl Truth {
 }
 
 impl GroupTruth {
-    fn committed(&self) -> impl Iterator<Item = &Key> {
-        self.moments.iter().filter(|(_, moments)| moments[0].commit.is_some()).map(|(key, _)| key)
+    fn covers(
+        &self,
+        part: &Part,
+        is_exact: bool,
+        key: &Key,
+        name: &String,
+        scenario: &Scenario,
+    ) -> bool {
+        let (topic, _) = key;
+        let is_named =
+            scenario.named_groups.contains(name) && scenario.named_topics.contains(topic);
+        let is_its_own = is_named || (self.topics.contains(topic) && scenario.selects_topic(topic));
+        is_its_own
+            && match part {
+                Part::Group => true,
+                Part::Topic(wanted) => wanted == topic,
+                Part::Member(Some(client)) => self.assigned.get(key) == Some(client),
+                // Where the members could not be read, every partition is shown without one.
+                Part::Member(None) => !is_exact || !self.assigned.contains_key(key),
+                Part::Partition(wanted, number) => (wanted, number) == (topic, &key.1),
+                Part::Committed(wanted) => {
+                    self.moments[key][0].commit.is_some() && wanted.iter().all(|it| it == topic)
+                }
+            }
     }
 
     fn judge(&self, group: GroupReport, scenario: &Scenario, whole: bool) -> Result<(), String> {
@@ -122,17 +247,21 @@ impl GroupTruth {
             require!(scenario.selects_topic(&key.0) && rows.insert(key), "{row:?} is one too many");
         }
         let sum = group.partitions().filter_map(|row| row.lag).reduce(|a, b| a + b);
-        require!(group.lag() == sum, "its lag is {:?} and not {sum:?}", group.lag());
+        require!(group.lag() >= sum, "its lag is {:?}, under {sum:?}", group.lag());
 
-        let unknown = group.partitions().filter(|row| row.lag.is_none()).count();
+        let unknown =
+            group.partitions().filter(|row| row.lag.is_none() && row.retained != Some(0)).count();
         require!(group.unknown_partitions().is_none_or(|count| count == unknown), "miscounted");
         let is_complete = group.coverage() == Coverage::Complete;
         let failed =
             |row: PartitionReport| matches!(row.status, Status::Denied | Status::Unavailable);
         require!(!is_complete || !group.partitions().any(failed), "it is complete with gaps");
-        if is_complete || (group.unknown_partitions().is_some() && !scenario.is_guarded) {
-            let assigned = self.assigned.keys().filter(|_| members.is_some());
-            let mut due = self.committed().chain(assigned);
+        if is_complete {
+            let is_visible = |topic: &String| scenario.denied_topic.as_ref() != Some(topic);
+            let mut due = self
+                .moments
+                .keys()
+                .filter(|(topic, _)| self.topics.contains(topic) && is_visible(topic));
             let absent = due.find(|key| scenario.selects_topic(&key.0) && !rows.contains(*key));
             require!(absent.is_none(), "{absent:?} is neither shown nor counted");
         }
@@ -170,6 +299,10 @@ fn judge_row(
         Status::Ok if kind == GroupKind::Share => {
             row.lag.is_some()
                 && with_commit(&|it| span(it.commit, Some(it.end - it.completed)) == row.lag)
+        }
+        Status::BeforeLogStart if kind == GroupKind::Share => {
+            with_commit(&|moment| Some(moment.start) >= row.log_start)
+                && row.lost <= span(row.committed, row.log_start)
         }
         Status::Ok => {
             end_follows_commit && row.lag.is_some() && row.lag == span(row.committed, row.log_end)

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use kafka_protocol::messages::ListOffsetsRequest;
+
 use super::{Dice, Scenario};
 use crate::sim::{Action, Api, Cluster, GroupKind, OFFSETS_TOPIC, Request, Sim, code};
 
@@ -17,6 +19,8 @@ pub struct Weather {
     restless: i64,
     faulty: i64,
     coordinator_moves_left: u32,
+    /// The requests until every broker has heard of the last election.
+    unsettled_for: u32,
 }
 
 enum Kind {
@@ -24,13 +28,44 @@ enum Kind {
     Mild { faults_left: u32 },
     /// Any fault, any number of times, and a broker that may fail for good after some requests.
     Storm { sick_broker: Option<(i32, i64, Action)> },
+    /// One kind of request that lag does not need always fails, and nothing else does.
+    Blind(SideRead),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum SideRead {
+    Descriptions,
+    LastStable,
+    /// The test for hidden topics.
+    Wildcard,
+}
+
+impl SideRead {
+    fn is(self, request: &Request) -> bool {
+        use Api::*;
+        match (self, request.api) {
+            (
+                Self::Descriptions,
+                DescribeGroups | ConsumerGroupDescribe | ShareGroupDescribe | StreamsGroupDescribe,
+            ) => true,
+            (Self::LastStable, ListOffsets) => {
+                request.decode::<ListOffsetsRequest>().isolation_level == 1
+            }
+            (Self::Wildcard, Metadata) => request.mentions("*"),
+            _ => false,
+        }
+    }
 }
 
 impl Weather {
     /// `slowdown` stretches a storm, for a machine too busy to get far into a round otherwise.
     pub fn roll(mut dice: Dice, scenario: &Scenario, sim: &Sim, slowdown: u32) -> Self {
         let (kind, timeout) = if dice.percent(35) {
-            (Kind::Mild { faults_left: MILD_FAULTS }, Duration::from_secs(120))
+            (Kind::Mild { faults_left: MILD_FAULTS }, Duration::from_secs(60))
+        } else if dice.percent(25) {
+            let read =
+                dice.one_of([SideRead::Descriptions, SideRead::LastStable, SideRead::Wildcard]);
+            (Kind::Blind(read), Duration::from_secs(60))
         } else {
             let broker = dice.pick(1..=scenario.brokers).unwrap();
             match dice.roll(1..=10) {
@@ -44,10 +79,11 @@ impl Weather {
             (Kind::Storm { sick_broker }, millis(dice.roll(300..=900)) * slowdown)
         };
         Self {
-            busy: dice.one_of([0, 30, 100]),
+            busy: dice.one_of([0, 0, 30, 100]),
             restless: dice.one_of([0, 10, 40]),
             faulty: dice.one_of([0, 3, 10, 25]),
             coordinator_moves_left: if scenario.shows_elections { u32::MAX } else { 1 },
+            unsettled_for: 0,
             dice,
             timeout,
             kind,
@@ -64,6 +100,17 @@ impl Weather {
     }
 
     pub fn strike(&mut self, request: &Request, cluster: &mut Cluster) -> Action {
+        if let Kind::Blind(read) = self.kind {
+            return if read.is(request) {
+                Action::Error(code::UNKNOWN_SERVER_ERROR)
+            } else {
+                Action::Answer
+            };
+        }
+        self.unsettled_for = self.unsettled_for.saturating_sub(1);
+        if self.unsettled_for == 0 {
+            cluster.settle_elections();
+        }
         if self.dice.percent(self.restless) && self.spend_fault() {
             self.move_something(cluster);
         }
@@ -131,6 +178,7 @@ impl Weather {
                     (4..=7, Some((name, heir))) => {
                         let former = cluster.coordinator(&name).filter(|_| self.dice.percent(20));
                         cluster.group_mut(&name).also_listed_by = former;
+                        self.spread_unevenly(cluster, &name, heir);
                         cluster.move_coordinator(&name, heir);
                     }
                     (4..=7, None) => {}
@@ -139,6 +187,17 @@ impl Weather {
                 }
             }
         }
+    }
+
+    /// In half of the elections, the brokers disagree for a while on who leads, or the heir is slow to load.
+    fn spread_unevenly(&mut self, cluster: &mut Cluster, group: &str, heir: i32) {
+        match (self.dice.roll(1..=6), cluster.coordinator(group)) {
+            (1, _) => cluster.withhold_elections_from(heir),
+            (2, Some(former)) => cluster.withhold_elections_from(former),
+            (3, _) => cluster.delay_loading(group),
+            _ => return,
+        }
+        self.unsettled_for = self.dice.pick(1..=if self.is_mild() { 6 } else { 60 }).unwrap();
     }
 
     fn fault(&mut self, request: &Request) -> Action {

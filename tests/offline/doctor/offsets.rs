@@ -74,7 +74,7 @@ fn lag_that_may_mislead_gets_a_remark() {
     let open: fn(Topic) -> Topic = |topic| topic.last_stable(0, 900);
     for (group, topic, diagnosis, fact) in [
         (live(), plain, "warning no-commit", "skips the 400 offsets"),
-        (live(), |topic| topic.log_start(0, 1000), "warning no-commit", "Nothing is waiting"),
+        (live(), |topic| topic.log_start(0, 1000), "warning no-commit", "no record is waiting"),
         (live().commits("t", [700]), plain, "", ""),
         (at(700), open, "warning open-transaction", "lag of 300 there, of which 100"),
         (at(1000), open, "", ""),
@@ -90,7 +90,7 @@ fn lag_that_may_mislead_gets_a_remark() {
             "warning topic-abandoned",
             "topic payments",
         ),
-        (at(700).commits("payments", [10]), plain, "", ""),
+        (at(700).commits("payments", [10, 50]), plain, "", ""),
     ] {
         doctor(&reading(group, topic)).args("-g g").json().diagnoses(diagnosis).cites(&[fact]);
     }
@@ -134,7 +134,7 @@ fn offsets_are_to_be_deleted_only_where_the_broker_can() {
         (Profile::redpanda().with(Api::OffsetDelete, 0..=0), 1),
     ] {
         let live = Group::classic("g").member(Member::new("m").assigned("payments", [0]));
-        let group = live.commits("payments", [10]).commits("orders", [10]);
+        let group = live.commits("payments", [10, 50]).commits("orders", [10]);
         let report = doctor(&shop().profile(profile).group(group).start()).args("-g g").json();
         assert_eq!(report.diagnoses("warning topic-abandoned").commands().len(), commands);
     }

@@ -62,7 +62,7 @@ fn an_ignored_fault_is_not_called_health() {
 fn the_all_clear_claims_only_what_was_checked() {
     let sim = shop().start();
     for (selection, last_words) in [
-        ("-g billing", "add --window 6m."),
+        ("-g billing", "was not checked. To find out, use --window 6m."),
         ("-t orders --offset 0:0", "No fault found."),
         ("--group-regex none", "there was no group to check."),
     ] {

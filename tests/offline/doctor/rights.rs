@@ -21,7 +21,7 @@ fn each_missing_right_gets_the_least_grant() {
         (&["*"], &["payments"], "-g billing", "topic-denied", "Describe --topic orders"),
         (&["billing"], &["*"], "", "warning groups-may-be-hidden?", "Describe --group *"),
         (&[], &[], "", "groups-may-be-hidden?", "Describe --group *"),
-        (&["*"], &["orders"], "", "warning topics-may-be-hidden?", "Describe --topic *"),
+        (&["*"], &["orders", "__consumer_offsets"], "", "warning topics-may-be-hidden?", "Describe --topic *"),
         (&["*"], &["*"], "-g billing --as-consumer", "client-rights-missing",
             "Read --group billing --topic orders"),
     ];
@@ -82,7 +82,7 @@ fn a_name_cannot_widen_a_grant() {
 
 #[test]
 fn a_group_named_like_the_wildcard_does_not_widen_a_grant() {
-    let sim = guarded(&["stopped"], &["*"])
+    let sim = guarded(&["stopped", "lagprobe-coordinator-check*"], &["*"])
         .allow(ANONYMOUS, Operation::Describe, Resource::Cluster)
         .group(Group::memberless("*").commits("orders", [1]))
         .start();

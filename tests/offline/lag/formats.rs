@@ -97,7 +97,8 @@ fn the_table_marks_a_partial_sum_and_never_writes_zero_for_unknown() {
 
 #[test]
 fn by_chooses_what_a_row_stands_for() {
-    let both = Group::memberless("both").commits("orders", [99, 198]).commits("payments", [43]);
+    let both =
+        Group::memberless("both").commits("orders", [99, 198, 300]).commits("payments", [43, 50]);
     let sim = shop().group(both).start();
     for (arguments, rows) in [
         ("-g billing --by group", &["billing Stable 110"][..]),
@@ -127,7 +128,7 @@ fn partitions_are_sorted_by_topic_and_number_or_by_lag() {
     let group = Group::classic("g").member(member).commit("wide", 10, 0).commit("wide", 2, 5);
     let sim = shop().topic(Topic::new("wide", [77; 11])).group(group).start();
     let rows = ["payments-1 no_commit ?", "wide-2 ok 72", "wide-9 no_commit ?", "wide-10 ok 77"];
-    lag(&sim).json().rows("g", &rows);
+    lag(&sim).args("--ignore partition-unread").json().rows("g", &rows);
     lag(&sim).args("-g g --sort lag").run().shows(&["wide 10", "wide 2"]);
 }
 

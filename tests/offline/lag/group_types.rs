@@ -22,7 +22,7 @@ fn every_type() -> Cluster {
         .member(standby.tasks(1, 0..2))
         .commits("orders", [99, 198, 297])
         .commits("payments", [40]);
-    let flink = Group::memberless("flink").commits("orders", [75]);
+    let flink = Group::memberless("flink").commits("orders", [75, 200, 300]);
     [modern, jobs, app, flink, Group::connect("connect")].into_iter().fold(shop(), Cluster::group)
 }
 
@@ -149,7 +149,8 @@ fn member_bytes_of_older_and_future_versions_are_read() {
             .raw_subscription(start().i32(-1).raw(tail).finish())
             .raw_assignment(start().i32s(&[1]).i32(-1).raw(tail).finish());
         let sim = shop().group(Group::classic("g").member(member)).start();
-        lag(&sim).json().is("complete", 0).rows("g", &["payments-1 no_commit ?"]);
+        let report = lag(&sim).args("--ignore partition-unread").json();
+        report.is("complete", 0).rows("g", &["payments-1 no_commit ?"]);
     }
 }
 

@@ -76,7 +76,7 @@ fn csv_carries_no_escape_sequence() {
 
 #[test]
 fn the_empty_group_name_of_old_clients_is_a_name() {
-    let sim = shop().group(Group::memberless("").commits("orders", [93])).start();
+    let sim = shop().group(Group::memberless("").commits("orders", [93, 200, 300])).start();
     lag(&sim).json().totals(&[" 7", "billing 110", "stopped 40"]);
 }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::sim::{Action, Api, Cluster, Group, OFFSETS_TOPIC, Sim, Topic, code};
-use crate::support::{guarded, lag, shop};
+use crate::sim::{Action, Api, Cluster, Group, Sim, Topic, code};
+use crate::support::lag;
 
 fn one_partition(end: i64, commit: i64) -> Sim {
     let group = Group::memberless("g").commits("t", [commit]).coordinator(2);
@@ -105,44 +105,4 @@ fn a_last_stable_offset_that_fails_once_is_asked_for_again() {
     sim.change(|cluster| cluster.partition_mut("t", 0).last_stable = Some(70));
     sim.on(Api::ListOffsets).skip(2).times(1).reply(Action::Error(code::OFFSET_NOT_AVAILABLE));
     lag(&sim).json().row_has("g", 0, json!({"lag": 60, "last_stable": 70}));
-}
-
-/// For this many ListGroups requests, `stopped` has just left the broker that is asked.
-fn dodge_listings(sim: &Sim, mut times: usize) {
-    sim.intercept(move |request, cluster| {
-        if request.api == Api::ListGroups && times > 0 {
-            times -= 1;
-            cluster.move_coordinator("stopped", request.broker % 3 + 1);
-        }
-        Action::Answer
-    });
-}
-
-#[test]
-fn a_group_that_moves_between_two_brokers_listings_is_not_lost() {
-    let without_sight_of_the_offsets_topic = guarded(&["*"], &["orders", "payments"]);
-    for cluster in [shop(), without_sight_of_the_offsets_topic] {
-        let sim = cluster.start();
-        dodge_listings(&sim, 3);
-        lag(&sim).args("-t orders -t payments").json().is_the_whole_shop();
-    }
-}
-
-#[test]
-fn a_listing_is_unverified_while_groups_keep_moving() {
-    let sim = shop().start();
-    dodge_listings(&sim, usize::MAX);
-    let report = lag(&sim).json();
-    report.is("unverified", 0).totals(&["billing 110"]).finds("groups-may-be-hidden", &["moving"]);
-}
-
-#[test]
-fn a_listing_is_unverified_if_the_offsets_topic_cannot_be_looked_at() {
-    let sim = shop().start();
-    sim.change(|cluster| cluster.offsets_partition_mut("stopped").elect(None));
-    sim.intercept(|request, _| match request.mentions(OFFSETS_TOPIC) {
-        true => Action::Error(code::UNKNOWN_SERVER_ERROR),
-        false => Action::Answer,
-    });
-    lag(&sim).json().is("unverified", 0).finds("groups-may-be-hidden", &["UNKNOWN_SERVER_ERROR"]);
 }

@@ -134,7 +134,12 @@ fn throwaway_groups_are_fetched_in_bounded_batches_and_only_where_they_have_comm
         cluster.add_group(Group::classic(&format!("console-{index}")).commits("wide", [9]));
     }
     let sim = cluster.start();
-    let csv = lag(&sim).args("--format csv").without_deadline().run().exits(0).stdout;
+    let csv = lag(&sim)
+        .args("--format csv --ignore partition-unread")
+        .without_deadline()
+        .run()
+        .exits(0)
+        .stdout;
     assert_eq!(csv.lines().count(), 1 + 1200);
     let log = sim.log();
     let batches = log.of(Api::OffsetFetch).map(|it| it.decode::<OffsetFetchRequest>().groups.len());

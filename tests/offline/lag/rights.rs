@@ -139,7 +139,7 @@ fn a_denied_group_is_listed_without_a_number() {
 
 #[test]
 fn describe_on_the_cluster_lists_groups_whose_offsets_stay_denied() {
-    let cluster = guarded(&["billing"], &["*"])
+    let cluster = guarded(&["billing", "lagprobe-coordinator-check*"], &["*"])
         .allow(ANONYMOUS, Operation::Describe, Resource::Cluster)
         .group(Group::memberless("secret").commits("orders", [0]).coordinator(1));
     lag(&cluster.start())

@@ -12,16 +12,16 @@ fn cluster() -> Cluster {
 fn flags_choose_groups_and_topics() {
     let sim = cluster().start();
     for (arguments, totals) in [
-        ("", &["billing 110", "billing-eu 3", "stopped 40"][..]),
+        ("", &["billing 110", "billing-eu 3 (3)", "stopped 40"][..]),
         ("-g billing", &["billing 110"]),
         ("--group stopped -g billing -g billing", &["billing 110", "stopped 40"]),
-        ("--group-regex bill.*", &["billing 110", "billing-eu 3"]),
+        ("--group-regex bill.*", &["billing 110", "billing-eu 3 (3)"]),
         ("--group-regex billing|stop", &["billing 110"]),
-        ("--exclude-group billing", &["billing-eu 3", "stopped 40"]),
+        ("--exclude-group billing", &["billing-eu 3 (3)", "stopped 40"]),
         ("--group-regex bill.* --exclude-group .*-eu", &["billing 110"]),
-        ("-g stopped --group-regex .*-eu", &["billing-eu 3", "stopped 40"]),
-        ("-t payments", &["billing-eu 2", "stopped 40"]),
-        ("--topic orders -t payments", &["billing 110", "billing-eu 3", "stopped 40"]),
+        ("-g stopped --group-regex .*-eu", &["billing-eu 3 (3)", "stopped 40"]),
+        ("-t payments", &["billing-eu 2 (1)", "stopped 40"]),
+        ("--topic orders -t payments", &["billing 110", "billing-eu 3 (3)", "stopped 40"]),
         ("-g billing-eu -t payments -t payments", &["billing-eu 2 (1)"]),
     ] {
         lag(&sim).args(arguments).json().is("complete", 0).totals(totals);
@@ -75,12 +75,12 @@ fn a_pattern_that_matches_no_group_is_complete_and_empty() {
 
 #[test]
 fn ignoring_a_code_drops_the_finding_and_keeps_the_row() {
-    let sim = shop().group(Group::memberless("mirror").commits("payments", [1000])).start();
+    let sim = shop().group(Group::memberless("mirror").commits("payments", [1000, 50])).start();
     lag(&sim)
         .args("--ignore commit-beyond-log-end")
         .json()
         .warns(&[])
-        .rows("mirror", &["payments-0 beyond_log_end ?"]);
+        .rows("mirror", &["payments-0 beyond_log_end ?", "payments-1 ok 0"]);
 }
 
 #[test]

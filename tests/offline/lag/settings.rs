@@ -92,7 +92,7 @@ fn a_bad_argument_exits_2_and_is_named_before_anything_is_dialled() {
         ("--group-regex (", "--group-regex"),
         ("--exclude-group a)|(b", "--exclude-group"),
         ("--resolve nonsense", "--resolve"),
-        ("--ignore no-such-code", "no-such-code"),
+        ("--ignore topic-denyed", "topic-denyed"),
         ("--max-reply-size lots", "--max-reply-size"),
         ("-X no-equals-sign", "-X"),
         ("-X security.protocol=TLS", "security.protocol"),

@@ -77,7 +77,7 @@ fn a_partition_with_no_commit_shows_what_is_retained_and_no_lag() {
     let fresh = Group::classic("fresh").member(Member::new("new").assigned("t", 0..3));
     let topic = Topic::new("t", [1000; 3]).log_start(1, 600).log_start(2, 1000);
     let report = lag(&Cluster::new(1).topic(topic).group(fresh).start()).json();
-    report.is("complete", 0).totals(&["fresh ? (3)"]).warns(&["no-commit"]);
+    report.is("complete", 0).totals(&["fresh ? (2)"]).warns(&["no-commit"]);
     for (row, retained) in [1000, 400, 0].into_iter().enumerate() {
         let fields = json!({"status": "no_commit", "committed": null, "retained": retained});
         report.row_has("fresh", row, fields);
@@ -160,5 +160,7 @@ fn offsets_beyond_the_precision_of_a_float_stay_exact() {
 fn commit_metadata_does_not_disturb_the_offset() {
     let commit = Commit::with_metadata(75, r#"{"topologyId":"spout-1","taskId":3}"#);
     let sim = shop().group(Group::memberless("storm").commit("orders", 0, commit)).start();
-    lag(&sim).json().rows("storm", &["orders-0 ok 25"]);
+    lag(&sim)
+        .json()
+        .rows("storm", &["orders-0 ok 25", "orders-1 no_commit ?", "orders-2 no_commit ?"]);
 }

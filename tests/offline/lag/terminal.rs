@@ -10,8 +10,8 @@ const LONG_NAME: &str = "com.example.warehouse.inventory.reconciliation.nightly.
 fn cluster() -> Sim {
     let member = Member::new(LONG_NAME).assigned("orders", [0]);
     shop()
-        .group(Group::classic(LONG_NAME).member(member).commits("orders", [23]))
-        .group(Group::classic("注文処理").commits("orders", [12]))
+        .group(Group::classic(LONG_NAME).member(member).commits("orders", [23, 200, 300]))
+        .group(Group::classic("注文処理").commits("orders", [12, 200, 300]))
         .group(Group::memberless("mirror").commits("payments", [1000]))
         .start()
 }

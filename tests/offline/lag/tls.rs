@@ -59,7 +59,8 @@ fn a_certificate_that_should_not_be_trusted_gets_no_credentials() {
 #[test]
 fn without_a_trust_store_the_systems_roots_decide() {
     let ca = Authority::new("ca");
-    let sim = serving(ca.issue(Subject::loopback()));
+    // A broker gets Java's leniency under these roots too.
+    let sim = serving(ca.issue(Subject::loopback().authority()));
     let run = || lag(&sim).property("security.protocol", "SSL");
     run().json().is("none", 1).warns(&["tls-untrusted"]);
     run().file("roots.pem", ca.pem()).env("SSL_CERT_FILE", "roots.pem").json().is_the_whole_shop();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{Brokers, OAUTH_MODULE, accept};
-use crate::sim::{Action, Api, Authority, ClosedPort, Listener, Step, Tls};
+use crate::sim::{Action, Api, Authority, ClosedPort, Listener, Step, Subject, Tls};
 use crate::support::endpoint::{Endpoint, reply};
 use crate::support::{Invocation, PASSWORD, USER, assert_holds};
 
@@ -194,6 +194,18 @@ fn the_secret_goes_only_to_a_provider_whose_certificate_is_trusted() {
         let jaas = format!("{OAUTH_MODULE} required {option}=ca.pem;");
         run().property("sasl.jaas.config", &jaas).json().is_the_whole_shop();
     }
+}
+
+#[test]
+fn a_providers_irregular_certificate_passes_only_under_a_trust_store_that_was_named() {
+    let authority = Authority::new("Company CA");
+    let tls = Listener::tls(Tls::new(authority.issue(Subject::loopback().authority()))).tls;
+    let (brokers, provider) = (brokers(), Endpoint::start(tls, tokens(3600)));
+    let run = || client_of(&provider.url, &brokers).file("ca.pem", authority.pem());
+
+    run().env("SSL_CERT_FILE", "ca.pem").json().finds("token-unavailable", &["CA:TRUE"]);
+    assert!(provider.requests().is_empty());
+    run().property("https.ca.location", "ca.pem").json().is_the_whole_shop();
 }
 
 #[test]

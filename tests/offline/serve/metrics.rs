@@ -24,7 +24,7 @@ fn gives_each_lag_and_its_sums() {
         lagprobe_group_present{group="billing"} 1
         lagprobe_group_info{group="billing",type="classic",state="Stable"} 1
         lagprobe_group_members{group="billing"} 2
-        lagprobe_group_watched{group="billing"} 0
+        lagprobe_group_watched{group="billing"} 1
         lagprobe_group_check_state{group="billing"} 1
         lagprobe_group_check_state{group="stopped"} 0
         lagprobe_group_lag{group="billing"} 110
@@ -52,13 +52,13 @@ fn an_unknown_lag_has_no_series_and_a_short_sum_has_another_name() {
         .group(reader("only-an-empty-log-unread").commits("logs", [10, 7]))
         .group(Group::memberless("beyond").commits("logs", [99, 10]))
         .group(Group::memberless("lost").commits("trimmed", [10]))
-        .group(Group::memberless("offline").commits("solo", [5]).commits("logs", [10]))
+        .group(Group::memberless("offline").commits("solo", [5]).commits("logs", [10, 10]))
         .start();
     sim.stop_and_fence(2);
     covered(&serve(&sim).start(), "partial")
         .has(
             r#"lagprobe_group_known_lag{group="unread"} 0
-            lagprobe_group_unknown_partitions{group="unread"} 2
+            lagprobe_group_unknown_partitions{group="unread"} 1
             lagprobe_partition_unknown{group="unread",topic="logs",status="no_commit",partition="1"} 1
             lagprobe_group_lag{group="only-an-empty-log-unread"} 3
             lagprobe_partition_unknown{group="beyond",topic="logs",status="beyond_log_end",partition="0"} 1
@@ -137,6 +137,7 @@ fn a_deleted_groups_series_go_but_a_named_one_is_missed() {
     all.await_rounds(2).lacks(&["stopped", "payments"]);
     let mut metrics = named.await_rounds(2);
     assert_eq!(metrics.0.remove(r#"lagprobe_group_present{group="stopped"}"#), Some(0.0));
+    assert_eq!(metrics.0.remove(r#"lagprobe_group_check_state{group="stopped"}"#), Some(3.0));
     metrics.has(r#"lagprobe_coverage{coverage="partial"} 1"#).lacks(&["stopped"]);
 }
 
@@ -154,7 +155,8 @@ fn a_denied_group_is_not_known_to_be_present() {
 
 #[test]
 fn a_sum_that_rights_may_cut_short_is_not_the_whole_lag() {
-    let mixed = Group::memberless("mixed").commits("orders", [99]).commits("payments", [0]);
+    let mixed =
+        Group::memberless("mixed").commits("orders", [99, 200, 300]).commits("payments", [0]);
     let sim = guarded(&["mixed"], &["orders"]).group(mixed).start();
     covered(&serve(&sim).args("-g mixed").start(), "unverified")
         .has(
@@ -173,7 +175,7 @@ fn a_sum_that_rights_may_cut_short_is_not_the_whole_lag() {
 #[test]
 fn a_name_stays_a_label() {
     let name = "<script>\"} 1\nforged{a=\"\\";
-    let sim = shop().group(Group::memberless(name).commits("orders", [93])).start();
+    let sim = shop().group(Group::memberless(name).commits("orders", [93, 200, 300])).start();
     let server = serve(&sim).args("--compat kafka-exporter,kafka-lag-exporter").start();
     let metrics = covered(&server, "complete");
     metrics.has(r#"lagprobe_group_lag{group="<script>\"} 1\nforged{a=\"\\"} 7"#);
@@ -235,7 +237,13 @@ fn the_manual_lists_every_metric_and_the_rules_use_no_other() {
     let sim = shop().start();
     let flags =
         format!("--compat kafka-exporter,kafka-lag-exporter --webhook http://{}", sim.bootstrap());
-    let server = started(serve(&sim).args(&flags).args("--read-batches"), "complete");
+    let server = started(
+        serve(&sim)
+            .args(&flags)
+            .args("--read-batches --rules r")
+            .file("r", "[[group]]\nmatch = 'a'"),
+        "complete",
+    );
     let names = |text: &str| -> BTreeSet<String> {
         let words = text.split(|c: char| !c.is_ascii_lowercase() && c != '_');
         let is_name = |word: &&str| word.starts_with("lagprobe_") || word.starts_with("kafka_");

@@ -4,8 +4,10 @@ mod access;
 mod compat;
 mod lifecycle;
 mod limits;
+mod memory;
 mod metrics;
 mod page;
+mod reload;
 mod webhook;
 
 use crate::sim::Sim;

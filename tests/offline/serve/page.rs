@@ -1,5 +1,8 @@
 //! The page's document and its JSON. tests/live/page has it in a browser.
 
+mod findings;
+mod unseen;
+
 use serde_json::{Value, json};
 
 use super::{serve, started};
@@ -117,9 +120,9 @@ fn a_broker_that_does_not_answer_has_no_count_of_groups() {
     assert_eq!(
         rows(&view(&server, "brokers")["brokers"], &["state", "problem", "groups"]),
         json!([
-            ["answering", null, 1],
+            ["answering", null, ">=1"],
             ["failing", "connection refused", null],
-            ["answering", null, 0]
+            ["answering", null, ">=0"]
         ])
     );
     let unseen = view(&server, "group?name=stopped");
@@ -138,6 +141,7 @@ fn a_denied_group_is_unknown_and_comes_with_its_fix() {
         ),
         json!([["stopped", "unknown", "unknown", null], ["billing", "110", "3", 2]])
     );
+    assert_eq!(view(&server, "group?name=stopped")["found"]["topics"], ">=0");
     let finding = &view(&server, "group?name=stopped")["findings"]["rows"][0];
     assert_eq!(finding["code"], "group-denied");
     assert!(finding["fixes"][0]["lines"][0].as_str().unwrap().starts_with("kafka-acls.sh "));
@@ -153,4 +157,35 @@ fn while_kafka_is_down_the_list_gives_way_to_the_cause() {
     let answer = server.get("/api/page/groups").json();
     assert_eq!(answer["status"]["round"]["coverage"], "none");
     assert_eq!(rows(&answer["view"]["causes"], &["code"]), json!([["connection-refused"]]));
+}
+
+#[test]
+fn an_exact_name_comes_first_in_any_order() {
+    let names = ["APP", "a-app", "app", "app-2"];
+    let cluster = names.iter().zip(1..).fold(Cluster::new(1), |cluster, (name, end)| {
+        cluster.topic(Topic::new(name, [end])).group(Group::classic(name).commits(name, [0]))
+    });
+    let sim = cluster.start();
+    let server = started(serve(&sim), "complete");
+    let by_lag = json!([["app"], ["APP"], ["app-2"], ["a-app"]]);
+    assert_eq!(rows(&view(&server, "groups?search=app+&sort=-lag")["groups"], &["name"]), by_lag);
+    let by_name = json!([["app"], ["APP"], ["a-app"], ["app-2"]]);
+    assert_eq!(rows(&view(&server, "topics?search=app&sort=name"), &["name"]), by_name);
+}
+
+#[test]
+fn a_paused_page_is_answered_from_its_round() {
+    let sim = shop().start();
+    let server = started(serve(&sim), "complete");
+    let lag_and_round = |round: &Value| {
+        let answer = server.get(&format!("/api/page/group?name=billing&round={round}")).json();
+        let lag = answer["view"]["found"]["group"]["lag"].clone();
+        (lag, answer["status"]["round"]["taken_at"].clone())
+    };
+    // No such round is held, so the latest is given, and held.
+    let (_, paused) = lag_and_round(&json!(0));
+    sim.change(|cluster| cluster.group_mut("billing").set_commit("orders", 0, 100));
+    server.await_metric(r#"lagprobe_group_lag{group="billing"}"#, 50.0);
+    assert_eq!(lag_and_round(&Value::Null).0, "50");
+    assert_eq!(lag_and_round(&paused), (json!("110"), paused));
 }

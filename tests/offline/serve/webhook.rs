@@ -3,33 +3,36 @@
 use serde_json::Value;
 
 use super::{covered, serve};
-use crate::sim::{Authority, ClosedPort, Group, Listener, Member, Sim, Tls, Topic};
+use crate::sim::{
+    ANONYMOUS, Authority, ClosedPort, Cluster, Group, Listener, Member, Operation, Resource, Sim,
+    Tls, Topic,
+};
 use crate::support::endpoint::{Endpoint, reply};
 use crate::support::server::{Server, eventually};
-use crate::support::{Invocation, shop};
+use crate::support::{Invocation, guarded, shop};
 
 const SECRET: &str = "hunter2";
 
-fn posting(sim: &Sim, url: &str) -> Invocation {
+pub fn posting(sim: &Sim, url: &str) -> Invocation {
     serve(sim).env("LAGPROBE_WEBHOOK", &format!("{url}/hooks/{SECRET}?key={SECRET}"))
 }
 
-fn at_once(sim: &Sim, url: &str, flags: &str) -> Server {
+pub fn at_once(sim: &Sim, url: &str, flags: &str) -> Server {
     posting(sim, url).args("--alert-after 0s").args(flags).start()
 }
 
-fn receiver() -> Endpoint {
+pub fn receiver() -> Endpoint {
     Endpoint::start(None, |_| reply(200, "ok"))
 }
 
-fn posts(receiver: &Endpoint) -> Vec<Value> {
+pub fn posts(receiver: &Endpoint) -> Vec<Value> {
     let body = |request: &String| serde_json::from_str(request.split_once("\r\n\r\n").unwrap().1);
     receiver.requests().iter().map(|request| body(request).unwrap()).collect()
 }
 
 /// Waits until these are the states that a group, or else the cluster, has been said to have.
 #[track_caller]
-fn await_states(receiver: &Endpoint, group: Option<&str>, expected: &[&str]) {
+pub fn await_states(receiver: &Endpoint, group: Option<&str>, expected: &[&str]) {
     eventually(|| {
         let posts = posts(receiver);
         let changes = posts.iter().flat_map(|post| post["changes"].as_array().unwrap());
@@ -99,7 +102,8 @@ fn losing_sight_of_a_group_is_no_recovery_and_nor_is_its_deletion() {
 #[test]
 fn a_lag_that_can_no_longer_be_measured_is_no_recovery() {
     let names = ["wiped", "half-wiped"];
-    let [wiped, half_wiped] = names.map(|name| Group::classic(name).commits("orders", [100, 0]));
+    let [wiped, half_wiped] =
+        names.map(|name| Group::classic(name).commits("orders", [100, 0, 300]));
     let half_wiped = half_wiped.member(Member::new("till").assigned("orders", [0, 1]));
     let (sim, receiver) = (shop().group(wiped).group(half_wiped).start(), receiver());
     let server = at_once(&sim, &receiver.url, "--crit-lag 200");
@@ -114,9 +118,13 @@ fn a_lag_that_can_no_longer_be_measured_is_no_recovery() {
     both_were(&["CRITICAL", "UNKNOWN"]);
     server.await_rounds(3);
     both_were(&["CRITICAL", "UNKNOWN"]);
-    for name in names {
-        sim.change(|cluster| cluster.group_mut(name).set_commit("orders", 1, 200));
-    }
+    sim.change(|cluster| {
+        for (name, (partition, offset)) in
+            names.iter().flat_map(|name| (0..).zip([100, 200, 300]).map(move |it| (name, it)))
+        {
+            cluster.group_mut(name).set_commit("orders", partition, offset);
+        }
+    });
     both_were(&["CRITICAL", "UNKNOWN", "OK"]);
 }
 
@@ -168,7 +176,7 @@ fn an_outage_is_one_post_that_names_the_cause_and_the_named_groups() {
 fn a_name_stays_text() {
     let name = "<!channel> & \"x\"\nOK: all is well";
     let (sim, receiver) =
-        (shop().group(Group::memberless(name).commits("orders", [0, 0])).start(), receiver());
+        (shop().group(Group::memberless(name).commits("orders", [0, 0, 300])).start(), receiver());
     let _server = at_once(&sim, &receiver.url, "--crit-lag 300 --cluster-name <prod>");
     await_states(&receiver, Some(name), &["CRITICAL"]);
     assert_eq!(
@@ -194,18 +202,20 @@ fn many_changes_come_in_few_posts_with_short_texts() {
 }
 
 #[test]
-fn a_passing_failure_is_tried_again_and_a_refusal_is_not() {
-    let mut statuses = [503, 429, 200, 404].into_iter();
+fn a_passing_failure_is_tried_again_and_a_dropped_post_is_made_good() {
+    let mut statuses = [503, 429, 200, 404, 200].into_iter();
     let receiver = Endpoint::start(None, move |request| reply(statuses.next().unwrap(), request));
     let sim = shop().start();
     let server = at_once(&sim, &receiver.url, "--crit-lag 100");
     covered(&server, "complete");
     sim.change(|cluster| cluster.group_mut("billing").set_commit("orders", 0, 100));
-    server.await_metric(r#"lagprobe_webhook_posts_total{outcome="dropped"}"#, 1.0).has(
-        r#"lagprobe_webhook_posts_total{outcome="delivered"} 1
+    server.await_metric(r#"lagprobe_webhook_posts_total{outcome="delivered"}"#, 2.0).has(
+        r#"lagprobe_webhook_posts_total{outcome="dropped"} 1
         lagprobe_webhook_posts_total{outcome="failed"} 3"#,
     );
-    await_states(&receiver, Some("billing"), &["CRITICAL", "CRITICAL", "CRITICAL", "OK"]);
+    server.await_rounds(3);
+    await_states(&receiver, Some("billing"), &["CRITICAL", "CRITICAL", "CRITICAL", "OK", "OK"]);
+    assert_eq!(posts(&receiver)[4]["changes"][0]["previous"], "CRITICAL");
     let log = server.log();
     assert!(log.contains("dropped: the receiver answered 404") && !log.contains(SECRET), "{log}");
 }
@@ -238,4 +248,32 @@ fn an_https_receiver_must_be_trusted() {
         posting(&sim, &receiver.url).file("ca.pem", authority.pem()).env("SSL_CERT_FILE", "ca.pem");
     let _server = trusting.args("--alert-after 0s --crit-lag 100").start();
     await_states(&receiver, Some("billing"), &["CRITICAL"]);
+}
+
+#[test]
+fn a_stall_is_posted_at_once_and_logged_while_a_threshold_waits() {
+    let (sim, receiver) = (shop().start(), receiver());
+    let server = posting(&sim, &receiver.url).args("--stall-after 1s --warn-lag 40").start();
+    await_states(&receiver, Some("billing"), &["CRITICAL"]);
+    await_states(&receiver, Some("stopped"), &[]);
+    server.await_log("WARNING: group stopped has a lag of 40");
+    server.await_log("CRITICAL: group billing, which was WARNING: group billing has not committed");
+}
+
+#[test]
+fn a_deny_acl_is_neither_a_recovery_nor_the_end_of_a_group() {
+    for resource in [Resource::group("stopped"), Resource::topic("payments")] {
+        let (sim, receiver) = (guarded(&["*"], &["*"]).start(), receiver());
+        let server = at_once(&sim, &receiver.url, "--warn-lag 40");
+        await_states(&receiver, Some("stopped"), &["WARNING"]);
+        sim.change(|cluster| {
+            *cluster = std::mem::replace(cluster, Cluster::new(1)).deny(
+                ANONYMOUS,
+                Operation::Describe,
+                resource,
+            );
+        });
+        server.await_rounds(4).has(r#"lagprobe_group_check_state{group="stopped"} 3"#);
+        await_states(&receiver, Some("stopped"), &["WARNING", "UNKNOWN"]);
+    }
 }

@@ -1,7 +1,7 @@
 //! Files that users have stored must open in every later release, and bad ones must do no harm.
 //!
-//! version-1.json is frozen. It was saved by `doctor --age --window` from real Kafka 4.4.0; one of each kind of
-//! failure, probe, position and record time that the run did not meet was then added, to hold their names too.
+//! The samples are frozen. Each was saved by `doctor --age --window` from real Kafka 4.4.0; the new kinds of failure,
+//! probe, position and record time that the run did not meet were then added, to hold their names too.
 
 use std::fs;
 
@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::support::{Invocation, lagprobe, shop};
 
 const VERSION_1: &str = include_str!("version-1.json");
+const VERSION_2: &str = include_str!("version-2.json");
 
 fn from(command: &str, contents: impl AsRef<[u8]>) -> Invocation {
     lagprobe(&format!("{command} --from saved.json")).file("saved.json", contents)
@@ -44,7 +45,17 @@ fn version_1_gives_the_report_that_it_always_gave() {
 }
 
 #[test]
-fn version_1_loses_nothing_when_it_is_read_and_written_again() {
+fn version_2_gives_the_report_that_it_always_gave() {
+    from("lag", VERSION_2)
+        .json()
+        .is("complete", 0)
+        .totals(&["billing 110", "blocked 100", "jobs 14", "slow 75", "storm-spout 25 (2)"])
+        .finds("partition-unread", &["orders-1"])
+        .finds("last-stable-unknown", &["orders-2"]);
+}
+
+#[test]
+fn no_version_loses_anything_when_it_is_read_and_written_again() {
     fn holds(whole: &Value, part: &Value) -> bool {
         match (whole, part) {
             (Value::Object(whole), Value::Object(part)) => part
@@ -59,8 +70,10 @@ fn version_1_loses_nothing_when_it_is_read_and_written_again() {
     }
     let directory = tempfile::tempdir().unwrap();
     let copy = directory.path().join("copy.json");
-    from(&format!("lag --save {}", copy.display()), VERSION_1).run().exits(3);
-    assert!(holds(&parts(&fs::read_to_string(copy).unwrap()).1, &parts(VERSION_1).1));
+    for (sample, status) in [(VERSION_1, 3), (VERSION_2, 0)] {
+        from(&format!("lag --save {}", copy.display()), sample).run().exits(status);
+        assert!(holds(&parts(&fs::read_to_string(&copy).unwrap()).1, &parts(sample).1));
+    }
 }
 
 #[test]
@@ -77,7 +90,7 @@ fn a_bad_file_is_named_for_what_it_is_and_never_overwritten() {
         (VERSION_1.lines().next().unwrap().to_owned(), "cut short"),
         ("bootstrap.servers=kafka:9092\n".into(), "not a snapshot"),
         (r#"{"schema": 1, "groups": []}"#.into(), "not a snapshot"),
-        (VERSION_1.replacen(r#""version":1"#, r#""version":2"#, 1), "version 2"),
+        (VERSION_1.replacen(r#""version":1"#, r#""version":3"#, 1), "version 3"),
         (VERSION_1.replacen(r#""topic":0"#, r#""topic":99"#, 1), "damaged"),
         (VERSION_1.replacen(r#"{"Err":0}"#, r#"{"Err":999}"#, 1), "damaged"),
         (VERSION_1.replacen(r#""topics":[0,1]"#, r#""topics":[1,0]"#, 1), "out of order"),

@@ -136,11 +136,18 @@ fn check_numbers(group: &Value) {
     let mut total = None;
     for row in items(&group["partitions"]) {
         let known = ["ok", "before_log_start"].contains(&text(&row["status"]));
-        assert!(if known { row["lag"].is_u64() } else { row["lag"].is_null() }, "{row}");
-        if let Some(lag) = row["lag"].as_u64() {
+        // A share group that retention overtook may have only bounds.
+        let lag = row["lag"].as_u64().or(row["lag_bounds"][0].as_u64().filter(|_| known));
+        assert_eq!(lag.is_some(), known, "{row}");
+        assert!(
+            row["lag"].is_u64() || row["retained"] == 0 || group["lag_exact"] == false,
+            "{group}"
+        );
+        if let Some(lag) = lag {
             total = Some(total.unwrap_or(0) + u128::from(lag));
         }
     }
+    let total = total.or((group["lag_exact"] == true).then_some(0));
     assert_eq!(number(&group["lag"]), total.map_or("?".into(), |sum| sum.to_string()), "{group}");
 }
 

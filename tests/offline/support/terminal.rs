@@ -1,7 +1,9 @@
 //! A pseudo-terminal, for what the program does only when a person is looking.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Write};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use rustix::fs::{Mode, OFlags};
@@ -10,7 +12,8 @@ use rustix::termios::{self, Winsize};
 
 pub struct Terminal {
     keyboard: File,
-    reader: JoinHandle<Vec<u8>>,
+    written: Arc<Mutex<Vec<u8>>>,
+    reader: JoinHandle<()>,
 }
 
 impl Terminal {
@@ -24,13 +27,16 @@ impl Terminal {
         let size = Winsize { ws_row: 50, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
         termios::tcsetwinsize(&device, size).unwrap();
         let keyboard = screen.try_clone().unwrap().into();
+        let written = Arc::<Mutex<Vec<u8>>>::default();
+        let (bytes, mut screen) = (written.clone(), File::from(screen));
         let reader = thread::spawn(move || {
-            let mut bytes = Vec::new();
+            let mut chunk = [0; 4096];
             // Linux ends the stream with an error, once the last writer has gone.
-            let _ = File::from(screen).read_to_end(&mut bytes);
-            bytes
+            while let Ok(count @ 1..) = screen.read(&mut chunk) {
+                bytes.lock().unwrap().extend(&chunk[..count]);
+            }
         });
-        (Self { keyboard, reader }, device.into())
+        (Self { keyboard, written, reader }, device.into())
     }
 
     #[cfg_attr(not(feature = "watch"), expect(dead_code))]
@@ -40,6 +46,33 @@ impl Terminal {
 
     /// Waits until the program's end is closed.
     pub fn contents(self) -> String {
-        String::from_utf8(self.reader.join().unwrap()).unwrap().replace("\r\n", "\n")
+        self.reader.join().unwrap();
+        String::from_utf8(self.written.lock().unwrap().clone()).unwrap().replace("\r\n", "\n")
+    }
+
+    /// What a full-screen program has drawn so far. Of its escape sequences, only those that move the cursor count.
+    #[cfg_attr(not(feature = "watch"), expect(dead_code))]
+    pub fn screen(&self) -> Vec<String> {
+        let written = String::from_utf8_lossy(&self.written.lock().unwrap()).into_owned();
+        let (mut cells, mut row, mut column) =
+            (BTreeMap::<usize, BTreeMap<usize, char>>::new(), 1, 1);
+        for piece in written.split("\x1b[") {
+            let Some(end) = piece.find(|c: char| c.is_ascii_alphabetic()) else { continue };
+            let (sequence, text) = piece.split_at(end + 1);
+            if let Some((down, across)) =
+                sequence.strip_suffix('H').and_then(|it| it.split_once(';'))
+            {
+                (row, column) = (down.parse().unwrap(), across.parse().unwrap());
+            }
+            for c in text.chars() {
+                cells.entry(row).or_default().insert(column, c);
+                column += 1;
+            }
+        }
+        let line = |cells: &BTreeMap<usize, char>| {
+            let width = cells.keys().last().copied().unwrap_or(0);
+            (1..=width).map(|column| cells.get(&column).unwrap_or(&' ')).collect()
+        };
+        cells.values().map(line).collect()
     }
 }

@@ -1,11 +1,15 @@
 //! `--age`, in each format.
 
+mod batch_headers;
+mod empty_segments;
+mod tiered;
+
 use kafka_protocol::messages::ListOffsetsRequest;
 use serde_json::{Value, json};
 
-use super::{HOUR, MINUTE, ago, ask, reading};
+use super::{HOUR, MINUTE, ago, ask, checked, reading};
 use crate::sim::{Action, Api, Cluster, Group, Operation, Request, Topic, code};
-use crate::support::{Report, guarded, lag};
+use crate::support::{Report, assert_holds, guarded, lag};
 
 /// Half of it 20 hours old, and the rest 2.
 fn two_bursts() -> Topic {
@@ -23,7 +27,8 @@ fn steady(partitions: usize) -> Topic {
 
 /// The partitions that a request looks up by time.
 fn searched(request: &Request) -> Vec<i32> {
-    if request.api != Api::ListOffsets {
+    // Version 11 is past kafka-protocol's last, and is never sent with a time.
+    if request.api != Api::ListOffsets || request.version > 10 {
         return Vec::new();
     }
     let topics = request.decode::<ListOffsetsRequest>().topics;
@@ -39,6 +44,21 @@ fn assert_near(found: &Value, seconds: i64) {
 
 fn first_row(report: &Report) -> &Value {
     &report.group("app")["partitions"][0]
+}
+
+#[track_caller]
+fn assert_exact(report: &Report, seconds: i64) {
+    let row = first_row(report.warns(&[]));
+    assert!(row.get("age_bounds_seconds").is_none(), "{report}");
+    assert_near(&row["age_seconds"], seconds);
+}
+
+/// Both ends of the first row's bounds, in whole hours.
+#[track_caller]
+fn bounds_in_hours(report: &Report) -> [Option<i64>; 2] {
+    let bounds = first_row(report)["age_bounds_seconds"].as_array();
+    let bounds = bounds.unwrap_or_else(|| panic!("no bounds in {report}"));
+    [0, 1].map(|end| bounds[end].as_i64().map(|seconds| seconds / HOUR))
 }
 
 /// The age and its least and most, from the first row of the CSV.
@@ -123,7 +143,19 @@ fn with_describe_only_a_burst_is_an_upper_bound_and_nothing_is_denied() {
     assert_near(&row["age_bounds_seconds"][0], 2 * HOUR);
     assert_near(&row["age_bounds_seconds"][1], 20 * HOUR);
     assert_eq!(table_age(&ask(&sim, "lag --age").run().stdout), "<=20h");
+    report.finds("age-unknown", &["note", "DescribeConfigs on the topic", "--read-batches"]);
+    assert_holds(
+        &ask(&sim, "check -g app --crit-age 10h").run().exits(3).stdout,
+        &["warning[age-unknown]"],
+    );
+    checked(ask(&sim, "check -g app --crit-age 10h --ignore age-unknown"), "CRITICAL");
+    checked(ask(&sim, "check -g app --crit-age 1h"), "CRITICAL");
+    checked(ask(&sim, "check -g app --crit-age 30h"), "OK");
     assert_eq!(sim.log().denials, []);
+
+    // Nothing newer follows this burst, so a gap would make no difference.
+    sim.change(|cluster| cluster.group_mut("app").set_commit("events", 0, 75));
+    assert_exact(&ask(&sim, "lag --age").json(), 2 * HOUR);
 }
 
 #[test]
@@ -147,11 +179,43 @@ fn a_commit_in_a_gap_left_by_compaction_has_only_bounds() {
 }
 
 #[test]
+fn a_topic_that_is_no_longer_compacted_keeps_its_gaps() {
+    let topic = || {
+        Topic::new("events", [100]).written_at(0, 9..10, ago(20 * HOUR)).written_at(
+            0,
+            50..100,
+            ago(2 * HOUR),
+        )
+    };
+    for (commit, age) in [(25, "<=20h"), (5, ">=20h")] {
+        assert_eq!(
+            table_age(&ask(&reading(topic(), [commit]).start(), "lag --age").run().stdout),
+            age
+        );
+    }
+}
+
+#[test]
+fn an_age_that_could_not_be_checked_against_its_batch_is_a_lower_bound() {
+    let sim =
+        reading(two_bursts(), [75]).allow_anonymous(Operation::Describe, &["*"], &["*"]).start();
+    checked(ask(&sim, "check -g app --crit-age 3h"), "OK");
+    checked(ask(&sim, "check -g app --crit-age 3h --read-batches"), "UNKNOWN")
+        .says(&["batches-unread"]);
+    checked(ask(&sim, "check -g app --crit-age 1h --read-batches"), "CRITICAL");
+}
+
+#[test]
+fn records_before_the_first_timestamp_are_at_least_that_old() {
+    let sim = reading(Topic::new("events", [100]).written_at(0, 50..100, ago(HOUR)), [25]).start();
+    assert_eq!(table_age(&ask(&sim, "lag --age").run().says(&["age-unknown"]).stdout), ">=1h");
+}
+
+#[test]
 fn missing_and_future_timestamps_give_no_age_and_say_why() {
     let events = || Topic::new("events", [100]);
     for (topic, why) in [
         (events(), "no timestamp"),
-        (events().written_at(0, 50..100, ago(HOUR)), "no timestamp"),
         (events().written_at(0, 0..100, ago(-HOUR)), "in the future"),
         (events().written_at(0, 0..1, i64::MAX).written_at(0, 1..100, ago(HOUR)), "in the future"),
     ] {

@@ -15,7 +15,7 @@ fn a_healthy_cluster_is_one_line_with_performance_data() {
     let output = ask(&shop().start(), "check --warn-lag 500 --crit-lag 1000").run().exits(0);
     let expected = format!(
         "KAFKA LAG OK - 2 groups, the largest lag is 110 in billing; {NO_HISTORY} | groups=2;;;0 max_lag=110;;;0 \
-         unknown_partitions=0;;;0 'billing lag'=110;500;1000;0 'stopped lag'=40;500;1000;0\n"
+         unknown_partitions=0;;;0 max_known_lag=110;;;0 'billing lag'=110;500;1000;0 'stopped lag'=40;500;1000;0\n"
     );
     assert_eq!((output.stdout, output.stderr), (expected, String::new()));
 }
@@ -64,7 +64,7 @@ fn an_age_that_a_threshold_needs_and_does_not_get_is_unknown() {
     let topic = Topic::new("events", [100, 100]).written_at(0, 0..100, ago(5 * HOUR));
     let sim = reading(topic, [25, 25]).start();
     let unknown = checked(ask(&sim, "check --crit-age 6h"), "UNKNOWN");
-    let unknown = unknown.says(&["age of group app is unknown on 1 partition"]);
+    let unknown = unknown.says(&["age of group app is 5h", "or more (limit 6h)", "events-1"]);
     assert!(unknown.data.contains("'app age'=U;"), "{}", unknown.data);
     assert!(unknown.details.contains("events-1 in app"), "{}", unknown.details);
     checked(ask(&sim, "check --crit-age 4h"), "CRITICAL").says(&[">=5h"]);
@@ -100,7 +100,7 @@ fn partial_coverage_is_unknown_unless_what_was_read_is_critical() {
     assert!(unknown.details.contains("error[partition-offline]"));
     assert_eq!(
         unknown.data,
-        "groups=U;;;0 max_lag=U;;;0 unknown_partitions=1;;;0 'billing lag'=U;1;61;0 'stopped lag'=40;1;61;0"
+        "groups=U;;;0 max_lag=U;;;0 unknown_partitions=1;;;0 max_known_lag=60;;;0 'billing lag'=U;1;61;0 'stopped lag'=40;1;61;0"
     );
     checked(ask(&sim, "check --crit-lag 60"), "CRITICAL")
         .says(&["lag of >=60", "could not be read"]);
@@ -138,7 +138,7 @@ fn whatever_keeps_it_from_looking_is_unknown_with_the_cause() {
     let refused = checked(lagprobe(&format!("check -b {}", closed.address())), "UNKNOWN");
     assert_eq!(
         refused.says(&["no lag could be read", "nothing accepts connections"]).data,
-        "groups=U;;;0 max_lag=U;;;0 unknown_partitions=U;;;0"
+        "groups=U;;;0 max_lag=U;;;0 unknown_partitions=U;;;0 max_known_lag=U;;;0"
     );
     checked(ask(&sim, "check -g biling"), "UNKNOWN").says(&["biling does not exist"]);
     checked(lagprobe("check"), "UNKNOWN").says(&["no broker address", "-b HOST:PORT"]);
@@ -151,10 +151,11 @@ fn whatever_keeps_it_from_looking_is_unknown_with_the_cause() {
 #[test]
 fn no_group_or_no_commit_does_not_read_as_no_lag() {
     let sim = shop().group(Group::memberless("new")).start();
-    checked(ask(&sim, "check --group-regex absent"), "OK").says(&["there is no group to check"]);
-    let new = checked(ask(&sim, "check -g new -t orders"), "OK").says(&["no lag is known"]);
+    let new = checked(ask(&sim, "check -g new -t orders"), "OK").says(&["a lag of at most 600"]);
     assert!(
-        new.data.ends_with("max_lag=U;;;0 unknown_partitions=3;;;0 'new lag'=U;;;0"),
+        new.data.ends_with(
+            "max_lag=U;;;0 unknown_partitions=3;;;0 max_known_lag=U;;;0 'new lag'=U;;;0"
+        ),
         "{}",
         new.data
     );
@@ -177,6 +178,9 @@ fn the_line_stays_short_however_many_groups_are_over() {
     let sim = Cluster::new(1).topic(Topic::new("events", [9])).groups(groups).start();
     let paged =
         checked(ask(&sim, "check --crit-lag 9"), "CRITICAL").says(&["g02", "; and 18 more"]);
-    assert_eq!(paged.data, "groups=21;;;0 max_lag=9;;;0 unknown_partitions=0;;;0");
+    assert_eq!(
+        paged.data,
+        "groups=21;;;0 max_lag=9;;;0 unknown_partitions=0;;;0 max_known_lag=9;;;0"
+    );
     assert_eq!(paged.details.lines().last(), Some("CRITICAL: group g20 has a lag of 9 (limit 9)"));
 }

@@ -65,31 +65,6 @@ fn a_consumer_that_has_just_started_gets_its_five_minutes() {
 }
 
 #[test]
-fn a_lag_the_size_of_a_marker_is_only_suspected_and_can_be_allowed() {
-    for (members, health, code) in [(1, "stalled", "stalled"), (0, "stopped", "no-members")] {
-        let timeline =
-            Timeline::of(app(members, 1), &[0, 1800], |cluster, _| place(cluster, 0, 10, 12));
-        timeline.is(health, &[code]).finds(code, &["suspected", "--allowed-lag 2"]);
-        timeline.is_with("--allowed-lag 1", health, &[code]);
-        timeline.is_with("--allowed-lag 2", "ok", &[]);
-    }
-}
-
-#[test]
-fn only_lag_that_is_wholly_behind_an_open_transaction_is_no_stall() {
-    let at_commit = |commit| {
-        Timeline::of(app(1, 1), &[0, 600], move |cluster, second| {
-            place(cluster, 0, commit, 100 + second);
-            cluster.partition_mut("events", 0).last_stable = Some(50);
-        })
-    };
-    at_commit(50).is("ok", &["open-transaction"]);
-    at_commit(40).is("stalled", &["open-transaction", "stalled"]);
-    // Only a consumer that ignores transactions can have got this far.
-    at_commit(60).is("stalled", &["open-transaction", "stalled"]);
-}
-
-#[test]
 fn a_group_without_members_has_stopped_after_half_an_hour_without_a_commit() {
     let timeline = Timeline::of(app(0, 1), &[0, 1799, 1800], |cluster, second| {
         place(cluster, 0, 5, 100 + second);
@@ -99,14 +74,14 @@ fn a_group_without_members_has_stopped_after_half_an_hour_without_a_commit() {
 }
 
 #[test]
-fn a_job_without_members_is_alive_until_it_misses_three_checkpoints() {
-    let minutes = [0, 20, 40, 60, 119, 120].map(|minute| minute * MINUTE);
+fn a_job_without_members_is_alive_until_it_misses_two_checkpoints() {
+    let minutes = [0, 20, 40, 60, 100, 110].map(|minute| minute * MINUTE);
     let timeline = Timeline::of(app(0, 1), &minutes, |cluster, second| {
         place(cluster, 0, second.min(60 * MINUTE), second + 50);
     });
     timeline.before_last().is("ok", &[]);
     assert_eq!(codes(&timeline.before_last()), [""; 0]);
-    timeline.is("stopped", &["no-members"]).finds("no-members", &["no commit in 1h"]);
+    timeline.is("stopped", &["no-members"]).finds("no-members", &["no commit for 50m"]);
 }
 
 #[test]
@@ -295,10 +270,10 @@ fn doctor_names_a_window_that_would_settle_a_stall() {
         |members, seconds: &[i64]| Timeline::of(app_at(members, 10, 100), seconds, |_, _| {});
     let (glance, minute) = (standing(1, &[0]), standing(1, &[0, 60]));
     for (timeline, flags, advice) in [
-        (&glance, "", "have stalled, add --window 6m."),
-        (&glance, "--stall-after 90s", "add --window 3m."),
-        (&glance, "--stall-after 10s", "add --window 12s."),
-        (&minute, "", "take 5m to show and history covers only 1m. To settle it, use --window 6m."),
+        (&glance, "", "have stalled was not checked. To find out, use --window 6m."),
+        (&glance, "--stall-after 90s", "use --window 3m."),
+        (&glance, "--stall-after 10s", "use --window 12s."),
+        (&minute, "", "take 5m to show and history covers only 1m. To find out, use --window 6m."),
         (&minute, "-g app", "use --window 6m."),
         (&standing(0, &[0, 600]), "", "use --window 31m."),
     ] {
@@ -313,4 +288,73 @@ fn doctor_names_a_window_that_would_settle_a_stall() {
     ] {
         timeline.replay("doctor").args(flags).run().exits(0).hides("--window");
     }
+}
+
+#[test]
+fn doctor_never_gives_the_all_clear_on_a_late_commit_nor_doubts_the_stall_that_it_found() {
+    let pinned_from = |pinned: i64| {
+        Timeline::of(app(0, 2), &[0, 30, 60, 200, 230, 260, 360, 390], move |cluster, second| {
+            place(cluster, 0, second, second);
+            place(cluster, 1, second.min(pinned), second + 5);
+        })
+    };
+    let late = pinned_from(60).replay("doctor").args("--stall-after 6m").run().exits(0);
+    late.shows(&["too early to judge group app."]).hides("No fault");
+    let stalled = pinned_from(0).replay("doctor").run().exits(1);
+    stalled.shows(&["has not committed on events-1 for 6m 30s or more"]).hides("not checked");
+}
+
+#[test]
+fn a_topic_that_is_created_again_starts_a_fresh_history() {
+    let timeline = Timeline::of(app(1, 1), &[0, 10, 20], |cluster, second| {
+        place(cluster, 0, if second < 20 { 100 } else { 20 }, 100 + second / 20 * 100);
+        cluster.topics.get_mut("events").unwrap().id += u128::from(second == 20);
+    });
+    timeline.is("unknown", &[]).totals(&["app 180"]);
+}
+
+#[test]
+fn rates_are_the_present_ones_and_say_their_span() {
+    let seconds = Vec::from_iter((0..=150).step_by(15));
+    let timeline = |consumed: fn(i64) -> i64| {
+        Timeline::of(app(1, 1), &seconds, move |cluster, second| {
+            place(cluster, 0, consumed(second), 9000 + second * 20)
+        })
+    };
+    let dead = timeline(|second| second.min(90) * 20).is("unknown", &[]);
+    dead.group_has(
+        "app",
+        json!({"consume_rate": 0.0, "produce_rate": 20.0, "rate_span_seconds": 60.0}),
+    );
+    let resumed = timeline(|second| (second - 105).max(0) * 60).is("catching_up", &[]);
+    resumed.group_has(
+        "app",
+        json!({"consume_rate": 60.0, "rate_span_seconds": 30.0, "eta_seconds": 232}),
+    );
+}
+
+#[test]
+fn every_health_word_is_explained() {
+    for word in
+        "ok catching_up unknown falling_behind rebalancing rewound stalled stopped".split(' ')
+    {
+        crate::support::lagprobe("explain")
+            .arg(word)
+            .run()
+            .exits(0)
+            .shows(&[&format!("{word} (health)")]);
+    }
+}
+
+#[test]
+fn a_quiet_topic_whose_consumer_has_left_a_live_group_is_a_stall() {
+    let cluster = app(1, 1).topic(crate::sim::Topic::new("busy", [0]));
+    let timeline = Timeline::of(cluster, &[0, 10, 310], |cluster, second| {
+        place(cluster, 0, 5, if second == 0 { 5 } else { 50 });
+        if second > 0 {
+            cluster.group_mut("app").members = vec![Member::new("other").assigned("busy", [0])];
+        }
+    });
+    let report = timeline.replay("doctor").json();
+    report.finds("stalled", &["no longer has a consumer of topic events", "--delete-offsets"]);
 }

@@ -8,6 +8,7 @@ mod rules;
 mod saving;
 mod state;
 mod timeline;
+mod transactions;
 mod window;
 
 use crate::sim::{Cluster, Group, Member, Sim, Topic};

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::timeline::Timeline;
 use super::{HOUR, ago, app, ask, checked, place, reading};
-use crate::sim::{Api, Cluster, Operation, Topic};
-use crate::support::Report;
+use crate::sim::{Action, Api, Cluster, Operation, Topic, code};
+use crate::support::{Report, assert_holds};
 
 /// It keeps records for a day.
 fn aged(hours: i64) -> Topic {
@@ -96,7 +96,8 @@ fn lag_looks_only_when_asked_about_time_and_nothing_looks_when_it_is_ignored() {
 
 #[test]
 fn doctor_says_when_it_has_no_right_to_look() {
-    let unchecked = "retention.ms was not checked on events: that takes DescribeConfigs";
+    let unchecked =
+        "retention.ms was not checked on events: that needs the DescribeConfigs permission";
     let may = |operation| {
         let cluster = reading(aged(1), [25]).allow_anonymous(operation, &["*"], &["*"]);
         doctor(cluster, "").json["steps"].to_string()
@@ -150,4 +151,58 @@ fn a_jump_over_deleted_records_is_reported_for_an_hour() {
         .finds("offsets-skipped", &["error", "between 500 and 900 offsets", "events-0"]);
     overtaken.is("ok", &[]);
     from(600).before_last().is("ok", &[]);
+}
+
+#[test]
+fn settings_that_could_not_be_read_are_no_good_news_and_not_blamed_on_rights() {
+    for (fault, evidence) in [
+        (Action::Error(code::INVALID_REQUEST), "INVALID_REQUEST"),
+        (Action::Close, "DescribeConfigs"),
+    ] {
+        let sim = reading(aged(23), [25]).start();
+        sim.on(Api::DescribeConfigs).reply(fault);
+        let doctor = || ask(&sim, "doctor -g app --ignore slow-broker");
+        let report = doctor().json();
+        report.warns(&["retention-unchecked"]).finds("retention-unchecked", &["events", evidence]);
+        let output = doctor().run();
+        assert_holds(&output.stdout, &["not checked on events: the request for the topic's"]);
+        assert!(!output.stdout.contains("permission"), "{output:?}");
+        ask(&sim, "lag -g app --age --ignore retention-risk").json().warns(&[]);
+
+        sim.change(|cluster| cluster.group_mut("app").set_commit("events", 0, 100));
+        doctor().json().warns(&[]);
+    }
+}
+
+#[test]
+fn a_passing_failure_to_read_settings_is_retried() {
+    let sim = reading(aged(23), [25]).start();
+    sim.on(Api::DescribeConfigs).times(1).reply(Action::Close);
+    ask(&sim, "lag -g app --age").json().warns(&["retention-risk"]);
+}
+
+#[test]
+fn settings_that_are_denied_or_empty_are_each_called_so() {
+    let denied = reading(aged(23), [25]).start();
+    denied.on(Api::DescribeConfigs).reply(Action::Error(code::TOPIC_AUTHORIZATION_FAILED));
+    let mut bare = aged(23);
+    bare.configs.clear();
+    let empty = reading(bare, [25]).start();
+    for (sim, reason) in [(denied, "needs the DescribeConfigs"), (empty, "did not give that")] {
+        ask(&sim, "doctor --ignore slow-broker").json().warns(&[]);
+        assert_holds(
+            &ask(&sim, "doctor").run().stdout,
+            &["retention.ms was not checked on events", reason],
+        );
+    }
+}
+
+#[test]
+fn a_failed_search_for_the_age_is_no_good_news_either() {
+    let sim = reading(aged(23), [25]).start();
+    sim.on(Api::ListOffsets).skip(3).reply(Action::Error(code::INVALID_REQUEST));
+    assert_holds(
+        &ask(&sim, "check -g app").run().stdout,
+        &["retention-unchecked", "INVALID_REQUEST"],
+    );
 }

@@ -132,3 +132,18 @@ fn a_mistake_is_unknown_with_its_line_before_any_connection() {
         .says(&["absent.toml", "cannot be read"]);
     assert_eq!(sim.log().connections, [0; 0]);
 }
+
+#[test]
+fn doctor_and_watch_go_by_the_same_rules() {
+    let sim = super::app_at(1, 10, 100).start();
+    let run = |command| {
+        ask(&sim, command)
+            .args("--rules r")
+            .file("r", "[[group]]\nmatch = 'app'\nstall-after = '1ms'\ncrit-lag = 90")
+    };
+    run("doctor --window 20ms")
+        .json()
+        .warns(&["limit-reached", "stalled"])
+        .finds("limit-reached", &["lag of 90", "CRITICAL"]);
+    run("watch --count 2 --interval 20ms").run().shows(&["stalled"]).says(&["limit-reached"]);
+}

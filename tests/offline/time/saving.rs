@@ -117,11 +117,11 @@ fn a_snapshot_can_be_narrowed_but_not_asked_for_what_it_lacks() {
 
 #[test]
 fn a_saved_window_can_be_judged_again_by_other_limits() {
-    let (saved, _) = Saved::by(ask(&app_at(1, 10, 11).start(), "lag --window 20ms"));
+    let (saved, _) = Saved::by(ask(&app_at(1, 10, 15).start(), "lag --window 20ms"));
     for (flags, health) in [
         ("", "unknown"),
         ("--stall-after 1ms", "stalled"),
-        ("--stall-after 1ms --allowed-lag 1", "ok"),
+        ("--stall-after 1ms --allowed-lag 5", "ok"),
     ] {
         saved.replay("lag").args(flags).json().group_has("app", json!({ "health": health }));
     }

@@ -1,9 +1,9 @@
 //! `check --state`: history between runs, and a file that survives whatever happens to them.
 
 use std::fs::{self, File};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::thread;
 
@@ -11,7 +11,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::{app, app_at, ask, checked, place};
-use crate::sim::{Api, Cluster, Group, Sim};
+use crate::sim::{ANONYMOUS, Api, Cluster, Group, Operation, Resource, Sim};
 use crate::support::{Invocation, Report, lagprobe};
 
 /// A cluster, and the state file of the checks on it.
@@ -267,6 +267,72 @@ fn a_run_that_does_not_get_its_turn_uses_the_history_and_writes_nothing() {
     let before = fs::read(site.path()).unwrap();
     let turn = File::open(site.path().with_extension("lock")).unwrap();
     turn.lock().unwrap();
-    checked(site.check("-g app --stall-after 1ms"), "CRITICAL");
+    checked(site.check("-g app --stall-after 1ms"), "CRITICAL")
+        .says(&["holds the state file's lock"]);
     assert_eq!(fs::read(site.path()).unwrap(), before);
+}
+
+#[test]
+fn a_file_that_is_written_again_keeps_its_owner() {
+    let site = Site::with(1);
+    checked(site.check(""), "OK");
+    // Only root can give a file away. For anyone else it stays their own.
+    let owner =
+        if rustix::process::geteuid().is_root() { (4711, 4712) } else { owner_of(&site.path()) };
+    chown(site.path(), Some(owner.0), Some(owner.1)).unwrap();
+    fs::remove_file(site.path().with_extension("lock")).unwrap();
+    checked(site.check(""), "OK");
+    assert_eq!(
+        [site.path(), site.path().with_extension("lock")].map(|path| owner_of(&path)),
+        [owner; 2]
+    );
+}
+
+fn owner_of(path: &Path) -> (u32, u32) {
+    fs::metadata(path).map(|file| (file.uid(), file.gid())).unwrap()
+}
+
+#[test]
+fn a_group_with_members_is_watched_from_the_first_run_and_a_deny_acl_is_no_recovery() {
+    let site = Site::of(app_at(1, 10, 100).allow_anonymous(Operation::Describe, &["*"], &["*"]));
+    let check = || site.check("--stall-after 1ms");
+    checked(check(), "OK");
+    checked(check(), "CRITICAL");
+    site.sim.change(|cluster| {
+        *cluster = std::mem::replace(cluster, Cluster::new(1)).deny(
+            ANONYMOUS,
+            Operation::Describe,
+            Resource::group("app"),
+        );
+    });
+    checked(check(), "UNKNOWN").says(&["group app"]);
+    checked(check().args("--exclude-group app"), "UNKNOWN").says(&["no group is left"]);
+}
+
+#[test]
+fn history_outranks_a_timestamp_from_long_before_the_record_arrived() {
+    let site = Site::of(app_at(1, 100, 100));
+    let check = || site.check("--crit-age 1h");
+    checked(check(), "OK");
+    site.sim.change(|cluster| {
+        place(cluster, 0, 100, 200);
+        cluster.partition_mut("events", 0).timestamps =
+            vec![(0..200, super::ago(48 * super::HOUR))];
+    });
+    checked(ask(&site.sim, "check --crit-age 1h"), "CRITICAL");
+    checked(check(), "OK");
+    site.stored().row_has("app", 0, json!({"age_basis": "history", "age_seconds": 0}));
+}
+
+#[test]
+fn a_deleted_group_is_forgotten_at_once_and_starts_afresh() {
+    let site = Site::with(1);
+    let check = || site.check("--stall-after 1ms");
+    checked(check(), "OK");
+    checked(check(), "CRITICAL");
+    let group = site.sim.change(|cluster| cluster.groups.remove("app").unwrap());
+    checked(check(), "OK");
+    assert!(!fs::read_to_string(site.path()).unwrap().contains("\"app\""));
+    site.sim.change(|cluster| cluster.add_group(group));
+    checked(check(), "OK");
 }

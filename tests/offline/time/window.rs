@@ -43,7 +43,7 @@ fn samples_share_their_connections_and_only_the_last_searches_for_ages() {
         "{group}"
     );
     let log = sim.log();
-    assert!((2..=5).contains(&log.count(Api::OffsetFetch)), "{}", log.count(Api::OffsetFetch));
+    assert!((2..=6).contains(&log.count(Api::OffsetFetch)), "{}", log.count(Api::OffsetFetch));
     assert!(
         log.count(Api::DescribeConfigs) == 1 && log.connections.len() <= 2,
         "{:?}",

@@ -98,7 +98,7 @@ impl<'a> Call<'a> {
             return Err(code::UNSUPPORTED_VERSION);
         }
         self.require(Operation::Describe, Resource::group(name))?;
-        if self.cluster.coordinator(name) != Some(self.broker.id) {
+        if !self.cluster.serves(self.broker.id, name) {
             return Err(code::NOT_COORDINATOR);
         }
         Ok(self.cluster.groups.get(name))

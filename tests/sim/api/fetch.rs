@@ -1,3 +1,5 @@
+use std::sync::atomic::Ordering::Relaxed;
+
 use kafka_protocol::messages::fetch_request::FetchPartition;
 use kafka_protocol::messages::fetch_response::{
     AbortedTransaction, FetchableTopicResponse, PartitionData,
@@ -6,6 +8,7 @@ use kafka_protocol::messages::{FetchRequest, FetchResponse};
 
 use super::super::{Operation, Partition, Resource, code};
 use super::Call;
+use super::list_offsets::RemoteQueue;
 
 const READ_COMMITTED: i8 = 1;
 
@@ -14,6 +17,7 @@ pub fn answer(call: &mut Call) -> Option<Vec<u8>> {
     let request: FetchRequest = call.decode()?;
     let mut reply = FetchResponse::default().with_throttle_time_ms(call.throttle_ms);
     let mut room = Room { left: usize::try_from(request.max_bytes).ok()?, is_untouched: true };
+    let mut queue = RemoteQueue::of(call);
     // Kafka answers a throttled Fetch with nothing.
     let is_throttled = call.throttle_ms > 0;
     for topic in request.topics.iter().filter(|_| !is_throttled) {
@@ -25,7 +29,13 @@ pub fn answer(call: &mut Call) -> Option<Vec<u8>> {
                 .and_then(|()| {
                     call.led_here(&topic.topic, asked.partition, asked.current_leader_epoch)
                 })
-                .and_then(|partition| read(partition, asked, is_isolated, &mut room))
+                .and_then(|partition| {
+                    if asked.fetch_offset < partition.local_start {
+                        queue.enter(partition)?;
+                        partition.remote_reads.fetch_add(1, Relaxed);
+                    }
+                    read(partition, asked, is_isolated, &mut room)
+                })
                 .unwrap_or_else(|error| PartitionData::default().with_error_code(error))
                 .with_partition_index(asked.partition)
         });

@@ -38,6 +38,7 @@ fn find<'a>(call: &mut Call<'a>, key_type: i8, group: &str) -> Result<&'a Broker
     if !call.cluster.topics.contains_key(OFFSETS_TOPIC) {
         call.log.auto_created.push(OFFSETS_TOPIC.into());
     }
-    let coordinator = call.cluster.coordinator(group).ok_or(code::COORDINATOR_NOT_AVAILABLE)?;
+    let coordinator = call.cluster.coordinator_seen_by(call.broker.id, group);
+    let coordinator = coordinator.ok_or(code::COORDINATOR_NOT_AVAILABLE)?;
     Ok(&call.cluster.brokers[&coordinator])
 }

@@ -34,7 +34,8 @@ fn admit(call: &mut Call) -> Result<(), i16> {
 }
 
 fn is_listed(call: &Call, group: &Group) -> bool {
-    [call.cluster.coordinator(&group.name), group.also_listed_by].contains(&Some(call.broker.id))
+    (call.cluster.serves(call.broker.id, &group.name)
+        || group.also_listed_by == Some(call.broker.id))
         && (call.broker.profile.lists_empty_groups || !group.members.is_empty())
         && (call.may(Operation::Describe, &Resource::Cluster)
             || call.may(Operation::Describe, &Resource::group(&group.name)))

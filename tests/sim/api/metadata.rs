@@ -4,7 +4,7 @@ use kafka_protocol::messages::metadata_response::{
 };
 use kafka_protocol::messages::{BrokerId, MetadataRequest, MetadataResponse};
 
-use super::super::{OFFSETS_TOPIC, Operation, Partition, Resource, Topic, code};
+use super::super::{OFFSETS_TOPIC, Operation, Resource, Topic, code};
 use super::{Call, text};
 
 pub fn answer(call: &mut Call) -> Option<Vec<u8>> {
@@ -85,7 +85,7 @@ fn existing_topic(call: &Call, request: &MetadataRequest, topic: &Topic) -> Meta
     if let Some(error) = call.forced_error {
         return reply.with_error_code(error);
     }
-    let partitions = (0..).zip(&topic.partitions).map(|(index, p)| partition(call, index, p));
+    let partitions = (0..topic.partitions.len()).map(|index| partition(call, topic, index));
     reply.with_partitions(partitions.collect()).with_topic_authorized_operations(
         call.authorized_operations(
             request.include_topic_authorized_operations,
@@ -94,14 +94,16 @@ fn existing_topic(call: &Call, request: &MetadataRequest, topic: &Topic) -> Meta
     )
 }
 
-fn partition(call: &Call, index: i32, partition: &Partition) -> MetadataResponsePartition {
+fn partition(call: &Call, topic: &Topic, index: usize) -> MetadataResponsePartition {
+    let partition = &topic.partitions[index];
+    let (leader, epoch) = call.cluster.leader_seen_by(call.broker.id, &topic.name, index);
     let replicas: Vec<BrokerId> = partition.replicas.iter().copied().map(BrokerId).collect();
     let (offline, in_sync) = replicas.iter().partition(|id| call.cluster.brokers[&id.0].fenced);
     MetadataResponsePartition::default()
-        .with_error_code(partition.leader.map_or(code::LEADER_NOT_AVAILABLE, |_| code::NONE))
-        .with_partition_index(index)
-        .with_leader_id(partition.leader.unwrap_or(-1).into())
-        .with_leader_epoch(partition.leader_epoch)
+        .with_error_code(leader.map_or(code::LEADER_NOT_AVAILABLE, |_| code::NONE))
+        .with_partition_index(index.try_into().unwrap())
+        .with_leader_id(leader.unwrap_or(-1).into())
+        .with_leader_epoch(epoch)
         .with_replica_nodes(replicas)
         .with_isr_nodes(in_sync)
         .with_offline_replicas(offline)

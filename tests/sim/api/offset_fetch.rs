@@ -22,14 +22,14 @@ pub fn answer(call: &mut Call) -> Option<Vec<u8>> {
                 topics.iter().map(|topic| (&topic.name, &topic.partition_indexes[..])).collect()
             });
             let group = call.coordinated(&entry.group_id).and_then(|g| check_member(entry, g));
-            write_group(call, writer.string(&entry.group_id), group, asked);
+            write_group(call, writer.string(&entry.group_id), group, asked, request.require_stable);
         });
     } else {
         let asked = request.topics.as_ref().map(|topics| {
             topics.iter().map(|topic| (&topic.name, &topic.partition_indexes[..])).collect()
         });
         let group = call.coordinated(&request.group_id);
-        write_group(call, &mut writer, group, asked);
+        write_group(call, &mut writer, group, asked, request.require_stable);
     }
     Some(writer.finish())
 }
@@ -51,6 +51,7 @@ fn write_group(
     writer: &mut Writer,
     group: Result<Option<&Group>, i16>,
     asked: Asked,
+    require_stable: bool,
 ) {
     let version = call.version;
     let topics = match group {
@@ -63,6 +64,9 @@ fn write_group(
     };
     writer.structs(topics, |writer, (topic, partitions)| {
         writer.string(&topic).structs(partitions, |writer, (index, result)| {
+            let is_unstable =
+                require_stable && result.is_ok_and(|it| it.is_some_and(|commit| commit.is_pending));
+            let result = if is_unstable { Err(code::UNSTABLE_OFFSET_COMMIT) } else { result };
             let commit = result.ok().flatten();
             writer.i32(index).i64(commit.map_or(-1, |commit| commit.offset));
             if version >= 5 {

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use super::super::Environment;
 use super::profiles::Profiles;
 use super::{AwsKeys, KeySource, Role};
+use crate::config::redact::shown_name;
 use crate::config::{Secret, Url};
 use crate::model::Problem;
 
@@ -36,7 +37,7 @@ impl Chain<'_> {
             &|| self.instance(),
         ];
         steps.iter().find_map(|step| step().transpose()).unwrap_or_else(|| {
-            let profile = self.default_profile();
+            let profile = shown_name(self.default_profile());
             let cause = format!("there are none in the environment or in the profile `{profile}`, and the instance lookup is off");
             Err(Problem::new("AWS credentials", cause, NO_KEYS_FIX))
         })

@@ -16,8 +16,19 @@ use super::Environment;
 use super::mechanism::Mechanism;
 use super::options::Options;
 use crate::config::properties::Properties;
+use crate::config::redact::stray_in;
 use crate::config::{Secret, SettingsError, TlsSettings, Url};
 use crate::model::Problem;
+
+/// Their values appear in messages, ours or those of AWS.
+const SHOWN_VARIABLES: [&str; 6] = [
+    "AWS_ACCESS_KEY_ID",
+    "AWS_DEFAULT_REGION",
+    "AWS_PROFILE",
+    "AWS_REGION",
+    "AWS_ROLE_ARN",
+    "AWS_ROLE_SESSION_NAME",
+];
 
 /// The files that it names are read for each renewal, since tools replace the keys in them.
 #[derive(Clone, Debug)]
@@ -66,6 +77,12 @@ impl AwsSettings {
 
     pub(super) fn read(options: &Options) -> Result<Self, SettingsError> {
         let environment = options.environment.clone();
+        for name in SHOWN_VARIABLES {
+            if let Some(found) = environment.get(name).and_then(|value| stray_in(name, value)) {
+                let fix = "Give each variable only its own value";
+                return Err(SettingsError::invalid(name, format!("its value holds {found}"), fix));
+            }
+        }
         let mut tls = Properties::default();
         if let Some(path) = environment.get("AWS_CA_BUNDLE") {
             tls.set("AWS_CA_BUNDLE", "ssl.truststore.location", Secret::new(path.into()));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::super::Environment;
-use crate::config::{Secret, file};
+use crate::config::{Secret, file, shown_path};
 use crate::model::Problem;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Profiles {
             let Some(path) = path.filter(|path| path.exists()) else { continue };
             let text = file::read_text(&path).map_err(|cause| {
                 let fix = format!("Make it readable, or name another with {variable}");
-                Problem::new(path.display(), cause, fix)
+                Problem::new(shown_path(&path), cause, fix)
             })?;
             profiles.add(kind, text.expose());
         }

@@ -7,8 +7,10 @@ use jiff::Timestamp;
 use super::{Environment, KerberosKey, Krb5Conf, Principal};
 use crate::config::fields::Fields;
 use crate::config::fields::Width::{Long, Short};
-use crate::config::file;
+use crate::config::{file, shown_path};
 use crate::model::Problem;
+
+const OTHER_KINDS: [&str; 7] = ["API", "DIR", "KCM", "KEYRING", "MEMORY", "MSLSA", "SCC"];
 
 /// A ticket, and what its holder knows of it.
 #[derive(Clone)]
@@ -39,8 +41,9 @@ pub(super) fn locate(
     match name.split_once(':').filter(|(kind, _)| !kind.contains('/')) {
         None => Ok(name.into()),
         Some(("FILE" | "file", path)) => Ok(path.into()),
+        Some((kind, _)) if !OTHER_KINDS.contains(&kind) => Ok(name.into()),
         Some((kind, _)) => Err(Problem::new(
-            format!("the ticket cache {name}"),
+            "the ticket cache",
             format!("lagprobe reads only FILE caches, and this is a {kind} cache"),
             format!("Run kinit -c FILE:{usual} and set KRB5CCNAME=FILE:{usual}"),
         )),
@@ -50,18 +53,18 @@ pub(super) fn locate(
 /// The ticket-granting ticket of the cache's owner, who must be `wanted` if that is given.
 pub(super) fn read(path: &Path, wanted: Option<&Principal>) -> Result<Ticket, Problem> {
     let problem = |cause: String| {
-        let principal = wanted.map_or("PRINCIPAL".into(), Principal::to_string);
+        let principal = wanted.map_or("PRINCIPAL".into(), Principal::shown);
         let fix = format!(
             "Run kinit {principal} with KRB5CCNAME=FILE:{}, or use a keytab",
-            path.display()
+            shown_path(path)
         );
-        Problem::new(format!("the ticket cache {}", path.display()), cause, fix)
+        Problem::new(format!("the ticket cache {}", shown_path(path)), cause, fix)
     };
     let bytes = file::read_limited(path).map_err(problem)?;
     let (owner, tickets) = parse(bytes.expose())
         .ok_or_else(|| problem("it is not a ticket cache, or is cut short".into()))?;
     if let Some(wanted) = wanted.filter(|&wanted| *wanted != owner) {
-        return Err(problem(format!("it belongs to {owner}, and not to {wanted}")));
+        return Err(problem(format!("it belongs to {owner}, and not to {}", wanted.shown())));
     }
     let granting = Principal::ticket_granting(&owner.realm, &owner.realm);
     let latest = tickets

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{Environment, KerberosKey, Krb5Conf, Principal};
 use crate::config::fields::Fields;
 use crate::config::fields::Width::{Long, Short};
-use crate::config::file;
+use crate::config::{file, shown_path};
 use crate::model::{Problem, listed};
 
 /// One principal's keys, the newest first.
@@ -39,7 +39,7 @@ pub(super) fn locate(name: Option<&str>, environment: &Environment, conf: &Krb5C
 impl Keytab {
     /// With no `wanted` principal, it takes the file's first, as `kinit -k` may.
     pub(super) fn read(path: &Path, wanted: Option<&Principal>) -> Result<Self, Problem> {
-        let place = path.display().to_string();
+        let place = shown_path(path);
         let bytes = file::read_limited(path).map_err(|cause| {
             Problem::new(&place, cause, "Correct the keytab's path, or let this user read it")
         })?;
@@ -55,7 +55,8 @@ impl Keytab {
         if own.is_empty() {
             let held: BTreeSet<_> =
                 others.iter().map(|entry| entry.principal.to_string()).collect();
-            let cause = format!("it has no key for {principal}, only for {}", listed(held));
+            let cause =
+                format!("it has no key for {}, only for {}", principal.shown(), listed(held));
             let fix = "Name one of those as the principal; letter case counts";
             return Err(Problem::new(place, cause, fix));
         }

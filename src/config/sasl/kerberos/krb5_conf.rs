@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::super::Environment;
-use crate::config::{Secret, file};
+use crate::config::{Secret, file, shown_path};
 use crate::model::Problem;
 
 const DEFAULT_PATH: &str = "/etc/krb5.conf";
@@ -29,14 +29,15 @@ impl Krb5Conf {
     pub(super) fn load(environment: &Environment) -> Result<Self, Problem> {
         let property = |name| environment.system_property(&format!("java.security.krb5.{name}"));
         let named = property("conf").or_else(|| environment.get("KRB5_CONFIG").map(Into::into));
-        let mut conf =
-            Self { place: named.clone().unwrap_or(DEFAULT_PATH.into()), ..Self::default() };
+        let paths: Vec<_> =
+            std::env::split_paths(named.as_deref().unwrap_or(DEFAULT_PATH)).collect();
+        let shown: Vec<_> = paths.iter().map(|path| shown_path(path)).collect();
+        let mut conf = Self { place: shown.join(":"), ..Self::default() };
         if let (Some(realm), Some(kdcs)) = (property("realm"), property("kdc")) {
             conf.set(&["libdefaults", "default_realm"], &realm);
             kdcs.split(':').for_each(|kdc| conf.set(&["realms", &realm, "kdc"], kdc));
         }
-        let (present, absent): (Vec<_>, Vec<_>) =
-            std::env::split_paths(&conf.place).partition(|path| path.exists());
+        let (present, absent): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.exists());
         // Absent files are passed over, unless that leaves none of those that were named.
         for path in if present.is_empty() && named.is_some() { absent } else { present } {
             conf.include(&path)?;
@@ -176,7 +177,7 @@ fn included_files(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
 
 fn unreadable(path: &Path, cause: String) -> Problem {
     Problem::new(
-        path.display(),
+        shown_path(path),
         cause,
         "Correct KRB5_CONFIG, -Djava.security.krb5.conf or the include line that names it",
     )

@@ -15,6 +15,7 @@ pub(crate) use principal::{KerberosKey, Principal};
 use super::Environment;
 use super::options::Options;
 use crate::config::SettingsError;
+use crate::config::redact::shown_name;
 use crate::model::Problem;
 
 /// The files that it names are read for each renewal, since `kinit` and key rotation replace them.
@@ -44,6 +45,11 @@ pub(crate) enum Proof {
 impl KerberosSettings {
     pub(super) fn read(options: &Options) -> Result<Self, SettingsError> {
         const SERVICE: [&str; 2] = ["serviceName", "sasl.kerberos.service.name"];
+        let mut names = SERVICE.iter().filter_map(|name| options.get(&[name]));
+        if let Some(name) = names.find(|name| shown_name(name.text()) != name.text()) {
+            let fix = "Give only the first part of the brokers' principal, which is usually kafka";
+            return Err(name.invalid("it is more than one word", fix));
+        }
         if let [Some(option), Some(property)] = SERVICE.map(|name| options.get(&[name]))
             && option.value != property.value
         {
@@ -116,6 +122,7 @@ impl KerberosSettings {
     fn principal(&self, conf: &Krb5Conf) -> Result<Option<Principal>, Problem> {
         let parse = |name: &String| {
             Principal::parse(name, conf.library_default("default_realm")).ok_or_else(|| {
+                let name = shown_name(name);
                 let cause =
                     format!("it sets no default_realm, and the principal {name} names no realm");
                 Problem::new(&conf.place, cause, format!("Write the principal as {name}@REALM"))

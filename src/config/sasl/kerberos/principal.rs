@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::config::Secret;
 use crate::config::fields::{Fields, Width};
+use crate::config::redact::shown_name;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Principal {
@@ -26,6 +27,11 @@ impl Principal {
         let mut text = || Some(String::from_utf8_lossy(fields.bytes(width)?).into_owned());
         let realm = text()?;
         Some(Self { realm, components: (0..count).map(|_| text()).collect::<Option<_>>()? })
+    }
+
+    /// For one from the settings that no keytab or ticket has confirmed.
+    pub(super) fn shown(&self) -> String {
+        shown_name(&self.to_string())
     }
 
     /// The service of `issuer` that gives out tickets for `realm`.

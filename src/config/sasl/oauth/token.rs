@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64_URL, Engine};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use crate::config::{Secret, file};
+use crate::config::{Secret, file, shown_path};
 use crate::model::Problem;
 
 #[derive(Clone, Debug)]
@@ -24,7 +24,7 @@ impl Token {
     pub fn from_file(path: &Path) -> Result<Self, Problem> {
         let problem = |cause| {
             let fix = "Put the access token in that file, alone, with no quotes and no `Bearer`";
-            Problem::new(path.display(), cause, fix)
+            Problem::new(shown_path(path), cause, fix)
         };
         let text = file::read_text(path).map_err(problem)?;
         Self::new(text.expose()).ok_or_else(|| problem("it does not hold a token".into()))

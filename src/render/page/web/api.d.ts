@@ -43,6 +43,8 @@ interface Answer<View> {
 interface Listing<Row> {
   rows: Row[];
   matching: number;
+  /** Rows may be missing, since something could not be read. */
+  may_be_short: boolean;
   page: number;
   page_size: number;
   sort: string;
@@ -57,7 +59,8 @@ interface Figures {
   health: Health | null;
   produced: string | null;
   consumed: string | null;
-  note: { text: string; tone: Tone } | null;
+  /** `verbatim` is the part of the text that holds names. */
+  note: { text: string; verbatim: string | null; tone: Tone } | null;
 }
 
 /** A round's time and lag. */
@@ -74,9 +77,10 @@ interface GroupRow extends Figures {
 }
 
 interface GroupsView {
-  total: number;
-  healths: [Health, number][];
-  groups: Listing<GroupRow>;
+  total: Amount;
+  healths: [Health, Amount][];
+  /** Null if no group is known, and `causes` says why. */
+  groups: Listing<GroupRow> | null;
   /** The findings, where there is no lag to show. */
   causes: Shortlist;
 }
@@ -112,7 +116,7 @@ type GroupTab =
   | { tab: "topics"; listing: Listing<NamedRow> };
 
 interface GroupView {
-  found: ({ group: GroupRow; coordinator: number | null; topics: number } & GroupTab) | null;
+  found: ({ group: GroupRow; coordinator: number | null; topics: Amount } & GroupTab) | null;
   trail: Point[];
   findings: Shortlist;
 }
@@ -120,7 +124,7 @@ interface GroupView {
 interface TopicRow {
   name: string;
   partitions: number | null;
-  groups: number;
+  groups: Amount;
   retained: Amount;
   produced: string | null;
   largest_lag: Amount | null;
@@ -152,13 +156,18 @@ interface BrokerRow {
   state: "answering" | "failing" | "absent" | "not_asked";
   problem: string | null;
   release: string | null;
-  groups: number | null;
-  partitions: number;
+  groups: Amount | null;
+  partitions: Amount;
 }
 
 interface BrokersView {
   brokers: Listing<BrokerRow>;
   findings: Shortlist;
+}
+
+interface Links {
+  names: string[];
+  more: number;
 }
 
 interface Finding {
@@ -167,8 +176,8 @@ interface Finding {
   suspected: boolean;
   summary: string;
   meaning: string;
-  group: string | null;
-  topic: string | null;
+  groups: Links;
+  topics: Links;
   evidence: string[];
   fixes: { text: string; lines: string[] }[];
 }
@@ -176,6 +185,7 @@ interface Finding {
 interface Shortlist {
   rows: Finding[];
   more: number;
+  unfolds_first: boolean;
 }
 
 interface FindingsView {

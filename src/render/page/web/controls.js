@@ -1,20 +1,11 @@
 // The keyboard, the theme and the manual.
 
-import { byId, el, patch } from "./dom.js";
+import { byId, el, patch, withStorage } from "./dom.js";
 import { SECTIONS } from "./frame.js";
 import { badge, HEALTHS } from "./parts.js";
 import { href } from "./route.js";
 
 const THEME_KEY = "lagprobe-theme";
-
-/** @param {(storage: Storage) => void} use */
-function withStorage(use) {
-  try {
-    use(localStorage);
-  } catch {
-    // Where storage is forbidden, the theme lasts only until the page is left.
-  }
-}
 
 function switchTheme() {
   const { dataset } = document.documentElement;
@@ -23,16 +14,44 @@ function switchTheme() {
   // Switching back means following the system again.
   if (theme === usual) delete dataset.theme;
   else dataset.theme = theme;
-  withStorage((storage) => storage.setItem(THEME_KEY, dataset.theme ?? ""));
+  withStorage(() => localStorage.setItem(THEME_KEY, dataset.theme ?? ""));
+}
+
+/**
+ * Puts the focus on the row's own link, or else on the row.
+ * @param {Element | undefined} row
+ */
+function choose(row) {
+  const target = row?.querySelector("td:first-child a") ?? row;
+  if (!(target instanceof HTMLElement)) return null;
+  target.focus();
+  return target;
 }
 
 /** @param {number} step */
 function focusRow(step) {
   const rows = [...document.querySelectorAll("[data-row]")];
   const at = rows.findIndex((row) => row.contains(document.activeElement));
-  const row = rows[Math.max(0, Math.min(rows.length - 1, at + step))];
-  const target = row?.querySelector("td:first-child a") ?? row;
-  if (target instanceof HTMLElement) target.focus();
+  choose(rows[Math.max(0, Math.min(rows.length - 1, at + step))]);
+}
+
+/** The findings above a search are not among its results. */
+function chooseFirstResult() {
+  return choose(document.querySelector(".toolbar ~ * [data-row]") ?? undefined);
+}
+
+function openFirstResult() {
+  const chosen = chooseFirstResult();
+  if (chosen?.parentElement instanceof HTMLDetailsElement) chosen.parentElement.open = true;
+  else chosen?.click();
+}
+
+/** @param {HTMLInputElement} search */
+function leaveSearch(search) {
+  byId("view").focus({ preventScroll: true });
+  if (search.value === "") return;
+  search.value = "";
+  search.dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 /** @param {string} selector */
@@ -53,21 +72,39 @@ const SHORTCUTS = {
   ...Object.fromEntries(SECTIONS.map((view, n) => [n + 1, () => location.assign(href(view))])),
 };
 
-/** @param {KeyboardEvent} event */
-function onKey(event) {
+/** @typedef {(action: () => void) => void} AfterSearch runs it once the results of what was typed are on show */
+
+/**
+ * @param {KeyboardEvent} event
+ * @param {AfterSearch} afterSearch
+ */
+function actionOf({ key, target }, afterSearch) {
+  if (!(target instanceof HTMLInputElement)) return SHORTCUTS[key];
+  return {
+    Enter: () => afterSearch(openFirstResult),
+    ArrowDown: () => afterSearch(chooseFirstResult),
+    Escape: () => leaveSearch(target),
+  }[key];
+}
+
+/**
+ * @param {KeyboardEvent} event
+ * @param {AfterSearch} afterSearch
+ */
+function onKey(event, afterSearch) {
   // Many keyboards need AltGr, which reports as Ctrl and Alt, for a bracket.
   const isChord = event.metaKey || event.ctrlKey !== event.altKey;
   if (isChord || event.isComposing || document.querySelector("dialog[open]")) return;
-  const inSearch = ["Enter", "ArrowDown"].includes(event.key) ? () => focusRow(1) : undefined;
-  const action = event.target instanceof HTMLInputElement ? inSearch : SHORTCUTS[event.key];
+  const action = actionOf(event, afterSearch);
   if (!action) return;
   event.preventDefault();
   action();
 }
 
-export function listenToControls() {
-  withStorage((storage) => {
-    const theme = storage.getItem(THEME_KEY);
+/** @param {AfterSearch} afterSearch */
+export function listenToControls(afterSearch) {
+  withStorage(() => {
+    const theme = localStorage.getItem(THEME_KEY);
     if (theme) document.documentElement.dataset.theme = theme;
   });
   const terms = Object.values(HEALTHS).map((health) => [
@@ -78,5 +115,5 @@ export function listenToControls() {
   const manual = /** @type {HTMLDialogElement} */ (byId("manual"));
   byId("help").addEventListener("click", () => manual.showModal());
   byId("theme").addEventListener("click", switchTheme);
-  addEventListener("keydown", onKey);
+  addEventListener("keydown", (event) => onKey(event, afterSearch));
 }

@@ -62,6 +62,15 @@ export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** @param {() => void} use may touch the browser's storage, which can be forbidden or full */
+export function withStorage(use) {
+  try {
+    use();
+  } catch {
+    // What was to be stored then lasts only until the page is left.
+  }
+}
+
 /**
  * Gives `parent` this content and touches only what differs, so that a refresh spares the caret, the
  * selection and whatever was unfolded. Elements therefore have no listeners of their own.

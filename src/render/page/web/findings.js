@@ -4,7 +4,7 @@ import { el } from "./dom.js";
 import { badge, filters, linkTo } from "./parts.js";
 import { currentRoute, href } from "./route.js";
 import { nothingListed, pager, toolbar } from "./table.js";
-import { figure } from "./words.js";
+import { counted, figure } from "./words.js";
 
 /** @type {Record<Severity, import("./parts.js").Badge>} */
 const SEVERITIES = {
@@ -29,21 +29,29 @@ function fixItem({ text, lines }) {
 }
 
 /**
+ * @param {"group" | "topic"} view
+ * @param {Links} links
+ */
+function linksTo(view, { names, more }) {
+  const each = names.map((name) => el("span", {}, `${view} `, linkTo(view, name)));
+  return more > 0 ? [...each, el("span", {}, `and ${counted(more, `more ${view}`)}`)] : each;
+}
+
+/**
  * @param {Finding} finding
  * @param {boolean} isOpen at first
  */
 function findingCard(finding, isOpen) {
-  const { code, group, topic } = finding;
+  const { code, groups, topics } = finding;
   /** @type {(title: string, content: import("./dom.js").Child) => Element[]} */
   const part = (title, content) => [el("dt", {}, title), el("dd", {}, content)];
   const evidence = finding.evidence.map((line) => el("li", {}, line));
-  const links = [
-    group !== null && el("span", {}, "group ", linkTo("group", group)),
-    topic !== null && el("span", {}, "topic ", linkTo("topic", topic)),
-  ].filter(Boolean);
+  const links = [...linksTo("group", groups), ...linksTo("topic", topics)];
+  // It stays unfolded while the groups that it affects come and go.
+  const subject = [groups, topics].map(({ names }) => (names.length === 1 ? names[0] : null));
   return el(
     "details.card.finding",
-    { open: isOpen && "", "data-key": JSON.stringify([code, group, topic]) },
+    { open: isOpen && "", "data-key": JSON.stringify([code, ...subject]) },
     el(
       "summary",
       { "data-row": "" },
@@ -61,12 +69,9 @@ function findingCard(finding, isOpen) {
   );
 }
 
-/**
- * The first is unfolded, as the most serious and the earliest cause.
- * @param {{ rows: Finding[], more?: number }} findings
- */
-export function findingList({ rows, more = 0 }) {
-  const cards = rows.map((each, n) => findingCard(each, n === 0 && each.severity !== "note"));
+/** @param {Shortlist} findings */
+export function findingList({ rows, more, unfolds_first }) {
+  const cards = rows.map((each, n) => findingCard(each, n === 0 && unfolds_first));
   const search = currentRoute().params.get("name");
   const rest = el("a", { href: href("findings", { search }) }, `and ${figure(more)} more`);
   return el(
@@ -87,12 +92,13 @@ export function findingTags({ findings }) {
 /** @param {FindingsView} view */
 export function findingsView({ severities, findings }) {
   const chosen = currentRoute().params.get("severity");
+  const { rows } = findings;
   const total = severities.reduce((sum, [, count]) => sum + count, 0);
   return [
     toolbar("Search findings", el("h1", {}, "Findings")),
-    filters("severity", chosen, severities, SEVERITIES, total),
-    findingList(findings),
-    findings.matching === 0 && el("div.card", {}, nothingListed(`No ${chosen ?? "finding"}s.`)),
+    filters("severity", severities, SEVERITIES, total, findings),
+    findingList({ rows, more: 0, unfolds_first: rows[0]?.severity !== "note" }),
+    rows.length === 0 && el("div.card", {}, nothingListed(findings, `No ${chosen ?? "finding"}s.`)),
     pager(findings),
   ];
 }

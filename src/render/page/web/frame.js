@@ -11,6 +11,7 @@ import { capitalised, clock, counted, figure, span } from "./words.js";
  * @property {number} receivedAt by this browser's clock, which need not agree with the server's
  * @property {string | null} fault why the last request failed
  * @property {boolean} isPaused
+ * @property {boolean} isRoundLost it is paused on a round that the server no longer has
  */
 
 export const SECTIONS = ["groups", "topics", "brokers", "findings"];
@@ -56,7 +57,7 @@ function coverageNotice({ coverage, cause }) {
 }
 
 /** @param {Standing} standing */
-export function drawFrame({ status, receivedAt, fault, isPaused }) {
+export function drawFrame({ status, receivedAt, fault, isPaused, isRoundLost }) {
   const round = status?.round;
   const age = round ? round.age_ms + Date.now() - receivedAt : 0;
   const isStale = !!status && age > status.stale_after_ms;
@@ -68,7 +69,9 @@ export function drawFrame({ status, receivedAt, fault, isPaused }) {
     const why = notice("bad", "This page cannot update.", `${fault}. Trying again. `, asOf);
     state = { tone: "bad", label: "Offline", notice: why };
   } else if (isPaused) {
-    state = { tone: "info", label: "Paused", notice: notice("info", "Paused.", asOf) };
+    const lost = " lagprobe no longer holds it, so a search, sort or link will show a newer one.";
+    const why = notice("info", "Paused.", asOf, isRoundLost && lost);
+    state = { tone: "info", label: "Paused", notice: why };
   } else if (isStale) {
     const why = notice("bad", "These numbers are stale.", asOf, " See lagprobe's log.");
     state = { tone: "bad", label: "Stale", notice: why };

@@ -105,12 +105,12 @@ export function shareColumns(view) {
 /** @param {GroupsView} view */
 export function groupsView({ healths, total, groups, causes }) {
   const chosen = currentRoute().params.get("health");
-  if (causes.rows.length > 0 && total === 0) return findingList(causes);
-  const none = chosen ? "No group has this health now." : "No consumer groups were found.";
+  if (!groups) return findingList(causes);
+  const none = chosen ? "No group is seen to have this health." : "No consumer groups were found.";
   return [
     findingList(causes),
     toolbar("Search groups and their topics", el("h1", {}, "Consumer groups")),
-    filters("health", chosen, healths, HEALTHS, total),
+    filters("health", healths, HEALTHS, total, groups),
     el("section.card", {}, table(groups, GROUP_COLUMNS, none)),
   ];
 }
@@ -182,7 +182,7 @@ export function groupView({ found, trail, findings }, round) {
         `Search ${found.tab}`,
         tabs(found.tab, [
           ["partitions", "Partitions", group.partitions],
-          ["members", "Members", group.members],
+          ["members", "Members", group.members ?? "unknown"],
           ["topics", "Topics", found.topics],
         ]),
       ),

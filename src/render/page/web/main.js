@@ -8,6 +8,7 @@ import { findingsView, listenToCopy } from "./findings.js";
 import { drawFrame } from "./frame.js";
 import { groupsView, groupView } from "./groups.js";
 import { emptyState } from "./parts.js";
+import { keepingPlaces, listenToHistory } from "./places.js";
 import { currentRoute, href, hrefWith } from "./route.js";
 import { topicsView, topicView } from "./topics.js";
 
@@ -28,11 +29,14 @@ const VIEWS = new Map(
 );
 
 /** @type {import("./frame.js").Standing} */
-const standing = { status: null, receivedAt: 0, fault: null, isPaused: false };
+const standing = { status: null, receivedAt: 0, fault: null, isPaused: false, isRoundLost: false };
 /** What is on show: a view and a name. Searching, sorting and paging stay within it. */
 let shownPlace = "";
+let shownPage = "";
 let latestLoad = 0;
 let typingTimer = 0;
+/** @type {{ hash: string, action: () => void } | null} a key that waits for the results of a search */
+let waitingKey = null;
 
 /**
  * @param {string} path
@@ -41,6 +45,8 @@ let typingTimer = 0;
 async function ask(path) {
   // Relative, for a proxy that adds a prefix; and without any user:password@, which fetch refuses.
   const url = new URL(`api/page/${path}`, location.origin + location.pathname);
+  const shown = standing.status?.round;
+  if (standing.isPaused && shown) url.searchParams.set("round", String(shown.taken_at));
   const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => {
     throw new Error("lagprobe does not answer: check that it is running");
   });
@@ -65,6 +71,9 @@ function show(content) {
   if (isNewPlace) main.replaceChildren();
   patch(main, content);
 
+  const page = currentRoute().params.get("page") ?? "";
+  if (!isNewPlace && page !== shownPage) document.querySelector(".toolbar")?.scrollIntoView();
+  shownPage = page;
   if (isNewPlace) {
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
@@ -85,41 +94,60 @@ function fillSearch() {
 /** @param {unknown} error */
 function fail(error) {
   standing.fault = error instanceof Error ? error.message : String(error);
+  waitingKey = null;
   // One group's numbers must not stand under another's address.
-  if (currentPlace() !== shownPlace) show(null);
+  if (currentPlace() !== shownPlace) keepingPlaces(() => show(null));
 }
 
 async function load() {
+  clearTimeout(typingTimer);
   const turn = ++latestLoad;
+  const { hash } = location;
   const { view, params } = currentRoute();
   const draw = VIEWS.get(view);
   if (!draw) return location.replace(href("groups"));
   try {
     const answer = await ask(`${view}?${params}`);
-    if (turn !== latestLoad) return;
+    // Whatever changed the address has asked again, or is about to.
+    if (turn !== latestLoad || hash !== location.hash) return;
     const { round, version } = answer.status;
     // A page left open through an upgrade may not understand the new answers.
     if (version !== (standing.status?.version ?? version)) return location.reload();
     const waiting = el("div.card", {}, emptyState("Reading Kafka for the first time…"));
-    show(round && answer.view !== null ? draw(answer.view, round) : waiting);
-    Object.assign(standing, { status: answer.status, receivedAt: Date.now(), fault: null });
+    const content = round && answer.view !== null ? draw(answer.view, round) : waiting;
+    const { status } = answer;
+    Object.assign(standing, { status, receivedAt: Date.now(), fault: null, isRoundLost: false });
+    keepingPlaces(() => {
+      show(content);
+      // The notices move the view, so they must stand before it is scrolled.
+      drawFrame(standing);
+    });
+    const key = waitingKey;
+    waitingKey = null;
+    if (key?.hash === hash) key.action();
   } catch (error) {
     if (turn === latestLoad) fail(error);
+    drawFrame(standing);
   }
-  drawFrame(standing);
 }
 
-function isHeld() {
-  return standing.isPaused && !standing.fault;
+/** @param {() => void} action */
+function afterSearch(action) {
+  waitingKey = { hash: location.hash, action };
+  void load();
 }
 
-/** Asks only for the status, which is tiny, until there is a new round. */
+/** Asks only for the status, which is tiny, until there is a new round. While paused, that keeps its round held. */
 async function refresh() {
-  if (isHeld() || document.hidden) return;
+  if (document.hidden && !standing.isPaused) return;
+  const turn = latestLoad;
   try {
     const { status } = await ask("status");
-    const isNews = status.round?.taken_at !== standing.status?.round?.taken_at;
-    if ((isNews || standing.fault) && !isHeld()) await load();
+    if (turn !== latestLoad) return;
+    const shown = standing.status?.round;
+    const isNews = status.round?.taken_at !== shown?.taken_at;
+    if (standing.isPaused && shown && !standing.fault) standing.isRoundLost = isNews;
+    else if (isNews || standing.fault) await load();
   } catch (error) {
     fail(error);
   }
@@ -130,28 +158,26 @@ async function poll() {
   setTimeout(poll, POLL_MS);
 }
 
-addEventListener("hashchange", ({ oldURL }) => {
-  const pageOf = (/** @type {string} */ url) => /[?&]page=(\d+)/.exec(url)?.[1];
-  if (pageOf(oldURL) !== pageOf(location.href))
-    document.querySelector(".toolbar")?.scrollIntoView();
+addEventListener("hashchange", () => {
   fillSearch();
   void load();
 });
 addEventListener("input", ({ target }) => {
   if (!(target instanceof HTMLInputElement)) return;
-  history.replaceState(null, "", hrefWith({ search: target.value || null }));
+  history.replaceState(history.state, "", hrefWith({ search: target.value || null }));
   clearTimeout(typingTimer);
   typingTimer = setTimeout(load, TYPING_PAUSE_MS);
 });
 byId("pause").addEventListener("click", () => {
   standing.isPaused = !standing.isPaused;
-  if (standing.isPaused) drawFrame(standing);
-  else void load();
+  drawFrame(standing);
+  void load();
 });
 document.addEventListener("visibilitychange", refresh);
 listenToChart();
-listenToControls();
+listenToControls(afterSearch);
 listenToCopy();
+listenToHistory();
 drawFrame(standing);
 setInterval(() => drawFrame(standing), POLL_MS);
 void load().then(poll);

@@ -1,7 +1,7 @@
 // Small pieces that several views share.
 
 import { el } from "./dom.js";
-import { href, hrefWith } from "./route.js";
+import { currentRoute, href, hrefWith } from "./route.js";
 import { figure, isLowerBound } from "./words.js";
 
 /** @import { Child } from "./dom.js" */
@@ -62,8 +62,9 @@ export function linkTo(view, name) {
 /** @param {Figures} figures */
 export function noteOf({ note }) {
   if (!note) return null;
-  // Only a quiet note holds text from the cluster, and only the others hold numbers.
-  return el(`span.note.${note.tone}`, {}, note.tone === "quiet" ? note.text : figure(note.text));
+  const { text, verbatim, tone } = note;
+  const shown = verbatim ? text.split(verbatim).map(figure).join(verbatim) : figure(text);
+  return el(`span.note.${tone}`, {}, shown);
 }
 
 /**
@@ -110,35 +111,55 @@ export function tabs(current, all) {
 }
 
 /**
- * Counts that also filter the list below them.
+ * Counts that also filter the list below them. The one that is chosen stays, even with nothing in it.
  * @template {string} Kind
  * @param {string} param
- * @param {string | null} chosen
- * @param {[Kind, number][]} counts
+ * @param {[Kind, Amount | number][]} counts
  * @param {Record<Kind, Badge>} kinds
- * @param {number} total
+ * @param {Amount | number} total
+ * @param {Listing<unknown>} listing
  */
-export function filters(param, chosen, counts, kinds, total) {
-  /** @type {(kind: string | null, what: Badge, count: number) => Child} */
+export function filters(param, counts, kinds, total, listing) {
+  const chosen = currentRoute().params.get(param);
+  /** @type {(kind: string) => Badge} */
+  const badgeOf = (kind) =>
+    Object.hasOwn(kinds, kind) ? kinds[/** @type {Kind} */ (kind)] : { label: kind, tone: "quiet" };
+  /** @type {(kind: string | null, what: Badge, count: Amount | number) => Child} */
   const filter = (kind, { label, tone, meaning }, count) =>
     el(
-      `a.${count > 0 ? tone : "quiet"}`,
+      `a.${tone}`,
       {
         href: hrefWith({ [param]: kind }),
         title: meaning,
         "aria-current": kind === chosen && "true",
       },
-      el("strong", {}, figure(count)),
+      el("strong", {}, amount(count)),
       el("span", {}, label),
     );
-  return el(
-    "nav.filters",
-    { "aria-label": `Filter by ${param}` },
-    filter(null, { label: "All", tone: "quiet" }, total),
-    counts
-      .filter(([kind, count]) => count > 0 || kind === chosen)
-      .map(([kind, count]) => filter(kind, kinds[kind], count)),
-  );
+  /** @type {Map<string, Amount | number>} */
+  const shown = new Map(counts.filter(([, count]) => count !== 0));
+  if (chosen !== null && !shown.has(chosen)) shown.set(chosen, countOf(listing));
+  return [
+    el(
+      "nav.filters",
+      { "aria-label": `Filter by ${param}` },
+      filter(null, { label: "All", tone: "quiet" }, total),
+      [...shown].map(([kind, count]) => filter(kind, badgeOf(kind), count)),
+    ),
+    chosen !== null &&
+      el(
+        "p.filtered",
+        {},
+        `Filtered by ${param}: `,
+        badge(badgeOf(chosen)),
+        el("a", { href: hrefWith({ [param]: null }) }, "Show all"),
+      ),
+  ];
+}
+
+/** @param {Listing<unknown>} listing */
+export function countOf({ matching, may_be_short }) {
+  return `${may_be_short ? ">=" : ""}${matching}`;
 }
 
 /** @param {Child} text */

@@ -1,7 +1,7 @@
 // A page of a list. The server searches, sorts and cuts it; each control here is only a link.
 
 import { el } from "./dom.js";
-import { amount, emptyState, healthBadge } from "./parts.js";
+import { amount, countOf, emptyState, healthBadge } from "./parts.js";
 import { currentRoute, hrefWith } from "./route.js";
 import { figure } from "./words.js";
 
@@ -70,7 +70,7 @@ export function toolbar(label, lead) {
  * @param {string} none what to say if there are no rows, and no search to blame
  */
 export function table(listing, columns, none) {
-  if (listing.rows.length === 0) return nothingListed(none);
+  if (listing.rows.length === 0) return nothingListed(listing, none);
   /** @param {Row} row */
   const cells = (row) =>
     columns.map(({ title, kind = "", cell }) =>
@@ -82,10 +82,18 @@ export function table(listing, columns, none) {
   return [el("div.scroller", {}, grid), pager(listing)];
 }
 
-/** @param {string} none */
-export function nothingListed(none) {
-  const search = currentRoute().params.get("search");
-  return emptyState(search ? `Nothing here matches “${search}”.` : none);
+/**
+ * @param {Listing<unknown>} listing
+ * @param {string} none
+ */
+export function nothingListed({ may_be_short }, none) {
+  const { params } = currentRoute();
+  const search = params.get("search");
+  const filter = params.has("health") || params.has("severity") ? " and the filter" : "";
+  return emptyState([
+    search ? `Nothing here matches “${search}”${filter}.` : none,
+    may_be_short && " There may be some that could not be read.",
+  ]);
 }
 
 /**
@@ -106,7 +114,8 @@ function columnHead(listing, { title, sort, kind = "" }) {
 }
 
 /** @param {Listing<unknown>} listing */
-export function pager({ rows, matching, page, page_size }) {
+export function pager(listing) {
+  const { rows, matching, page, page_size } = listing;
   if (matching <= page_size) return null;
   const before = (page - 1) * page_size;
   const last = before + rows.length;
@@ -116,7 +125,7 @@ export function pager({ rows, matching, page, page_size }) {
   return el(
     "nav.pager",
     { "aria-label": "Pages" },
-    el("span", {}, `${figure(before + 1)}–${figure(last)} of ${figure(matching)}`),
+    el("span", {}, `${figure(before + 1)}–${figure(last)} of ${figure(countOf(listing))}`),
     step("Previous", "prev", page > 1 && page - 1),
     step("Next", "next", last < matching && page + 1),
   );

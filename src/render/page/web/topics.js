@@ -3,16 +3,24 @@
 import { el } from "./dom.js";
 import { findingList } from "./findings.js";
 import { absence, shareColumns } from "./groups.js";
-import { heading, linkTo, tabs, tiles } from "./parts.js";
+import { heading, healthBadge, linkTo, tabs, tiles } from "./parts.js";
 import { currentRoute } from "./route.js";
 import { HEALTH, numberColumn, table, toolbar } from "./table.js";
+import { isLowerBound } from "./words.js";
 
 /** @import { Column } from "./table.js" */
 
 /** @type {Column<TopicRow>[]} */
 const TOPIC_COLUMNS = [
   { title: "Topic", sort: "name", cell: (row) => linkTo("topic", row.name) },
-  { ...HEALTH, title: "Worst health" },
+  {
+    ...HEALTH,
+    title: "Worst health",
+    cell: ({ health, groups }) => [
+      healthBadge(health),
+      health && isLowerBound(groups) && el("span.note.doubt", {}, "of the groups seen"),
+    ],
+  },
   numberColumn("Largest lag", "-lag", (row) => row.largest_lag, "key"),
   numberColumn("Groups", "-groups", (row) => row.groups),
   numberColumn("Produced", "-produced", (row) => row.produced),
@@ -71,14 +79,14 @@ export function topicView({ found, findings }, round) {
       Produced: topic.produced,
       "Offsets retained": topic.retained,
     }),
+    findingList(findings),
     el(
       "section.card",
-      {},
+      { "data-key": "tables" },
       toolbar(`Search ${found.tab}`, choices),
       found.tab === "groups"
         ? table(found.listing, shareColumns("group"), "No group was seen to read it.")
         : table(found.listing, LOG_COLUMNS, "None of its partitions was read."),
     ),
-    findingList(findings),
   ];
 }

@@ -8,7 +8,9 @@ use tokio::time::Instant;
 use super::super::renewing::Expiring;
 use super::super::web_service::{no_reply, quoted};
 use super::sigv4::{Parameters, Signer, query};
-use crate::config::{AwsKeys, AwsSettings, KeySource, NO_KEYS_FIX, Role, Secret, Url, read_text};
+use crate::config::{
+    AwsKeys, AwsSettings, KeySource, NO_KEYS_FIX, Role, Secret, Url, read_text, shown_path,
+};
 use crate::model::{Cause, Problem};
 use crate::transport::http::{Method, Reply, Request, StatusCode};
 
@@ -126,7 +128,7 @@ impl Fetcher<'_> {
 fn read_token(path: &Path) -> Result<Secret, Problem> {
     let fix =
         "Check that the service account's token is mounted there, and that this user may read it";
-    let text = read_text(path).map_err(|cause| Problem::new(path.display(), cause, fix))?;
+    let text = read_text(path).map_err(|cause| Problem::new(shown_path(path), cause, fix))?;
     Ok(Secret::new(text.expose().trim().into()))
 }
 

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::renewing::Renewing;
 use super::{Exchange, Step};
-use crate::config::{OAuthSettings, Secret, Token, TokenSource};
+use crate::config::{OAuthSettings, Secret, Token, TokenSource, shown_path};
 use crate::model::{LoginFault, Problem};
 
 pub(super) struct OAuth {
@@ -26,7 +26,7 @@ impl OAuth {
     pub async fn begin(&self, deadline: Instant) -> Result<Bearer, Problem> {
         let (token, stored_at) = match &self.settings.source {
             TokenSource::Given { place, token } => (token.clone(), Some(place.clone())),
-            TokenSource::File(path) => (Token::from_file(path)?, Some(path.display().to_string())),
+            TokenSource::File(path) => (Token::from_file(path)?, Some(shown_path(path))),
             TokenSource::Unsigned(claims) => (claims.token(Timestamp::now()), None),
             TokenSource::Endpoint(client) => {
                 (self.fetched.get(grant::fetch(client, deadline)).await?, None)

@@ -15,11 +15,15 @@ pub(super) struct Tracker<C> {
 
 impl<C: Condition> Default for Tracker<C> {
     fn default() -> Self {
-        Self { told: C::WELL, differs: None }
+        Self::having_told(C::WELL)
     }
 }
 
 impl<C: Condition> Tracker<C> {
+    pub fn having_told(told: C) -> Self {
+        Self { told, differs: None }
+    }
+
     /// If `seen` is now to be told, gives what was told before.
     ///
     /// Trouble that changes its kind keeps its clock, or a group that wavers between WARNING and CRITICAL would never

@@ -1,0 +1,79 @@
+//! Which way a partition's lag is going, judged at its commits.
+
+use super::{Health, MINUTE};
+use crate::model::{Mark, PartitionHistory};
+
+/// A clear trend over either span overrules that of a longer one, which a turn averages out.
+const JUST_NOW: i64 = MINUTE;
+const LATELY: i64 = 10 * MINUTE;
+/// A change in lag is noise below this many offsets, or below one in `NOISE_SHARE` of the traffic.
+const NOISE_OFFSETS: i64 = 10;
+const NOISE_SHARE: i64 = 50;
+
+#[derive(Clone, Copy)]
+pub(super) struct Compass {
+    pub allowed_lag: i64,
+    /// The time between snapshots. A commit may be that old when it is seen.
+    pub step: i64,
+}
+
+impl Compass {
+    pub fn read(self, past: &PartitionHistory) -> Health {
+        let troughs = troughs(past);
+        let Some(latest) = troughs.last() else { return Health::Ok };
+        if troughs.len() == 1 && past.resumed_at.is_some() && !past.keeps_up {
+            return Health::Unknown;
+        }
+        let recent = [JUST_NOW, LATELY].into_iter().filter_map(|span| {
+            let older = troughs.partition_point(|mark| latest.at.saturating_sub(mark.at) > span);
+            troughs
+                .get(older..)
+                .filter(|recent| older > 0 && recent.len() >= 3 && self.is_beyond_doubt(recent))
+        });
+        let mut directions = recent.map(|recent| self.direction(past, recent));
+        directions.find(|&it| it != Health::Ok).unwrap_or_else(|| self.direction(past, &troughs))
+    }
+
+    /// Compares the bottoms of the sawtooth, which tell the trend however seldom the group commits.
+    fn direction(self, past: &PartitionHistory, troughs: &[Mark]) -> Health {
+        let lags: Vec<i64> = troughs.iter().filter_map(|mark| mark.lag()).collect();
+        let ([first, .., last], [first_lag, .., last_lag]) = (troughs, lags.as_slice()) else {
+            return Health::Ok;
+        };
+        let third = lags.len().div_ceil(3);
+        let (early, late) = (|| lags.iter().take(third), || lags.iter().rev().take(third));
+        let (growth, produced) =
+            (last_lag.saturating_sub(*first_lag), last.end.saturating_sub(first.end));
+        let is_noise = growth.saturating_abs() <= (produced / NOISE_SHARE).max(self.allowed_lag);
+        // Each commit clears what was there at the one before, so the lag is only that of committing now and then.
+        let is_sawtooth = past.keeps_up && growth <= produced / 2;
+        // Two snapshots alone are all the evidence that there will be.
+        let is_clear = || !first.is_trough || self.is_beyond_doubt(troughs);
+        if is_noise || is_sawtooth {
+            Health::Ok
+        } else if growth >= NOISE_OFFSETS && late().min() > early().max() && is_clear() {
+            Health::FallingBehind
+        } else if late().max() < early().min() {
+            Health::CatchingUp
+        } else {
+            Health::Ok
+        }
+    }
+
+    /// Whether the lag changed by more than is produced while a commit waits to be seen.
+    fn is_beyond_doubt(self, troughs: &[Mark]) -> bool {
+        let [first, .., last] = troughs else { return false };
+        let change = last.lag().zip(first.lag()).map_or(0, |(last, first)| last.abs_diff(first));
+        let (produced, span) = (last.end.abs_diff(first.end), last.at.abs_diff(first.at));
+        change.saturating_mul(span) > produced.saturating_mul(self.step.unsigned_abs())
+    }
+}
+
+/// The marks at which the commit had just moved, since its last pause. The first mark, which can lie anywhere on a
+/// tooth, is counted among them only while there is too little else.
+pub(super) fn troughs(past: &PartitionHistory) -> Vec<Mark> {
+    let needs_first = past.marks.iter().filter(|mark| mark.is_trough).count() < 3;
+    let marks = past.marks.iter().enumerate().filter(|(_, mark)| Some(mark.at) >= past.resumed_at);
+    let kept = marks.filter(|&(index, mark)| mark.is_trough || (index == 0 && needs_first));
+    kept.map(|(_, &mark)| mark).collect()
+}

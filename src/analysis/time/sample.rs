@@ -1,0 +1,105 @@
+//! What history takes from one snapshot of a group.
+
+use crate::analysis::PartitionReport;
+use crate::model::{Group, Limits, Position, Row, Snapshot, TopicId};
+
+/// One group at one moment.
+#[derive(Clone, Debug, Default)]
+pub(super) struct GroupSample<'a> {
+    pub at: i64,
+    pub members: Option<usize>,
+    pub is_rebalancing: bool,
+    pub roster: Option<u32>,
+    pub has_lost_sight: bool,
+    /// Some of its partitions could not be read.
+    pub lacks_partitions: bool,
+    /// The user picked it, by name or by pattern.
+    pub is_selected: bool,
+    /// Those that could be read, by topic and number.
+    pub partitions: Vec<PartitionSample<'a>>,
+    pub surroundings: Surroundings<'a>,
+}
+
+/// What is the same for every group of a snapshot.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Surroundings<'a> {
+    /// History had begun before this snapshot.
+    pub has_past: bool,
+    pub blind_at: Option<i64>,
+    /// The topics that we may not describe now, in order.
+    pub denied_topics: &'a [&'a str],
+    /// In order. Empty if all are.
+    pub selected_topics: &'a [&'a str],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct PartitionSample<'a> {
+    pub topic: &'a str,
+    pub number: i32,
+    pub commit: Option<i64>,
+    pub share_lag: Option<i64>,
+    pub start: i64,
+    pub end: i64,
+    /// The lag, less what is known to be markers.
+    pub readable: u64,
+    /// Nothing in this snapshot but its size shows that the lag is more than transaction markers.
+    pub may_be_markers: bool,
+    /// `None` where that could not be read.
+    pub is_in_transaction: Option<bool>,
+    /// `None` unless the members tell their topics.
+    pub is_abandoned: Option<bool>,
+}
+
+/// The topics that a stable group reads, in order, if its members tell them all. It has given up any other.
+pub(crate) fn settled_topics(group: &Group) -> Option<&[TopicId]> {
+    let description = group.description.ok()?;
+    let is_settled = description.topics_are_known && group.state.as_deref() == Some("Stable");
+    is_settled.then_some(&description.topics)
+}
+
+impl<'a> GroupSample<'a> {
+    pub fn of(snapshot: &'a Snapshot, group: &Group, rows: &[Row], limits: &Limits) -> Self {
+        let description = group.description.ok();
+        let is_stable = group.state.as_deref() == Some("Stable");
+        let subscribed = settled_topics(group);
+        let partitions = rows.iter().filter_map(|row| {
+            let report = PartitionReport::unassigned(snapshot, row);
+            Some(PartitionSample {
+                topic: report.topic,
+                number: report.partition,
+                commit: report.committed,
+                share_lag: if let Position::Shared { lag, .. } = row.position {
+                    Some(lag)
+                } else {
+                    None
+                },
+                start: report.log_start.filter(|_| report.is_sampled())?,
+                end: report.log_end?,
+                readable: report.readable().least(),
+                may_be_markers: report.may_be_markers(limits),
+                is_in_transaction: report
+                    .shows_transactions()
+                    .then_some(report.last_stable.is_some()),
+                is_abandoned: subscribed.map(|topics| topics.binary_search(&row.topic).is_err()),
+            })
+        });
+        Self {
+            at: snapshot.taken_at.as_millisecond(),
+            members: description.map(|description| description.members.len()),
+            is_rebalancing: group.is_rebalancing(),
+            roster: description.filter(|_| is_stable).map(|known| {
+                known
+                    .members
+                    .iter()
+                    .fold(0, |sum: u32, it| sum.wrapping_add(crc32c::crc32c(it.id.as_bytes())))
+            }),
+            has_lost_sight: !group.commits.is_ok(),
+            lacks_partitions: rows
+                .iter()
+                .any(|row| PartitionReport::unassigned(snapshot, row).failure.is_some()),
+            is_selected: snapshot.query.singles_out(&group.name),
+            partitions: partitions.collect(),
+            surroundings: Surroundings::default(),
+        }
+    }
+}

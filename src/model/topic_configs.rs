@@ -1,0 +1,142 @@
+//! The settings of a topic that bear on lag, or why they are not known.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::FailureId;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Stored", into = "Stored")]
+pub(crate) enum TopicConfigs {
+    #[default]
+    NotAsked,
+    /// We lack the DescribeConfigs permission.
+    Denied,
+    Failed(FailureId),
+    /// Those of [`Self::KEYS`] that the broker gave, which may be none.
+    Read(BTreeMap<String, String>),
+}
+
+impl TopicConfigs {
+    pub const KEYS: [&str; 3] = ["cleanup.policy", "retention.ms", "retention.bytes"];
+
+    pub fn get(&self, key: &str) -> Option<&String> {
+        self.values()?.get(key)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.values().into_iter().flatten()
+    }
+
+    /// Whether no value is known, for whatever reason.
+    pub fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
+    }
+
+    pub fn failure(&self) -> Option<FailureId> {
+        if let Self::Failed(failure) = self { Some(*failure) } else { None }
+    }
+
+    pub fn compacts(&self) -> Option<bool> {
+        self.get("cleanup.policy").map(|policy| policy.contains("compact"))
+    }
+
+    /// Whether compaction may have removed records from the middle of its logs.
+    pub fn may_have_gaps(&self) -> bool {
+        self.compacts() != Some(false)
+    }
+
+    pub fn deletes(&self) -> Option<bool> {
+        self.get("cleanup.policy").map(|policy| policy.contains("delete"))
+    }
+
+    /// The size of a partition from which its oldest records are deleted, if there is one.
+    pub fn retention_bytes(&self) -> Option<i64> {
+        self.get("retention.bytes")?.parse().ok().filter(|&bytes| bytes >= 0)
+    }
+
+    /// The age from which records may be deleted, if there is one.
+    pub fn retention(&self) -> Option<Duration> {
+        let millis = self.get("retention.ms")?.parse().ok()?;
+        (self.deletes() == Some(true)).then_some(Duration::from_millis(millis))
+    }
+
+    /// Whether the settings say if, and when, records are deleted by time.
+    pub fn tell_retention(&self) -> bool {
+        let has_time = self.get("retention.ms").is_some_and(|time| time.parse::<i64>().is_ok());
+        self.deletes().is_some_and(|deletes| !deletes || has_time)
+    }
+
+    fn values(&self) -> Option<&BTreeMap<String, String>> {
+        if let Self::Read(values) = self { Some(values) } else { None }
+    }
+}
+
+impl FromIterator<(String, String)> for TopicConfigs {
+    fn from_iter<I: IntoIterator<Item = (String, String)>>(configs: I) -> Self {
+        let is_kept = |(key, _): &(String, String)| Self::KEYS.contains(&key.as_str());
+        Self::Read(configs.into_iter().filter(is_kept).collect())
+    }
+}
+
+/// In a snapshot, `{}` claims nothing, and so stands for [`TopicConfigs::NotAsked`].
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    Absent(Absence),
+    Values(BTreeMap<String, String>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Absence {
+    Denied,
+    Failed(FailureId),
+    Empty,
+}
+
+impl From<TopicConfigs> for Stored {
+    fn from(configs: TopicConfigs) -> Self {
+        match configs {
+            TopicConfigs::NotAsked => Self::Values(BTreeMap::new()),
+            TopicConfigs::Denied => Self::Absent(Absence::Denied),
+            TopicConfigs::Failed(failure) => Self::Absent(Absence::Failed(failure)),
+            TopicConfigs::Read(values) if values.is_empty() => Self::Absent(Absence::Empty),
+            TopicConfigs::Read(values) => Self::Values(values),
+        }
+    }
+}
+
+impl From<Stored> for TopicConfigs {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Values(values) if values.is_empty() => Self::NotAsked,
+            Stored::Absent(Absence::Denied) => Self::Denied,
+            Stored::Absent(Absence::Failed(failure)) => Self::Failed(failure),
+            Stored::Absent(Absence::Empty) => Self::Read(BTreeMap::new()),
+            Stored::Values(values) => Self::Read(values),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_outcome_has_a_stored_form_of_its_own() {
+        let values = [("retention.ms".to_owned(), "5".to_owned())];
+        for (text, configs) in [
+            ("{}", TopicConfigs::NotAsked),
+            (r#""denied""#, TopicConfigs::Denied),
+            (r#"{"failed":3}"#, TopicConfigs::Failed(serde_json::from_str("3").unwrap())),
+            (r#""empty""#, TopicConfigs::from_iter([])),
+            (r#"{"retention.ms":"5"}"#, TopicConfigs::from_iter(values)),
+        ] {
+            assert_eq!(serde_json::to_string(&configs).unwrap(), text);
+            assert_eq!(serde_json::from_str::<TopicConfigs>(text).unwrap(), configs);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Words that the table, `watch` and the page share.
+
+use std::time::Duration;
+
+use crate::analysis::GroupReport;
+use crate::model::human_duration;
+
+/// What stands for the member of partitions that have none.
+pub(crate) fn nobody(group: GroupReport<'_>) -> &'static str {
+    if group.member_count().is_some() { "(no member)" } else { "(unknown)" }
+}
+
+/// Whole seconds, and at least one.
+pub(crate) fn seconds(duration: Duration) -> String {
+    human_duration(Duration::from_secs(duration.as_secs().max(1)))
+}
