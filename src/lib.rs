@@ -36,6 +36,7 @@ mod findings;
 pub mod fuzzing;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
+mod log;
 mod model;
 #[cfg(any(feature = "watch", feature = "serve"))]
 mod monitor;

@@ -73,7 +73,6 @@ impl<T: Copy + Ord + Default> Figure<T> {
 
 impl Figure<u64> {
     /// A sum too large to hold becomes a lower bound.
-    #[inline]
     pub(super) fn plus(self, other: Self) -> Self {
         let least = match (self.least, other.least) {
             (Some(a), Some(b)) => a.checked_add(b).or(Some(a)),

@@ -162,7 +162,6 @@ impl<'a> GroupReport<'a> {
         self.partitions().filter(|partition| !partition.is_plain()).collect()
     }
 
-    #[inline(always)]
     pub(super) fn partition_of(&self, row: &Row) -> PartitionReport<'a> {
         PartitionReport::of(self.snapshot(), self.group, row)
     }

@@ -112,7 +112,6 @@ impl<'a> MemberReport<'a> {
 
 impl<'a> PartitionReport<'a> {
     /// Inlined, so that a pass over every row works out only the fields that it reads.
-    #[inline(always)]
     pub(super) fn of(snapshot: &'a Snapshot, group: &'a Group, row: &Row) -> Self {
         let member = row.member.and_then(|index| group.members().get(index as usize));
         Self {
@@ -123,7 +122,6 @@ impl<'a> PartitionReport<'a> {
         }
     }
 
-    #[inline(always)]
     pub(super) fn unassigned(snapshot: &'a Snapshot, row: &Row) -> Self {
         let topic = snapshot.topic(row.topic);
         let partition = topic.partition(row.partition);
@@ -206,7 +204,6 @@ impl<'a> PartitionReport<'a> {
         }
     }
 
-    #[inline(always)]
     fn with_lag(self, bounds: Figure<u64>) -> Self {
         Self { lag: bounds.exact(), bounds, loss: Figure::at_most(0), ..self }
     }

@@ -215,10 +215,6 @@ impl Report {
         &self.snapshot.query.groups
     }
 
-    pub(crate) fn longest_topic_name(&self) -> usize {
-        self.snapshot.topics.iter().map(|topic| topic.name.len()).max().unwrap_or(0)
-    }
-
     pub(crate) fn has_given_offsets(&self) -> bool {
         !self.snapshot.query.given_offsets().is_empty()
     }

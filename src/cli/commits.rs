@@ -150,7 +150,7 @@ struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     fn new(out: &'a mut dyn Write, table: Option<Table>, query: &'a Query) -> Self {
-        let (timeline, progress) = (Timeline::default(), Progress::new());
+        let (timeline, progress) = (Timeline::default(), Progress::default());
         Self { out, table, query, timeline, written: Ok(()), progress, started: Instant::now() }
     }
 
@@ -182,7 +182,8 @@ impl CommitSink for Printer<'_> {
     fn turn_page(&mut self, scan: &Scan) -> ControlFlow<()> {
         self.flush();
         if let Some(number) = scan.partition.filter(|_| self.started.elapsed() > QUICK) {
-            self.progress.show(&format!("{}% of {OFFSETS_TOPIC}-{number} read", scan.percent()));
+            let percent = scan.percent();
+            self.progress.show(percent, format!("{percent}% of {OFFSETS_TOPIC}-{number} read"));
         }
         if self.written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }

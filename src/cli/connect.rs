@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use tracing::Level;
+
 use super::values::{name, pattern, positive_duration, reroute, size};
 use crate::analysis::Options;
 use crate::config::{Settings, SettingsError};
 use crate::findings::Code;
+use crate::log;
 use crate::model::{Ages, PatternError, Query};
 
 #[derive(clap::Args)]
@@ -52,9 +55,18 @@ pub(super) struct Arguments {
     /// Write a line for each connection and request to standard error
     #[arg(long, help_heading = "Connection")]
     trace: bool,
+    /// The form of those lines, and of the log of serve
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t, help_heading = "Connection")]
+    log_format: log::Format,
 }
 
 impl Arguments {
+    /// A process has one log, and the first call sets it up.
+    pub fn start_log(&self, level: Level) {
+        let level = if self.trace { Level::DEBUG } else { level };
+        let _ = tracing::dispatcher::set_global_default(log::to_stderr(level, self.log_format));
+    }
+
     pub fn options(&self) -> Options {
         Options { ignored: self.ignore.iter().copied().collect(), ..Options::default() }
     }
@@ -73,6 +85,9 @@ impl Arguments {
     }
 
     pub fn settings(&self, default_timeout: Option<Duration>) -> Result<Settings, SettingsError> {
+        if self.trace {
+            self.start_log(Level::DEBUG);
+        }
         let mut builder = Settings::builder().environment().trace(self.trace);
         if let Some(list) = &self.bootstrap_server {
             builder = builder.bootstrap_servers(list);

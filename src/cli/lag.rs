@@ -96,10 +96,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         render::findings::write_beside_lag(out, &report, terminal)
     });
     report.silenced_shortfall().into_iter().for_each(output::error);
-    let exit = if written && saved { exit_status(&report) } else { Exit::Failure };
-    // Freeing a large report takes milliseconds, which the exit need not wait for.
-    let _ = std::thread::Builder::new().spawn(move || drop(report));
-    exit
+    if written && saved { exit_status(&report) } else { Exit::Failure }
 }
 
 pub(super) fn exit_status(report: &Report) -> Exit {

@@ -1,33 +1,23 @@
-//! A line on a terminal that is rewritten, and cleared at the end.
+//! A progress bar on a terminal, which is cleared at the end.
 
-use std::io::{IsTerminal, Write, stderr};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-pub(super) struct Progress {
-    is_terminal: bool,
-    shown: usize,
-}
+#[derive(Default)]
+pub(super) struct Progress(Option<ProgressBar>);
 
 impl Progress {
-    pub fn new() -> Self {
-        Self { is_terminal: stderr().is_terminal(), shown: 0 }
+    pub fn show(&mut self, percent: u128, text: String) {
+        let bar = self.0.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{bar:20} {wide_msg}");
+            let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+            ProgressBar::new(100).with_style(style).with_finish(ProgressFinish::AndClear)
+        });
+        bar.set_position(percent.try_into().unwrap_or(100));
+        bar.set_message(text);
     }
 
-    pub fn show(&mut self, text: &str) {
-        if self.is_terminal {
-            let width = std::mem::replace(&mut self.shown, text.len());
-            let _ = write!(stderr(), "\r{text:width$}\r{text}");
-        }
-    }
-
+    /// Makes way for other output, until the next `show`.
     pub fn clear(&mut self) {
-        if self.shown > 0 {
-            self.show("");
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.clear();
+        self.0 = None;
     }
 }

@@ -7,10 +7,12 @@ use std::time::Duration;
 use std::{env, io};
 
 use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use tracing::Level;
 
-use super::{Exit, monitor, output, thresholds, values};
+use super::{Exit, monitor, thresholds, values};
 use crate::config::{SettingsError, Url};
-use crate::model::{Address, parse_duration};
+use crate::model::{Address, parse_duration, printable};
 use crate::render::prometheus::Selection;
 use crate::serve::{self, Access, Delay, Location, RulesFile, Service, Webhook};
 
@@ -50,6 +52,10 @@ pub(super) struct Arguments {
     /// Remember nothing across a restart
     #[arg(long, conflicts_with = "state")]
     no_state: bool,
+    /// The least important lines to log. `debug` is the same as --trace
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    #[arg(value_parser = PossibleValuesParser::new(["error", "warn", "info", "debug"]).try_map(|it| it.parse::<Level>()))]
+    log_level: Level,
     #[command(flatten)]
     thresholds: thresholds::Arguments,
     #[command(flatten)]
@@ -73,13 +79,13 @@ enum Compat {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Exit {
-    let log = |text: &str| output::remarks(|out, _| writeln!(out, "{text}"));
-    let (error, exit) = match arguments.service().map(|service| serve::run(service, log)) {
+    arguments.monitor.connect.start_log(arguments.log_level);
+    let (error, exit) = match arguments.service().map(serve::run) {
         Ok(Ok(())) => return Exit::Success,
         Ok(Err(error)) => (error.to_string(), Exit::Failure),
         Err(error) => (error.to_string(), Exit::Usage),
     };
-    output::error(error);
+    tracing::error!("{}", printable(&error));
     exit
 }
 

@@ -42,7 +42,7 @@ impl Arguments {
             let gap =
                 (window / SAMPLES).clamp(SHORTEST_GAP, LONGEST_GAP).min(window / FEWEST_SAMPLES);
             let started = Instant::now();
-            let mut progress = Progress::new();
+            let mut progress = Progress::default();
             for taken in 1.. {
                 let (round_started, snapshot) =
                     (Instant::now(), collector.round(&history.recall(&light)));
@@ -56,7 +56,8 @@ impl Arguments {
                 }
                 let left = window.saturating_sub(started.elapsed());
                 let shown = human_duration(Duration::from_secs(left.as_secs() + 1));
-                progress.show(&format!("sample {taken} taken, {shown} left"));
+                let percent = 100 - left.as_millis() * 100 / window.as_millis().max(1);
+                progress.show(percent, format!("sample {taken} taken, {shown} left"));
                 sleep(gap.saturating_sub(round_started.elapsed()).min(left));
                 if started.elapsed() >= window {
                     break;

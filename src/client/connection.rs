@@ -41,12 +41,10 @@ impl Origin<'_> {
         self.connection.fail(Some(self.call), cause)
     }
 
-    #[inline(always)]
     pub fn check(self, code: i16, message: Option<&str>) -> Observed<()> {
         if code == 0 { Ok(()) } else { self.blame(code, message) }
     }
 
-    #[cold]
     fn blame(self, code: i16, message: Option<&str>) -> Observed<()> {
         Cause::check(code, message).map_err(|cause| self.fail(cause))
     }

@@ -3,15 +3,17 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::Write;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
+use tracing::{Level, dispatcher};
 
 use super::open_files;
 use crate::config::Settings;
+use crate::log;
 use crate::model::{
     Address, Api, Cause, ConnectionRecord, Endpoint, ErrorCode, Failure, FailureId, Failures,
+    printable,
 };
 
 pub(crate) struct Context {
@@ -84,13 +86,13 @@ impl Context {
     }
 
     pub fn trace(&self, endpoint: &Endpoint, event: fmt::Arguments<'_>) {
-        if self.settings.trace {
-            let line = format!(
-                "{:9.1} ms  {endpoint}  {event}",
-                self.started.elapsed().as_secs_f64() * 1000.0
-            );
-            // A closed standard error is no reason to stop.
-            let _ = writeln!(std::io::stderr(), "{}", crate::model::printable(&line));
+        let millis = self.started.elapsed().as_secs_f64() * 1000.0;
+        let emit =
+            || tracing::debug!("{millis:7.1} ms  {}", printable(&format!("{endpoint}  {event}")));
+        if self.settings.trace && !tracing::enabled!(Level::DEBUG) {
+            dispatcher::with_default(&log::to_stderr(Level::DEBUG, log::Format::Text), emit);
+        } else {
+            emit();
         }
     }
 }

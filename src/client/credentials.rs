@@ -3,12 +3,17 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use backon::{BackoffBuilder, ExponentialBuilder};
+
 use crate::config::Settings;
 use crate::model::{Cause, Failure, LoginFault, Phase, TlsFault};
 use crate::transport::{Authenticator, TlsClient};
 
-const FIRST_WAIT: Duration = Duration::from_secs(15);
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
+const WAITS: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_secs(15))
+    .with_max_delay(LONGEST_WAIT)
+    .without_max_times();
 
 /// They outlive a round, since they hold derived keys and tokens.
 #[derive(Clone)]
@@ -18,7 +23,8 @@ pub(super) struct Credentials {
     /// A rejection that stands for every login until it is time to try again.
     pub standing_rejection: Option<Failure>,
     not_before: Instant,
-    wait: Duration,
+    /// Rejections in a row.
+    rejections: usize,
 }
 
 impl Credentials {
@@ -28,7 +34,7 @@ impl Credentials {
             authenticator: settings.sasl.as_ref().map(|sasl| Rc::new(Authenticator::new(sasl))),
             standing_rejection: None,
             not_before: Instant::now(),
-            wait: Duration::ZERO,
+            rejections: 0,
         }
     }
 
@@ -53,15 +59,16 @@ impl Credentials {
             *settings = fresh;
         }
         if rejection.is_none() {
-            return Self { not_before: self.not_before, wait: self.wait, ..Self::new(settings) };
+            return Self {
+                not_before: self.not_before,
+                rejections: self.rejections,
+                ..Self::new(settings)
+            };
         }
         let is_new_trouble = now > self.not_before + LONGEST_WAIT;
-        let wait = if is_new_trouble {
-            FIRST_WAIT
-        } else {
-            (self.wait * 2).clamp(FIRST_WAIT, LONGEST_WAIT)
-        };
-        Self { not_before: now + wait, wait, ..Self::new(settings) }
+        let earlier = if is_new_trouble { 0 } else { self.rejections };
+        let wait = WAITS.build().nth(earlier).unwrap_or(LONGEST_WAIT);
+        Self { not_before: now + wait, rejections: earlier + 1, ..Self::new(settings) }
     }
 }
 

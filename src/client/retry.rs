@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tokio::time::{Instant, sleep};
@@ -11,30 +12,31 @@ use super::Context;
 use crate::model::{BrokerId, FailureId, Observed, Retry};
 
 pub(super) const FIRST_PAUSE: Duration = Duration::from_millis(20);
-const LONGEST_PAUSE: Duration = Duration::from_millis(400);
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(FIRST_PAUSE)
+    .with_max_delay(Duration::from_millis(400));
 /// A retry with less time than this would only turn a telling failure into a timeout.
 const TIME_TO_ANSWER: Duration = Duration::from_millis(100);
 
 /// The pause before another attempt, if one should be made after this many retries.
-fn pause(context: &Context, failure: FailureId, retries: u32) -> Option<Duration> {
+fn pause(context: &Context, failure: FailureId, retries: usize) -> Option<Duration> {
     pause_before_retry(context, context.failure(failure).retry(), retries)
 }
 
 pub(crate) fn pause_before_retry(
     context: &Context,
     retry: Retry,
-    retries: u32,
+    retries: usize,
 ) -> Option<Duration> {
     let allowed = match retry {
         Retry::Never => 0,
         Retry::Briefly => 3,
         Retry::WhileMoving => 6,
         Retry::WhileCatchingUp => 10,
-        Retry::UntilDeadline => u32::MAX,
+        Retry::UntilDeadline => usize::MAX,
     };
-    let pause = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(retries)).min(LONGEST_PAUSE);
-    (retries < allowed && Instant::now() + pause + TIME_TO_ANSWER < context.deadline())
-        .then_some(pause)
+    let pause = PAUSES.with_max_times(allowed).build().nth(retries)?;
+    (Instant::now() + pause + TIME_TO_ANSWER < context.deadline()).then_some(pause)
 }
 
 pub(crate) async fn retrying<T>(
@@ -93,7 +95,7 @@ enum Task<Item> {
 
 /// Asks all brokers at once. Each one's failures are retried without waiting for the others.
 pub(crate) async fn drive<W: Sharded>(context: &Context, work: &W, items: Vec<W::Item>) {
-    let run = async |task, retries: u32| match task {
+    let run = async |task, retries: usize| match task {
         Task::Route(items, pause) => {
             if let Some(pause) = pause {
                 sleep(pause).await;

@@ -27,7 +27,6 @@ impl Span {
     }
 
     /// Commits are added as they are read, so `last_read_at` never goes back.
-    #[inline(always)]
     fn with(self, position: Position, last_read_at: Tick) -> Self {
         let Some(offset) = position.offset_to_check() else { return Self { last_read_at, ..self } };
         Self { last_read_at, lowest: self.lowest.min(offset), highest: self.highest.max(offset) }

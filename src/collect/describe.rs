@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use futures_util::future::join_all;
 use kafka_protocol::messages::{
     ConsumerGroupDescribeRequest, DescribeGroupsRequest, ShareGroupDescribeRequest,
+    StreamsGroupDescribeRequest,
 };
 
 use super::described::{Described, classic_group, consumer_group, share_group, streams_group};
@@ -16,7 +17,6 @@ use crate::model::{
     Answer, Api, Cause, Description, ErrorCode, Failure, FailureId, GroupType, Member, Observed,
     Operation, Position, Row,
 };
-use crate::wire::streams::StreamsDescribeRequest;
 use crate::wire::text;
 
 const GROUPS_PER_REQUEST: usize = 1000;
@@ -135,11 +135,9 @@ impl Round<'_> {
                 fold(origin, &mut reply.groups.iter().map(share_group))
             }
             GroupType::Streams => {
-                let request = StreamsDescribeRequest {
-                    groups: names.clone(),
-                    include_authorized_operations: rights,
-                };
-                let (groups, origin) = connection.ask(|_| request).await?;
+                let request = StreamsGroupDescribeRequest::default().with_group_ids(ids());
+                let (groups, origin) =
+                    connection.ask(|_| request.with_include_authorized_operations(rights)).await?;
                 fold(origin, &mut groups.iter().map(streams_group))
             }
         })

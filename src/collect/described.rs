@@ -1,16 +1,14 @@
 //! The replies of the four describe APIs, in one form.
 
-use std::collections::HashMap;
-
 use kafka_protocol::messages::{
     consumer_group_describe_response as consumer, describe_groups_response as classic,
-    share_group_describe_response as share,
+    share_group_describe_response as share, streams_group_describe_response as streams,
 };
 
 use super::details;
 use crate::model::{Cause, GroupDetails, MemberDetails};
 use crate::wire::member;
-use crate::wire::streams::{StreamsGroup, StreamsMember};
+use crate::wire::streams::inputs;
 
 pub(super) struct Described<'r> {
     pub name: &'r str,
@@ -121,43 +119,31 @@ fn classic_member<'r>(
     }
 }
 
-pub(super) fn streams_group(group: &StreamsGroup) -> Described<'_> {
-    let inputs: HashMap<_, _> = group
-        .subtopologies
-        .iter()
-        .map(|subtopology| (&subtopology.id, &subtopology.inputs))
-        .collect();
-    let assigned = |member: &'_ StreamsMember| {
-        let tasks = member
-            .active_tasks
-            .iter()
-            .filter_map(|(id, partitions)| Some((inputs.get(id)?, partitions)));
-        tasks
-            .flat_map(|(topics, partitions)| {
-                topics.iter().map(|topic| (topic.as_str(), partitions.clone()))
-            })
-            .collect()
+pub(super) fn streams_group(group: &streams::DescribedGroup) -> Described<'_> {
+    let inputs = inputs(group);
+    let assigned = |member: &streams::Member| {
+        let tasks = member.assignment.active_tasks.iter();
+        let rows = tasks.flat_map(|task| {
+            let topics = inputs.get(task.subtopology_id.as_str()).into_iter().flatten();
+            topics.map(|&topic| (topic, task.partitions.clone()))
+        });
+        rows.collect()
     };
     let members = group.members.iter().map(|member| DescribedMember {
-        id: &member.id,
+        id: &member.member_id,
         client_id: &member.client_id,
-        host: &member.host,
+        host: &member.client_host,
         subscribed: (!inputs.is_empty()).then(Vec::new),
         assigned: Ok(assigned(member)),
         details: None,
     });
     Described {
-        name: &group.name,
-        outcome: group.outcome.clone(),
-        state: &group.state,
+        name: &group.group_id,
+        outcome: Cause::check(group.error_code, group.error_message.as_deref()),
+        state: &group.group_state,
         protocol_type: None,
         members: members.collect(),
-        topics: group
-            .subtopologies
-            .iter()
-            .flat_map(|subtopology| &subtopology.inputs)
-            .map(String::as_str)
-            .collect(),
+        topics: inputs.values().flatten().copied().collect(),
         authorized_operations: group.authorized_operations,
         details: None,
     }

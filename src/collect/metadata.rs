@@ -71,7 +71,7 @@ impl Round<'_> {
         partitions.sort_by_key(|partition| partition.number);
         draft.partitions.reserve(partitions.len());
         for partition in partitions {
-            let replicas = topic.replicas_of(partition);
+            let replicas = &partition.replicas;
             self.notes.borrow_mut().replica_holders.extend(replicas);
             let (leader, placement) =
                 (self.leader_of(partition, origin), placement(partition, replicas));

@@ -25,12 +25,10 @@ impl<T> Numbered<T> {
         self.dense.reserve_exact(count.saturating_sub(self.dense.len()));
     }
 
-    #[inline(always)]
     pub fn get(&self, number: i32) -> Option<&T> {
         self.dense.get(usize::try_from(number).ok()?).or_else(|| self.sparse.get(&number))
     }
 
-    #[inline(always)]
     pub fn get_mut(&mut self, number: i32) -> Option<&mut T> {
         self.dense.get_mut(usize::try_from(number).ok()?).or_else(|| self.sparse.get_mut(&number))
     }
@@ -66,7 +64,6 @@ impl<T> Numbered<T> {
 }
 
 /// Brokers give partitions in the order of a hash table. Most often they are all there, so each has a known place.
-#[inline(always)]
 pub(super) fn sort_by_number<T>(items: &mut [T], number: impl Fn(&T) -> i32) {
     let place_of = |item: &T| usize::try_from(number(item)).ok();
     for index in 0..items.len() {

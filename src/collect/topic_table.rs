@@ -147,12 +147,10 @@ impl TopicTable {
         self.drafts.get_mut(self.ids.get(name)?.index())
     }
 
-    #[inline(always)]
     pub fn partition(&self, topic: TopicId, number: i32) -> Option<&PartitionDraft> {
         self.drafts.get(topic.index())?.partitions.get(number)
     }
 
-    #[inline(always)]
     pub fn partition_mut(&mut self, topic: TopicId, number: i32) -> Option<&mut PartitionDraft> {
         self.drafts.get_mut(topic.index())?.partitions.get_mut(number)
     }

@@ -6,6 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use encoding_rs::{UTF_8, WINDOWS_1252};
+
 use super::{InputFile, Secret, shown_path};
 
 const LIMIT_MIB: u64 = 4;
@@ -42,20 +44,12 @@ pub(crate) fn read_text(path: &Path) -> Result<Secret, String> {
     read_limited(path).map(|bytes| decode(bytes.expose()))
 }
 
-/// Text as editors save it: UTF-8, UTF-16 or else Latin-1, with or without a byte-order mark.
+/// Text as editors save it: whatever its byte-order mark says, or else UTF-8 or Latin-1.
+///
+/// A statistical detector is no use here. It takes some Latin-1 passwords for Hebrew or Thai.
 pub(super) fn decode(bytes: &[u8]) -> Secret {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().copied().map(unit);
-        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    };
-    Secret::new(match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest)
-            .map_or_else(|_| rest.iter().copied().map(char::from).collect(), str::to_owned),
-    })
+    let unmarked = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+    Secret::new(unmarked.decode(bytes).0.into_owned())
 }
 
 /// Unlike `str::lines`, it also ends a line at a lone carriage return.

@@ -24,10 +24,14 @@ pub use error::SettingsError;
 
 pub(crate) use file::read_text;
 pub(crate) use input::InputFile;
+#[cfg(feature = "aws")]
+pub(crate) use redact::shown_name;
 pub(crate) use redact::{HIDDEN, secret_in, shown_path, shown_value};
+#[cfg(feature = "aws")]
+pub(crate) use sasl::{AwsKeys, AwsSettings, KeySource, Role};
 pub(crate) use sasl::{
-    AwsKeys, AwsSettings, ClientCredentials, KeySource, Login, NO_KEYS_FIX, OAuthSettings,
-    Password, Role, SaslSettings, ScramHash, ScramSettings, Token, TokenSource,
+    ClientCredentials, Login, OAuthSettings, Password, SaslSettings, ScramHash, ScramSettings,
+    Token, TokenSource,
 };
 #[cfg(feature = "kerberos")]
 pub(crate) use sasl::{KerberosKey, KerberosSettings, Keytab, Krb5Conf, Principal, Proof, Ticket};

@@ -185,7 +185,7 @@ pub(crate) fn shown_path(path: &Path) -> String {
 }
 
 /// A name that nothing has confirmed, up to the first character that could start a password beside it.
-pub(super) fn shown_name(name: &str) -> String {
+pub(crate) fn shown_name(name: &str) -> String {
     match name.split_once(|c: char| c.is_whitespace() || ":;,".contains(c)) {
         _ if secret_in(name).is_some() => HIDDEN.into(),
         Some((head, _)) => format!("{head} {HIDDEN}"),

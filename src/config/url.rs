@@ -3,58 +3,34 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use hyper::Uri;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-
-use crate::model::Address;
 
 /// An `http` or `https` URL. It prints without its query, which may hold a secret.
 #[derive(Clone)]
-pub(crate) struct Url {
-    pub is_https: bool,
-    pub address: Address,
-    pub path: String,
-    pub query: Option<String>,
-}
+pub(crate) struct Url(reqwest::Url);
 
 impl Url {
     /// The error never quotes the text.
     pub fn parse(text: &str) -> Result<Self, &'static str> {
-        const NOT_A_URL: &str = "it is not an http or https URL";
-        let uri: Uri = text.parse().map_err(|_| NOT_A_URL)?;
-        let is_https = match uri.scheme_str() {
-            Some("https") => true,
-            Some("http") => false,
-            _ => return Err(NOT_A_URL),
-        };
-        let authority = uri.authority().ok_or(NOT_A_URL)?;
-        if authority.as_str().contains('@') {
-            return Err("the URL cannot hold a user name or password");
+        let url =
+            reqwest::Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+        match url {
+            None => Err("it is not an http or https URL"),
+            Some(url) if url.authority().contains('@') => {
+                Err("the URL cannot hold a user name or password")
+            }
+            Some(url) => Ok(Self(url)),
         }
-        let mut address: Address = authority.as_str().parse().map_err(|_| NOT_A_URL)?;
-        address.port = authority.port_u16().unwrap_or(default_port(is_https));
-        Ok(Self { is_https, address, path: uri.path().into(), query: uri.query().map(Into::into) })
     }
 
-    /// The value of the `Host` header.
-    pub fn host(&self) -> String {
-        let both = self.address.to_string();
-        let implied = format!(":{}", default_port(self.is_https));
-        both.strip_suffix(&implied).unwrap_or(&both).to_owned()
+    pub fn expose(&self) -> &reqwest::Url {
+        &self.0
     }
-
-    pub fn join(&self, path: &str) -> Self {
-        Self { path: format!("{}/{path}", self.path.trim_end_matches('/')), ..self.clone() }
-    }
-}
-
-fn default_port(is_https: bool) -> u16 {
-    if is_https { 443 } else { 80 }
 }
 
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}://{}{}", if self.is_https { "https" } else { "http" }, self.host(), self.path)
+        write!(f, "{}://{}{}", self.0.scheme(), self.0.authority(), self.0.path())
     }
 }
 
@@ -64,7 +40,7 @@ impl fmt::Debug for Url {
     }
 }
 
-/// Escapes all but RFC 3986's unreserved characters, which suits both forms and AWS's signatures.
+/// Escapes all but RFC 3986's unreserved characters.
 pub(crate) fn url_encoded(text: &str) -> String {
     const ESCAPED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -91,7 +67,10 @@ mod tests {
             ("https://[::1]:8443/a", 8443, "https://[::1]:8443/a"),
         ] {
             let url = Url::parse(text).unwrap();
-            assert_eq!((url.address.port, url.to_string().as_str()), (port, shown));
+            assert_eq!(
+                (url.0.port_or_known_default().unwrap(), url.to_string().as_str()),
+                (port, shown)
+            );
         }
     }
 

@@ -20,6 +20,7 @@ mod reports;
 use crate::config;
 #[cfg(feature = "kerberos")]
 use crate::transport::kerberos_fuzzing;
+use crate::transport::sasl_fuzzing;
 
 pub struct Target {
     pub name: &'static str,
@@ -38,6 +39,7 @@ pub const TARGETS: &[Target] = &[
     target("batches", records::batch, records::batches),
     target("offsets-records", records::offsets_record, records::offsets_records),
     target("rounds", network::round, network::scripts),
+    target("logins", sasl_fuzzing::login, sasl_fuzzing::logins),
     target("snapshots", reports::snapshot, reports::snapshots),
     target("rules", files::rules, files::rules_files),
     target("properties", config::fuzzing::properties, files::properties_files),
@@ -80,8 +82,8 @@ mod tests {
     fn real_inputs_with_a_few_places_changed_give_an_error_or_a_value() {
         for target in TARGETS {
             let seeds = (target.seeds)();
-            let is_slow =
-                ["rounds", "snapshots", "key-stores", "certificates"].contains(&target.name);
+            let is_slow = ["rounds", "logins", "snapshots", "key-stores", "certificates"]
+                .contains(&target.name);
             let config = ProptestConfig {
                 cases: if is_slow { 32 } else { 256 },
                 rng_seed: RngSeed::Fixed(1),

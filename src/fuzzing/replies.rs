@@ -7,7 +7,6 @@ use super::fixtures::captures;
 use crate::model::{Api, Call};
 use crate::wire::offset_fetch::CommitsRequest;
 use crate::wire::share_offsets::ShareOffsetsRequest;
-use crate::wire::streams::StreamsDescribeRequest;
 use crate::wire::versions::VersionsRequest;
 use crate::wire::{self, Awaited, FIRST_CORRELATION_ID, Progress, Request};
 
@@ -37,7 +36,7 @@ pub(super) fn frame(input: &[u8]) {
         Api::DescribeGroups => decode::<kafka::DescribeGroupsRequest>,
         Api::ConsumerGroupDescribe => decode::<kafka::ConsumerGroupDescribeRequest>,
         Api::ShareGroupDescribe => decode::<kafka::ShareGroupDescribeRequest>,
-        Api::StreamsGroupDescribe => decode::<StreamsDescribeRequest>,
+        Api::StreamsGroupDescribe => decode::<kafka::StreamsGroupDescribeRequest>,
         Api::OffsetFetch => decode::<CommitsRequest>,
         Api::DescribeShareGroupOffsets => decode::<ShareOffsetsRequest>,
         Api::Fetch => decode::<wire::fetch::Fetch>,

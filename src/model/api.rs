@@ -91,27 +91,6 @@ pub(crate) struct Call {
     pub version: i16,
 }
 
-impl Call {
-    /// Whether messages use compact lengths and tagged fields.
-    pub fn is_flexible(self) -> bool {
-        let first = match self.api {
-            Api::SaslHandshake => return false,
-            Api::Fetch => 12,
-            Api::Metadata => 9,
-            Api::ListOffsets | Api::OffsetFetch => 6,
-            Api::DescribeGroups => 5,
-            Api::DescribeConfigs => 4,
-            Api::FindCoordinator | Api::ListGroups | Api::ApiVersions => 3,
-            Api::SaslAuthenticate => 2,
-            Api::ConsumerGroupDescribe
-            | Api::ShareGroupDescribe
-            | Api::StreamsGroupDescribe
-            | Api::DescribeShareGroupOffsets => 0,
-        };
-        self.version >= first
-    }
-}
-
 impl fmt::Display for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} v{}", self.api, self.version)

@@ -283,6 +283,8 @@ pub(crate) enum LoginFault {
     Kerberos(Problem),
 }
 
+impl std::error::Error for LoginFault {}
+
 impl fmt::Display for LoginFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -220,7 +220,6 @@ impl Position {
     }
 
     /// The offset, if it is to be set against the log that is read after it.
-    #[inline(always)]
     pub fn offset_to_check(self) -> Option<i64> {
         match self {
             Self::Committed(offset) | Self::Shared { start: offset, .. } => Some(offset),

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::time::Duration;
 
+use jiff::SpanRelativeTo;
+use jiff::fmt::friendly::SpanParser;
+
 const UNITS: [(&str, u64); 5] =
     [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)];
 
@@ -94,15 +97,14 @@ pub(crate) fn closest<'a>(
     near.into_iter().take(3).map(|(_, candidate)| candidate).collect()
 }
 
-/// An integer and `ms`, `s`, `m`, `h` or `d`.
+/// `10s`, `1.5s`, `1h30m`, `7d`. What is finer than a millisecond is dropped.
 pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
-    UNITS
-        .iter()
-        .find_map(|&(unit, millis)| {
-            text.strip_suffix(unit)?.parse::<u32>().ok().map(|count| u64::from(count) * millis)
-        })
+    let span = SpanParser::new().parse_span(text);
+    let duration = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+    let millis = duration.ok().and_then(|duration| duration.as_millis().try_into().ok());
+    millis
         .map(Duration::from_millis)
-        .ok_or_else(|| "expected a whole number and ms, s, m, h or d, such as 10s".into())
+        .ok_or_else(|| "expected a number and ms, s, m, h or d, such as 10s or 1h30m".into())
 }
 
 /// The largest unit and the one below it: `20h 5m`, `1.5s`, `12ms`.
@@ -157,11 +159,13 @@ mod tests {
             ("1500ms", "1.5s"),
             ("10s", "10s"),
             ("90m", "1h 30m"),
+            ("1h30m", "1h 30m"),
+            ("1.5s", "1.5s"),
             ("7d", "7d"),
         ] {
             assert_eq!(human_duration(parse_duration(text).unwrap()), human);
         }
-        for bad in ["", "10", "s", "1.5s", "-1s", "99999999999d"] {
+        for bad in ["", "10", "s", "1M", "1mo", "-1s", "99999999999d"] {
             assert!(parse_duration(bad).is_err(), "{bad}");
         }
     }

@@ -34,7 +34,6 @@ pub(crate) struct Topic {
 }
 
 impl Topic {
-    #[inline(always)]
     pub fn partition(&self, number: i32) -> Option<&Partition> {
         // Most often every partition is there, each at its number.
         let at_number = self.partitions.get(usize::try_from(number).ok()?);

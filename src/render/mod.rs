@@ -1,6 +1,5 @@
 //! A report and a writer in, text out. Nothing here reads a clock, the environment or the network.
 
-mod alternating;
 pub(crate) mod api_versions;
 pub(crate) mod catalogue;
 pub(crate) mod commits;
@@ -10,7 +9,6 @@ pub(crate) mod findings;
 mod grid;
 pub(crate) mod json;
 pub(crate) mod ladder;
-mod line_buffer;
 mod note;
 mod order;
 #[cfg(feature = "serve")]
@@ -32,5 +30,4 @@ pub(crate) use {
     note::{Note, Weight},
     order::lag_to_sort_by,
     shell::{command_line, property_line},
-    terminal::fill,
 };

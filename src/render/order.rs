@@ -31,7 +31,6 @@ impl Order {
     }
 
     /// In order of name they are not held, since a group can have very many.
-    #[inline(always)]
     pub(super) fn each_partition<'a, E>(
         self,
         group: GroupReport<'a>,

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use unicode_width::UnicodeWidthStr;
+use textwrap::{Options, WordSplitter};
 
 use crate::model::printable;
 
@@ -52,18 +52,6 @@ impl Terminal {
 
 /// Breaks only between words, so a word wider than `room` has a line to itself.
 pub(super) fn wrap(text: &str, room: usize) -> Vec<String> {
-    fill(text.split(' '), room)
-}
-
-/// As many words on each line as fit.
-pub(crate) fn fill(words: impl Iterator<Item: AsRef<str>>, room: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in words {
-        let word = word.as_ref();
-        match lines.last_mut() {
-            Some(line) if line.width() + 1 + word.width() <= room => line.extend([" ", word]),
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    lines
+    let options = Options::new(room).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(text, options).into_iter().map(Into::into).collect()
 }

@@ -3,15 +3,16 @@
 use std::net::SocketAddr;
 use std::path::Path;
 
+use axum::extract::Request;
+use axum::http::StatusCode;
+use axum::http::header::{AUTHORIZATION, HOST, HeaderValue, WWW_AUTHENTICATE};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ctutils::CtEq;
-use hyper::StatusCode;
-use hyper::header::{AUTHORIZATION, HOST, HeaderValue, WWW_AUTHENTICATE};
-use hyper::http::request::Parts;
 use sha2::{Digest, Sha256};
 
-use super::reply::Reply;
+use super::routes::text;
 use crate::config::{SettingsError, read_text, shown_path};
 use crate::model::Address;
 
@@ -57,36 +58,34 @@ impl Access {
         }
     }
 
-    pub(super) fn refusal(&self, request: &Parts) -> Option<Reply> {
+    pub(super) fn refusal(&self, request: &Request) -> Option<Response> {
         match self {
-            Self::Local if !is_addressed_locally(request) => Some(Reply::text(
+            Self::Local if !is_addressed_locally(request) => Some(text(
                 StatusCode::FORBIDDEN,
                 "the Host header is not a loopback name. Use localhost, or start lagprobe with --web-token-file or --web-open",
             )),
-            Self::Token(hash) if !holds_token(request, hash) => Some(
-                Reply::text(
-                    StatusCode::UNAUTHORIZED,
-                    "send the token in --web-token-file as a bearer token, or as the password of any user",
-                )
-                .header(WWW_AUTHENTICATE, r#"Basic realm="lagprobe""#)
-                .header(WWW_AUTHENTICATE, r#"Bearer realm="lagprobe""#),
-            ),
+            Self::Token(hash) if !holds_token(request, hash) => {
+                let schemes = [r#"Basic realm="lagprobe""#, r#"Bearer realm="lagprobe""#];
+                let why = "send the token in --web-token-file as a bearer token, or as the password of any user";
+                let challenges = AppendHeaders(schemes.map(|scheme| (WWW_AUTHENTICATE, scheme)));
+                Some((challenges, text(StatusCode::UNAUTHORIZED, why)).into_response())
+            }
             Self::Local | Self::Token(_) | Self::Open => None,
         }
     }
 }
 
 /// Any port will do, since a tunnel changes it. A request with no host at all is not a browser's.
-fn is_addressed_locally(request: &Parts) -> bool {
+fn is_addressed_locally(request: &Request) -> bool {
     let headers =
-        request.headers.get_all(HOST).iter().map(|host| host.to_str().unwrap_or_default());
-    headers.chain(request.uri.authority().map(|authority| authority.as_str())).all(|host| {
+        request.headers().get_all(HOST).iter().map(|host| host.to_str().unwrap_or_default());
+    headers.chain(request.uri().authority().map(|authority| authority.as_str())).all(|host| {
         !host.contains('/') && host.parse().is_ok_and(|host: Address| host.is_loopback())
     })
 }
 
-fn holds_token(request: &Parts, hash: &[u8; 32]) -> bool {
-    let offered = request.headers.get(AUTHORIZATION).and_then(offered_token);
+fn holds_token(request: &Request, hash: &[u8; 32]) -> bool {
+    let offered = request.headers().get(AUTHORIZATION).and_then(offered_token);
     offered.is_some_and(|token| Sha256::digest(token).as_slice().ct_eq(hash.as_slice()).to_bool())
 }
 

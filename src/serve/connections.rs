@@ -1,53 +1,72 @@
-//! Accepting connections, within limits.
+//! Accepting connections, within limits. `axum::serve` has no such limits, and no timeouts.
 
 use std::convert::Infallible;
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use axum::{Extension, Router};
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio_io_timeout::TimeoutStream;
 
-use super::Log;
-use super::places::{Activity, Places};
-use super::routes::Site;
-use super::write_timeout::WriteTimeout;
-
+pub(super) const MOST_CONNECTIONS: usize = 128;
 /// Enough for a browser's cookies, which all servers on one host share.
 const LARGEST_HEAD: usize = 32 << 10;
 /// For the whole head of a request, and for any progress in reading a reply.
-const PATIENCE: Duration = Duration::from_secs(10);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 
+/// Each request carries that of its connection.
+#[derive(Clone)]
+pub(super) struct ConnectionHandle(Weak<()>);
+
+impl ConnectionHandle {
+    /// While the result lives, the connection is not closed to make room for another.
+    pub fn mark_busy(&self) -> impl Send + use<> {
+        self.0.upgrade()
+    }
+}
+
 pub(super) struct Connections {
-    site: Arc<Site>,
+    router: Router,
     /// Each connection holds a receiver.
     closing: watch::Sender<()>,
-    log: Log,
 }
 
 impl Connections {
-    pub fn new(site: Site, log: Log) -> Self {
-        Self { site: Arc::new(site), closing: watch::Sender::new(()), log }
+    pub fn new(router: Router) -> Self {
+        Self { router, closing: watch::Sender::new(()) }
     }
 
+    /// It never waits for room. Fewer connections can be busy than can be open, so one can always be closed.
     pub async fn accept(&self, listener: TcpListener) -> Infallible {
-        let mut places = Places::default();
+        let mut open: Vec<(Arc<()>, JoinHandle<()>)> = Vec::new();
         loop {
-            match listener.accept().await {
-                Ok((tcp, _)) => {
-                    let (site, closing) = (self.site.clone(), self.closing.subscribe());
-                    places.admit(|activity| converse(tcp, site, activity, closing)).await;
-                }
-                Err(error) if error.kind() == std::io::ErrorKind::ConnectionAborted => {}
+            let tcp = match listener.accept().await {
+                Ok((tcp, _)) => tcp,
+                Err(error) if error.kind() == std::io::ErrorKind::ConnectionAborted => continue,
                 Err(error) => {
-                    (self.log)(&format!("cannot accept a connection: {error}. Check ulimit -n"));
+                    tracing::warn!("cannot accept a connection: {error}. Check ulimit -n");
                     tokio::time::sleep(PAUSE_AFTER_ERROR).await;
+                    continue;
                 }
+            };
+            open.retain(|(_, task)| !task.is_finished());
+            let oldest_idle = open.iter().position(|(busy, _)| Arc::strong_count(busy) == 1);
+            if let Some(index) = oldest_idle.filter(|_| open.len() >= MOST_CONNECTIONS) {
+                open.remove(index).1.abort();
             }
+            let busy = Arc::new(());
+            let router =
+                self.router.clone().layer(Extension(ConnectionHandle(Arc::downgrade(&busy))));
+            open.push((busy, tokio::spawn(serve(tcp, router, self.closing.subscribe()))));
+            // Lets it read its request, or a burst of clients would push each other out unheard.
+            tokio::task::yield_now().await;
         }
     }
 
@@ -58,25 +77,18 @@ impl Connections {
     }
 }
 
-/// An error here is the client's affair, and is not worth a line in the log.
-async fn converse(
-    tcp: TcpStream,
-    site: Arc<Site>,
-    activity: Activity,
-    mut closing: watch::Receiver<()>,
-) {
+/// An error here is the client's, and is not worth a line in the log.
+async fn serve(tcp: TcpStream, router: Router, mut closing: watch::Receiver<()>) {
     let _ = tcp.set_nodelay(true);
-    let service = service_fn(|request: hyper::Request<_>| {
-        let (site, busy, (head, _body)) = (site.clone(), activity.begin(), request.into_parts());
-        async move { Ok::<_, Infallible>(site.answer(&head).await.map(|body| busy.until_sent(body))) }
-    });
+    let mut stream = TimeoutStream::new(tcp);
+    stream.set_write_timeout(Some(CLIENT_TIMEOUT));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(PATIENCE)
+        .header_read_timeout(CLIENT_TIMEOUT)
         .max_header_size(LARGEST_HEAD)
         .max_buf_size(2 * LARGEST_HEAD)
         .half_close(true)
-        .serve_connection(TokioIo::new(WriteTimeout::new(tcp, PATIENCE)), service);
+        .serve_connection(TokioIo::new(Box::pin(stream)), TowerToHyperService::new(router));
     let mut connection = pin!(connection);
     tokio::select! {
         _ = &mut connection => return,

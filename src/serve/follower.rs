@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Log;
-use super::changes::{Changes, Delay, Told};
+use tracing::{info, warn};
+
+use super::changes::{Changes, Delay, Standing, Told};
 use super::state::State;
 use super::webhook::Notifier;
-use crate::analysis::{Coverage, Report};
+use crate::analysis::{Coverage, Report, State as CheckState};
 use crate::findings::{Code, Finding, Severity, Step};
 use crate::model::{History, counted, printable};
 use crate::monitor::{self, Round, Rounds};
@@ -20,14 +21,13 @@ pub(super) struct Follower {
     /// What the log last said.
     logged: Option<(Coverage, BTreeSet<Code>)>,
     logged_states: Changes,
-    log: Log,
 }
 
 impl Follower {
-    pub fn new(state: Arc<State>, notifier: Option<Notifier>, earlier: &History, log: Log) -> Self {
+    pub fn new(state: Arc<State>, notifier: Option<Notifier>, earlier: &History) -> Self {
         let logged_states =
             Changes::since(&Told::of_alarms(earlier.alarms.keys()), Delay::Always(Duration::ZERO));
-        Self { state, notifier, logged: None, logged_states, log }
+        Self { state, notifier, logged: None, logged_states }
     }
 
     /// Returns only if a thread has died.
@@ -49,17 +49,16 @@ impl Follower {
             notifier.take(round);
         }
         self.log_coverage(&round.report);
-        for change in self
-            .logged_states
-            .of(&round.report, round.finished)
-            .iter()
-            .filter(|it| it.group().is_some())
-        {
-            (self.log)(&format!(
-                "{:.0} {}",
-                round.report.taken_at(),
-                printable(&change.in_words())
-            ));
+        for change in self.logged_states.of(&round.report, round.finished) {
+            let Some(group) = change.group() else { continue };
+            let (words, state) = (change.in_words(), change.standing.as_str());
+            let (words, group) = (printable(&words), printable(group));
+            match change.standing {
+                Standing::Gone | Standing::Checked(CheckState::Ok) => {
+                    info!(%group, %state, "{words}")
+                }
+                Standing::Checked(_) => warn!(%group, %state, "{words}"),
+            }
         }
     }
 
@@ -79,13 +78,15 @@ impl Follower {
         // Writing to memory cannot fail.
         let _ = findings::write_each(&mut details, causes, Terminal::default());
         let text = format!(
-            "{:.0} coverage is {}, with {} in {}\n{}",
-            report.taken_at(),
+            "coverage is {}, with {} in {}\n{}",
             report.coverage().as_str(),
             counted(report.groups().len(), "group"),
             report.cluster_id().map_or("view".into(), |id| format!("cluster {}", printable(id))),
             String::from_utf8_lossy(&details)
         );
-        (self.log)(text.trim_end());
+        match report.coverage() {
+            Coverage::Complete | Coverage::Unverified => info!("{}", text.trim_end()),
+            Coverage::Partial | Coverage::None => warn!("{}", text.trim_end()),
+        }
     }
 }

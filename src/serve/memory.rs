@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
+use tracing::{info, warn};
 
-use super::Log;
 use super::changes::Told;
 use super::state::State;
 use crate::config::{SettingsError, shown_path};
@@ -39,7 +39,7 @@ pub(super) struct Memory {
 }
 
 /// Without a file, the server runs all the same.
-pub(super) fn recall(location: &Location, state: &State, log: Log) -> (Option<MemoryFile>, Memory) {
+pub(super) fn recall(location: &Location, state: &State) -> (Option<MemoryFile>, Memory) {
     let open =
         |path: &Path, is_our_name| Ok((shown_path(path), MemoryFile::open(path, is_our_name)?));
     let opened = match location {
@@ -62,7 +62,7 @@ pub(super) fn recall(location: &Location, state: &State, log: Log) -> (Option<Me
     let (path, (file, recalled)) = match opened {
         Ok(opened) => opened,
         Err(error) => {
-            log_failure(&error, log);
+            log_failure(&error);
             return Default::default();
         }
     };
@@ -77,12 +77,12 @@ pub(super) fn recall(location: &Location, state: &State, log: Log) -> (Option<Me
             Memory::default(),
         ),
     };
-    log(&printable(&format!("keeping state in {path}{remark}")));
+    info!("{}", printable(&format!("keeping state in {path}{remark}")));
     (Some(file), memory)
 }
 
-fn log_failure(error: &SettingsError, log: Log) {
-    log(&format!("warning: no state is kept: {}. {COST}", printable(&error.to_string())));
+fn log_failure(error: &SettingsError) {
+    warn!("no state is kept: {}. {COST}", printable(&error.to_string()));
 }
 
 pub(super) struct Saver {
@@ -90,7 +90,6 @@ pub(super) struct Saver {
     pub rounds: Rounds,
     pub posted: watch::Receiver<Told>,
     pub state: Arc<State>,
-    pub log: Log,
 }
 
 impl Saver {
@@ -127,8 +126,8 @@ impl Saver {
         let Ok(outcome) = written.await else { return };
         let was_saved = self.state.note(|upkeep| upkeep.is_state_saved.replace(outcome.is_ok()));
         match (was_saved, outcome) {
-            (Some(true), Err(error)) => log_failure(&error, self.log),
-            (Some(false), Ok(())) => (self.log)("state is kept again"),
+            (Some(true), Err(error)) => log_failure(&error),
+            (Some(false), Ok(())) => info!("state is kept again"),
             _ => {}
         }
     }

@@ -6,10 +6,7 @@ mod connections;
 mod follower;
 mod holds;
 mod memory;
-mod page;
-mod places;
 mod reload;
-mod reply;
 mod routes;
 #[cfg(test)]
 mod simulation;
@@ -17,7 +14,6 @@ mod state;
 mod stream;
 mod tracker;
 mod webhook;
-mod write_timeout;
 
 use std::io;
 use std::net::SocketAddr;
@@ -37,6 +33,7 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
+use tracing::{info, warn};
 use webhook::Outbox;
 pub(crate) use webhook::Webhook;
 
@@ -59,9 +56,6 @@ pub(crate) struct Service {
     pub state_file: Location,
 }
 
-/// Takes lines that are safe to print.
-type Log = fn(&str);
-
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(
@@ -77,32 +71,33 @@ pub(crate) enum Error {
 }
 
 /// Returns when the process is told to stop.
-pub(crate) fn run(service: Service, log: Log) -> Result<(), Error> {
+pub(crate) fn run(service: Service) -> Result<(), Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(serve(service, log));
+    let outcome = runtime.block_on(serve(service));
     // A name lookup for the webhook cannot be cancelled.
     runtime.shutdown_background();
     outcome
 }
 
-async fn serve(service: Service, log: Log) -> Result<(), Error> {
+async fn serve(service: Service) -> Result<(), Error> {
     let Service { listen, access, plan, selection, webhook, rules, state_file } = service;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let hangups = signal(SignalKind::hangup())?;
     let listener = TcpListener::bind(listen).await.map_err(|error| Error::Listen(listen, error))?;
-    log(&format!(
-        "listening on http://{} and reading Kafka every {}",
-        listener.local_addr()?,
-        human_duration(plan.interval)
-    ));
+    let (address, interval) = (listener.local_addr()?, human_duration(plan.interval));
+    info!("listening on http://{address} and reading Kafka every {interval}");
 
     let state = Arc::new(State::new(plan.interval, plan.settings.timeout));
     let outbox = Arc::new(Outbox::default());
     let cluster_name = selection.cluster_name.clone();
-    let site =
-        Site::new(access, selection, state.clone(), webhook.as_ref().map(|_| outbox.clone()));
-    let connections = Connections::new(site, log);
+    let connections = Connections::new(routes::router(Site {
+        access,
+        selection: Arc::new(selection),
+        state: state.clone(),
+        outbox: webhook.as_ref().map(|_| outbox.clone()),
+        queue: Default::default(),
+    }));
     let mut accepting = Box::pin(connections.accept(listener));
     let mut told_to_stop = std::pin::pin!(async {
         tokio::select! {
@@ -113,7 +108,7 @@ async fn serve(service: Service, log: Log) -> Result<(), Error> {
 
     let recalling = spawn_blocking({
         let state = state.clone();
-        move || memory::recall(&state_file, &state, log)
+        move || memory::recall(&state_file, &state)
     });
     let (file, Memory { past, posted }) = tokio::select! {
         () = &mut told_to_stop => return Ok(()),
@@ -124,7 +119,7 @@ async fn serve(service: Service, log: Log) -> Result<(), Error> {
     // Without a webhook, it only keeps this for a later start that has one.
     outbox.resume(posted);
     let notifier = webhook.as_ref().map(|webhook| webhook.notifier(cluster_name, outbox.clone()));
-    let follower = Follower::new(state.clone(), notifier, &past.history, log);
+    let follower = Follower::new(state.clone(), notifier, &past.history);
     let monitor = Monitor::start(plan, past)?;
     let (stop_saving, saving_stopped) = oneshot::channel::<()>();
     let saving = file.map(|file| {
@@ -133,20 +128,19 @@ async fn serve(service: Service, log: Log) -> Result<(), Error> {
             rounds: monitor.rounds(),
             posted: outbox.delivered(),
             state: state.clone(),
-            log,
         };
         tokio::spawn(saver.run(saving_stopped))
     });
 
     let mut delivery = std::pin::pin!(async {
         if let Some(webhook) = &webhook {
-            outbox.deliver(&webhook.url, log).await;
+            outbox.deliver(&webhook.url).await;
         }
     });
     let outcome = tokio::select! {
         () = told_to_stop => Ok(()),
         never = accepting => match never {},
-        never = reload::follow(rules, hangups, &monitor, &state, log) => match never {},
+        never = reload::follow(rules, hangups, &monitor, &state) => match never {},
         () = follower.follow(monitor.rounds()) => Err(Error::Stopped),
         () = &mut delivery, if webhook.is_some() => Err(Error::Stopped),
     };
@@ -160,8 +154,8 @@ async fn serve(service: Service, log: Log) -> Result<(), Error> {
         let _ = tokio::time::timeout(LAST_SAVE, saving).await;
     }
     match outbox.undelivered() {
-        0 => log("stopped"),
-        count => log(&format!("stopped, with {} undelivered", counted(count, "webhook post"))),
+        0 => info!("stopped"),
+        count => warn!("stopped, with {} undelivered", counted(count, "webhook post")),
     }
     outcome
 }

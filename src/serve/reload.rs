@@ -9,8 +9,8 @@ use std::time::Duration;
 use tokio::signal::unix::Signal;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
+use tracing::{info, warn};
 
-use super::Log;
 use super::state::State;
 use crate::config::{SettingsError, shown_path};
 use crate::model::{Policy, counted, printable};
@@ -48,11 +48,10 @@ pub(super) async fn follow(
     mut hangups: Signal,
     monitor: &Monitor,
     state: &State,
-    log: Log,
 ) -> Infallible {
     let Some(file) = file.map(Arc::new) else {
         while hangups.recv().await.is_some() {
-            log("there is no --rules file to read again, so SIGHUP does nothing");
+            info!("there is no --rules file to read again, so SIGHUP does nothing");
         }
         return std::future::pending().await;
     };
@@ -72,19 +71,16 @@ pub(super) async fn follow(
         loaded = seen;
         let Some(outcome) = off_thread(&file, |file| (file.read)()).await else { continue };
         state.note(|upkeep| upkeep.are_rules_current = Some(outcome.is_ok()));
-        let line = match outcome {
+        match outcome {
             Ok(policy) => {
-                let line = format!(
-                    "read {} from {}",
-                    counted(policy.rules.len(), "rule"),
-                    shown_path(&file.path)
-                );
+                let (rules, path) = (counted(policy.rules.len(), "rule"), shown_path(&file.path));
                 monitor.judge_by(policy);
-                line
+                info!("read {rules} from {}", printable(&path));
             }
-            Err(error) => format!("warning: the earlier rules stay in force: {error}"),
-        };
-        log(&printable(&line));
+            Err(error) => {
+                warn!("the earlier rules stay in force: {}", printable(&error.to_string()))
+            }
+        }
     }
 }
 

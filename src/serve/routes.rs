@@ -1,112 +1,148 @@
 //! From a request to a reply.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use hyper::header::{ALLOW, CONNECTION};
-use hyper::http::request::Parts;
-use hyper::{Method, StatusCode};
-use tokio::sync::Semaphore;
-use tokio::time::timeout;
+use axum::Router;
+use axum::extract::{FromRef, Request, State as With};
+use axum::http::header::{
+    ALLOW, CACHE_CONTROL, CONNECTION, CONTENT_SECURITY_POLICY, REFERRER_POLICY,
+    X_CONTENT_TYPE_OPTIONS,
+};
+use axum::http::{HeaderValue, Method, StatusCode, Uri};
+use axum::middleware::{self, Next};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use tower_http::compression::{CompressionLayer, CompressionLevel};
+use tower_http::set_header::SetResponseHeaderLayer;
 
-use super::reply::{JSON, Reply, Response};
+use super::Access;
+use super::holds::Wish;
 use super::state::State;
+use super::stream::{Queue, Turn};
 use super::webhook::Outbox;
-use super::{Access, page};
-use crate::render::page::View;
-use crate::render::prometheus::{self, Selection, Vitals};
+use crate::render::page::{DOCUMENT, Latest, Params, Standing, View};
+use crate::render::prometheus::{self, Scrape, Selection, Vitals};
 use crate::render::{Order, json};
 
-/// Each takes a thread, and may keep an old round in memory.
-const MOST_RENDERS: usize = 4;
-/// Longer than a client that has stopped reading can keep its turn.
-const WAIT_FOR_TURN: Duration = Duration::from_secs(15);
+pub(super) const JSON: &str = "application/json";
 
 pub(super) struct Site {
-    access: Access,
-    selection: Arc<Selection>,
-    state: Arc<State>,
-    outbox: Option<Arc<Outbox>>,
-    turns: Arc<Semaphore>,
+    pub access: Access,
+    pub selection: Arc<Selection>,
+    pub state: Arc<State>,
+    pub outbox: Option<Arc<Outbox>>,
+    pub queue: Queue,
 }
 
-impl Site {
-    pub fn new(
-        access: Access,
-        selection: Selection,
-        state: Arc<State>,
-        outbox: Option<Arc<Outbox>>,
-    ) -> Self {
-        let turns = Arc::new(Semaphore::new(MOST_RENDERS));
-        Self { access, selection: Arc::new(selection), state, outbox, turns }
-    }
-
-    pub async fn answer(&self, request: &Parts) -> Response {
-        if let Some(reply) = self.at_the_door(request) {
-            // Those who have shown no right to a connection do not get to keep one.
-            return reply.header(CONNECTION, "close").send(&request.headers, None);
-        }
-        // The turn comes first, so that those who wait hold no round.
-        let turn = timeout(WAIT_FOR_TURN, self.turns.clone().acquire_owned()).await;
-        self.route(request).send(&request.headers, turn.ok().and_then(Result::ok))
-    }
-
-    /// The probes, which are open to all, and the refusals.
-    fn at_the_door(&self, request: &Parts) -> Option<Reply> {
-        if ![Method::GET, Method::HEAD].contains(&request.method) {
-            let reply =
-                Reply::text(StatusCode::METHOD_NOT_ALLOWED, "lagprobe only answers GET and HEAD");
-            return Some(reply.header(ALLOW, "GET, HEAD"));
-        }
-        match request.uri.path() {
-            "/healthz" => Some(Reply::text(StatusCode::OK, "ok")),
-            "/readyz" => Some(match self.state.look(Instant::now()).readiness() {
-                Ok(()) => Reply::text(StatusCode::OK, "ready"),
-                Err(why) => unavailable(&why),
-            }),
-            _ => self.access.refusal(request),
-        }
-    }
-
-    fn route(&self, request: &Parts) -> Reply {
-        if let Some(view) = View::at(request.uri.path()) {
-            let query = request.uri.query().unwrap_or_default();
-            return page::data(view, query, &self.state, self.selection.cluster_name.clone());
-        }
-        match request.uri.path() {
-            "/" => page::document(),
-            "/metrics" => self.metrics(),
-            "/api/report" => self.report(),
-            _ => Reply::text(
-                StatusCode::NOT_FOUND,
-                "there is no such page. Try /, /metrics, /api/report, /healthz or /readyz",
-            ),
-        }
-    }
-
-    /// A round in which Kafka could not be reached is data too: its report says why.
-    fn report(&self) -> Reply {
-        match self.state.look(Instant::now()).fresh() {
-            Ok(data) => Reply::streamed(JSON, move |out| {
-                json::write(out, &data.round.report, Order::Name, &Default::default())
-            }),
-            Err(why) => unavailable(&why),
-        }
-    }
-
-    fn metrics(&self) -> Reply {
-        let now = self.state.look(Instant::now());
-        let posts = self.outbox.as_ref().map(|outbox| outbox.counts());
-        let (vitals, data) = (Vitals { posts, ..now.vitals() }, now.fresh().ok());
-        let (selection, out_of_sight) =
-            (self.selection.clone(), self.state.groups_out_of_sight(&now));
-        Reply::streamed(prometheus::CONTENT_TYPE, move |out| {
-            let data = data.as_ref().map(|data| (&data.round.report, &data.figures));
-            prometheus::write(out, &vitals, data, &out_of_sight, &selection)
-        })
+impl FromRef<Arc<Site>> for Queue {
+    fn from_ref(site: &Arc<Site>) -> Self {
+        site.queue.clone()
     }
 }
 
-fn unavailable(why: &str) -> Reply {
-    Reply::text(StatusCode::SERVICE_UNAVAILABLE, why)
+pub(super) fn router(site: Site) -> Router {
+    let site = Arc::new(site);
+    let always =
+        |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
+    // The probes are open to all, so they do not keep a connection.
+    let probes = Router::new()
+        .route("/healthz", get(async || text(StatusCode::OK, "ok")))
+        .route("/readyz", get(readiness))
+        .route_layer(always(CONNECTION, "close"));
+    Router::new()
+        .route("/", get(document))
+        .route("/metrics", get(metrics))
+        .route("/api/report", get(report))
+        .route("/api/page/{view}", get(page_data))
+        .fallback(async || not_found())
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
+        .layer(middleware::from_fn_with_state(site.clone(), authorize))
+        .merge(probes)
+        .layer(middleware::from_fn(only_reads))
+        .layer(always(X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .layer(always(CACHE_CONTROL, "no-store"))
+        .with_state(site)
+}
+
+async fn only_reads(request: Request, next: Next) -> Response {
+    if [Method::GET, Method::HEAD].contains(request.method()) {
+        return next.run(request).await;
+    }
+    let refusal = text(StatusCode::METHOD_NOT_ALLOWED, "lagprobe only answers GET and HEAD");
+    ([(ALLOW, "GET, HEAD"), (CONNECTION, "close")], refusal).into_response()
+}
+
+async fn authorize(With(site): With<Arc<Site>>, request: Request, next: Next) -> Response {
+    match site.access.refusal(&request) {
+        Some(refusal) => ([(CONNECTION, "close")], refusal).into_response(),
+        None => next.run(request).await,
+    }
+}
+
+async fn readiness(With(site): With<Arc<Site>>) -> Response {
+    match site.state.look(Instant::now()).readiness() {
+        Ok(()) => text(StatusCode::OK, "ready"),
+        Err(why) => text(StatusCode::SERVICE_UNAVAILABLE, &why),
+    }
+}
+
+async fn document() -> impl IntoResponse {
+    let headers =
+        [(CONTENT_SECURITY_POLICY, DOCUMENT.policy.as_str()), (REFERRER_POLICY, "no-referrer")];
+    (headers, Html(DOCUMENT.html.as_str()))
+}
+
+/// It is given even when it is stale, with its age, which the page shows.
+async fn page_data(With(site): With<Arc<Site>>, uri: Uri, turn: Turn) -> Response {
+    let Some(view) = View::at(uri.path()) else { return not_found() };
+    let params = Params::parse(uri.query().unwrap_or_default());
+    let wish = Wish { paused_on: params.round, will_show: view != View::Status };
+    let round = site.state.round_for_page(wish);
+    turn.stream(JSON, move |out| {
+        let latest = round.as_ref().map(|round| Latest {
+            report: &round.report,
+            trail: &round.trail,
+            age: round.finished.elapsed(),
+        });
+        let (interval, stale_after) = (site.state.interval, site.state.lifetime);
+        let cluster_name = site.selection.cluster_name.as_deref();
+        view.write(out, &params, &Standing { cluster_name, interval, stale_after, latest })
+    })
+}
+
+/// A round in which Kafka could not be reached is data too: its report says why.
+async fn report(With(site): With<Arc<Site>>, turn: Turn) -> Response {
+    match site.state.look(Instant::now()).fresh() {
+        Ok(data) => turn.stream(JSON, move |out| {
+            json::write(out, &data.round.report, Order::Name, &Default::default())
+        }),
+        Err(why) => text(StatusCode::SERVICE_UNAVAILABLE, &why),
+    }
+}
+
+async fn metrics(With(site): With<Arc<Site>>, turn: Turn) -> Response {
+    let now = site.state.look(Instant::now());
+    let scrape = Scrape {
+        vitals: Vitals {
+            posts: site.outbox.as_ref().map(|outbox| outbox.counts()),
+            ..now.vitals()
+        },
+        data: now.fresh().ok(),
+        out_of_sight: site.state.groups_out_of_sight(&now),
+        selection: site.selection.clone(),
+    };
+    turn.stream(prometheus::CONTENT_TYPE, |out| scrape.write(out))
+}
+
+fn not_found() -> Response {
+    text(
+        StatusCode::NOT_FOUND,
+        "there is no such page. Try /, /metrics, /api/report, /healthz or /readyz",
+    )
+}
+
+/// One line.
+pub(super) fn text(status: StatusCode, line: &str) -> Response {
+    (status, format!("{line}\n")).into_response()
 }

@@ -7,10 +7,10 @@ use jiff::Timestamp;
 use tokio::sync::watch;
 
 use super::holds::{Holds, Wish};
-use crate::analysis::Coverage;
+use crate::analysis::{Coverage, Report};
 use crate::model::human_duration;
 use crate::monitor::Round;
-use crate::render::prometheus::{Figures, LastRound, Upkeep, Vitals};
+use crate::render::prometheus::{Data, Figures, LastRound, Upkeep, Vitals};
 
 /// Data is withdrawn when this many rounds could have ended since, each at its deadline.
 const MISSED_ROUNDS: u32 = 2;
@@ -29,6 +29,12 @@ pub(super) struct Published {
     pub round: Arc<Round>,
     pub figures: Figures,
     last_success: Option<Timestamp>,
+}
+
+impl Data for Published {
+    fn report_and_figures(&self) -> (&Report, &Figures) {
+        (&self.round.report, &self.figures)
+    }
 }
 
 impl State {

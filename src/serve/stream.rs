@@ -1,119 +1,144 @@
-//! A body that is rendered while it is sent, so that none is ever held whole.
+//! Large replies. A few at a time are rendered while they are sent, so that none is ever held whole.
 
-use std::io::{self, Write};
-use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-use flate2::Compression;
-use flate2::write::GzEncoder;
-use hyper::body::Frame;
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use axum::body::{Body, Bytes};
+use axum::extract::{FromRef, FromRequestParts};
+use axum::http::StatusCode;
+use axum::http::header::{CONNECTION, CONTENT_TYPE};
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::time::timeout;
 
-const CHUNK: usize = 1 << 16;
-const CHUNKS_AHEAD: usize = 4;
+use super::connections::{ConnectionHandle, MOST_CONNECTIONS};
+use super::routes::text;
+
+/// Each takes a thread, and may keep an old round in memory.
+const MOST_RENDERS: usize = 4;
+/// Those that wait and those under way. The other connections stay free for `/healthz`.
+const MOST_QUEUED: usize = MOST_CONNECTIONS / 4 * 3;
+/// Longer than a client that has stopped reading can keep its turn.
+const WAIT_FOR_TURN: Duration = Duration::from_secs(15);
 /// A render keeps its round in memory and others from their turn, so a client may not draw it out.
 const LONGEST_RENDER: Duration = Duration::from_secs(60);
+const CHUNK: usize = 1 << 16;
+const CHUNKS_AHEAD: usize = 4;
 
-pub(super) type Render = Box<dyn FnOnce(&mut dyn Write) -> io::Result<()> + Send>;
-
-enum Piece {
-    Chunk(Bytes),
-    End,
+#[derive(Clone)]
+pub(super) struct Queue {
+    places: Arc<Semaphore>,
+    renders: Arc<Semaphore>,
 }
 
-pub(super) struct Stream(mpsc::Receiver<Piece>);
-
-impl Stream {
-    /// Renders on another thread, which gives up its turn when it is done or the client has gone.
-    pub fn start(render: Render, gzip: bool, turn: OwnedSemaphorePermit) -> Self {
-        let (pieces, receiver) = mpsc::channel(CHUNKS_AHEAD);
-        tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            let mut out = Chunks { pieces, chunk: Vec::new(), started: Instant::now() };
-            if gzip {
-                let mut packer = GzEncoder::new(&mut out, Compression::fast());
-                render(&mut packer)?;
-                packer.finish()?;
-            } else {
-                render(&mut out)?;
-            }
-            out.flush()?;
-            out.send(Piece::End)
-        });
-        Self(receiver)
+impl Default for Queue {
+    fn default() -> Self {
+        Self {
+            places: Semaphore::new(MOST_QUEUED).into(),
+            renders: Semaphore::new(MOST_RENDERS).into(),
+        }
     }
 }
 
-impl hyper::body::Body for Stream {
-    type Data = Bytes;
-    type Error = io::Error;
+impl Queue {
+    async fn turn(self, connection: Option<&ConnectionHandle>) -> Option<Turn> {
+        let place = self.places.try_acquire_owned().ok()?;
+        let until_sent = Box::new((place, connection.map(ConnectionHandle::mark_busy)));
+        let render = timeout(WAIT_FOR_TURN, self.renders.acquire_owned()).await.ok()?.ok()?;
+        Some(Turn { render, until_sent })
+    }
+}
 
-    /// A render that broke off must break the connection, or half of the series would pass for all of them.
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
-        self.0.poll_recv(context).map(|piece| match piece {
-            Some(Piece::Chunk(bytes)) => Some(Ok(Frame::data(bytes))),
-            Some(Piece::End) => None,
-            None => Some(Err(io::ErrorKind::UnexpectedEof.into())),
+/// The right to render one reply. A handler gets it before it looks at a round, so those that wait hold none.
+pub(super) struct Turn {
+    render: OwnedSemaphorePermit,
+    until_sent: Box<dyn Send>,
+}
+
+impl<S: Sync> FromRequestParts<S> for Turn
+where
+    Queue: FromRef<S>,
+{
+    type Rejection = Response;
+
+    async fn from_request_parts(request: &mut Parts, state: &S) -> Result<Self, Response> {
+        Queue::from_ref(state).turn(request.extensions.get()).await.ok_or_else(|| {
+            let why = "too many large replies are under way. Try again";
+            ([(CONNECTION, "close")], text(StatusCode::SERVICE_UNAVAILABLE, why)).into_response()
         })
     }
 }
 
+impl Turn {
+    /// `render` runs on another thread, while the client reads.
+    pub fn stream(
+        self,
+        content_type: &'static str,
+        render: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
+    ) -> Response {
+        let Self { render: permit, until_sent } = self;
+        let (sender, mut chunks) = mpsc::channel(CHUNKS_AHEAD);
+        tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            let mut out =
+                BufWriter::with_capacity(CHUNK, Chunks { sender, started: Instant::now() });
+            render(&mut out)?;
+            out.into_inner()?.send(None)
+        });
+        let body = futures_util::stream::poll_fn(move |context| {
+            let _held = &until_sent;
+            // A render that broke off must break the connection, or half of the series would pass for all of them.
+            match std::task::ready!(chunks.poll_recv(context)) {
+                Some(chunk) => Poll::Ready(chunk.map(Ok)),
+                None => Poll::Ready(Some(Err(io::Error::from(io::ErrorKind::UnexpectedEof)))),
+            }
+        });
+        let body = Body::from_stream(futures_util::StreamExt::fuse(body));
+        ([(CONTENT_TYPE, content_type)], body).into_response()
+    }
+}
+
 struct Chunks {
-    pieces: mpsc::Sender<Piece>,
-    chunk: Vec<u8>,
+    /// `None` marks the end.
+    sender: mpsc::Sender<Option<Bytes>>,
     started: Instant,
 }
 
 impl Chunks {
-    fn send(&self, piece: Piece) -> io::Result<()> {
+    fn send(&self, chunk: Option<Bytes>) -> io::Result<()> {
         if self.started.elapsed() > LONGEST_RENDER {
             return Err(io::ErrorKind::TimedOut.into());
         }
-        self.pieces.blocking_send(piece).map_err(|_| io::ErrorKind::BrokenPipe.into())
+        self.sender.blocking_send(chunk).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 }
 
 impl Write for Chunks {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.chunk.extend_from_slice(bytes);
-        if self.chunk.len() >= CHUNK {
-            self.flush()?;
-        }
-        Ok(bytes.len())
+        self.send(Some(Bytes::copy_from_slice(bytes))).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        match std::mem::take(&mut self.chunk) {
-            chunk if chunk.is_empty() => Ok(()),
-            chunk => self.send(Piece::Chunk(chunk.into())),
-        }
+        Ok(())
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
-    use http_body_util::BodyExt;
-    use tokio::sync::Semaphore;
-
     use super::*;
 
     #[tokio::test]
     async fn a_render_that_fails_is_not_a_short_reply_and_frees_its_turn() {
-        let turns = Arc::new(Semaphore::new(1));
-        for gzip in [false, true] {
-            let render: Render = Box::new(|out| {
+        let queue = Queue::default();
+        for _ in 0..=MOST_QUEUED {
+            let reply = queue.clone().turn(None).await.unwrap().stream("text/plain", |out| {
                 out.write_all(&vec![b'x'; 3 * CHUNK])?;
                 Err(io::ErrorKind::Other.into())
             });
-            let turn = turns.clone().acquire_owned().await.unwrap();
-            assert!(Stream::start(render, gzip, turn).collect().await.is_err());
+            assert!(axum::body::to_bytes(reply.into_body(), usize::MAX).await.is_err());
         }
     }
 }

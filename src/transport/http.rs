@@ -1,32 +1,23 @@
-//! One HTTP/1.1 request on a connection of its own. Redirects are not followed, since it carries credentials.
+//! HTTP through reqwest, with our TLS rules and our causes. Redirects are not followed, since requests carry secrets.
 
 use std::error::Error;
 use std::io;
-use std::pin::pin;
 
-use bytes::Bytes;
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
-use hyper::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, HOST, USER_AGENT as AGENT_HEADER};
-use hyper::http::request::Builder;
-pub(crate) use hyper::{Method, StatusCode};
-use hyper_util::rt::TokioIo;
+use reqwest::redirect::Policy;
+use reqwest::{Client, Request, StatusCode};
 use tokio::time::{Instant, timeout_at};
 
-use super::{Stream, TlsClient, cause_of, tcp};
-use crate::config::{Secret, TlsSettings, Url};
-use crate::model::{Cause, TlsFacts};
+use super::{TlsClient, cause_of, tcp};
+use crate::config::{Secret, TlsSettings};
+use crate::model::Cause;
 
 pub(super) const USER_AGENT: &str = concat!("lagprobe/", env!("CARGO_PKG_VERSION"));
 const REPLY_LIMIT_MIB: usize = 1;
 
-pub(crate) struct Request<'a> {
-    pub url: &'a Url,
-    head: Builder,
-    body: Bytes,
-}
-
 pub(crate) struct Reply {
     pub status: StatusCode,
+    #[cfg_attr(not(feature = "aws"), expect(dead_code))]
+    pub headers: reqwest::header::HeaderMap,
     pub body: Secret,
 }
 
@@ -37,96 +28,77 @@ impl Reply {
     }
 }
 
-impl<'a> Request<'a> {
-    pub fn new(method: Method, url: &'a Url) -> Self {
-        let target =
-            url.query.as_ref().map_or(url.path.clone(), |query| format!("{}?{query}", url.path));
-        let mut head = Builder::new().header(HOST, url.host()).header(AGENT_HEADER, USER_AGENT);
-        if method == Method::PUT {
-            head = head.header(CONTENT_LENGTH, 0);
+/// A POST with these headers, whose values must be printable ASCII.
+pub(crate) fn post(
+    url: &crate::config::Url,
+    headers: &[(&'static str, &str)],
+    body: impl Into<reqwest::Body>,
+) -> Request {
+    let mut request = Request::new(reqwest::Method::POST, url.expose().clone());
+    for &(name, value) in headers {
+        value.parse().into_iter().for_each(|value| drop(request.headers_mut().insert(name, value)));
+    }
+    *request.body_mut() = Some(body.into());
+    request
+}
+
+/// Sends one request on a connection of its own. `tls` applies to an `https` URL.
+pub(crate) async fn send(
+    request: Request,
+    tls: &TlsSettings,
+    deadline: Instant,
+) -> Result<Reply, Cause> {
+    let tls = match request.url().scheme() {
+        "https" => TlsClient::for_web_service(tls).and_then(|client| client.config()),
+        _ => TlsClient::unused_config(),
+    };
+    let client = Client::builder()
+        .tls_backend_preconfigured(tls.map_err(Cause::Tls)?)
+        .user_agent(USER_AGENT)
+        .redirect(Policy::none())
+        .no_proxy()
+        .http1_title_case_headers()
+        // It is shared among a name's addresses, so that a silent one does not use it up.
+        .connect_timeout(deadline.duration_since(Instant::now()))
+        .build()
+        .map_err(cause)?;
+    timeout_at(deadline, exchange(&client, request)).await.unwrap_or(Err(Cause::TimedOut))
+}
+
+async fn exchange(client: &Client, request: Request) -> Result<Reply, Cause> {
+    let mut reply = client.execute(request).await.map_err(cause)?;
+    let mut body = Vec::new();
+    while let Some(chunk) = reply.chunk().await.map_err(cause)? {
+        body.extend(chunk);
+        if body.len() > REPLY_LIMIT_MIB << 20 {
+            return Err(Cause::malformed(format!(
+                "it is larger than the limit of {REPLY_LIMIT_MIB} MiB"
+            )));
         }
-        Self {
-            url,
-            head: head.method(method).uri(target).header(CONNECTION, "close"),
-            body: Bytes::new(),
+    }
+    let body = Secret::new(String::from_utf8_lossy(Secret::new(body).expose()).into());
+    Ok(Reply { status: reply.status(), headers: reply.headers().clone(), body })
+}
+
+/// The error itself is never shown, since it quotes the URL.
+fn cause(error: reqwest::Error) -> Cause {
+    let chain = || std::iter::successors(error.source(), |&error| within(error));
+    match chain().filter_map(<dyn Error>::downcast_ref::<io::Error>).last() {
+        Some(io) if error.is_dns() => tcp::not_resolved(io),
+        Some(io) => cause_of(io),
+        None if error.is_timeout() => Cause::TimedOut,
+        None if chain().any(|it| it.downcast_ref().is_some_and(hyper::Error::is_parse)) => {
+            Cause::malformed("it is not HTTP")
         }
-    }
-
-    pub fn post_form(url: &'a Url, form: &str) -> Self {
-        Self::post(
-            url,
-            "application/x-www-form-urlencoded",
-            Bytes::copy_from_slice(form.as_bytes()),
-        )
-    }
-
-    pub fn post(url: &'a Url, content_type: &str, body: Bytes) -> Self {
-        Self { body, ..Self::new(Method::POST, url) }.header(CONTENT_TYPE.as_str(), content_type)
-    }
-
-    pub fn header(mut self, name: &str, value: &str) -> Self {
-        self.head = self.head.header(name, value);
-        self
-    }
-
-    pub fn header_if_given(self, name: &str, value: Option<&Secret>) -> Self {
-        match value {
-            Some(value) => self.header(name, value.expose()),
-            None => self,
-        }
-    }
-
-    /// `tls` applies to an `https` URL.
-    pub async fn send(self, tls: &TlsSettings, deadline: Instant) -> Result<Reply, Cause> {
-        let request = self.head.body(Full::new(self.body)).map_err(|error| Cause::Io {
-            detail: format!("the request cannot be written: {error}"),
-        })?;
-        let attempt = async { exchange(open(self.url, tls).await?, request).await };
-        timeout_at(deadline, attempt).await.unwrap_or(Err(Cause::TimedOut))
+        None if error.is_builder() => Cause::Io { detail: error.without_url().to_string() },
+        None => Cause::Closed,
     }
 }
 
-async fn open(url: &Url, tls: &TlsSettings) -> Result<Stream, Cause> {
-    let tcp = tcp::connect_to_any(&url.address).await?;
-    if !url.is_https {
-        return Ok(Box::new(tcp));
-    }
-    let client = TlsClient::for_web_service(tls).map_err(Cause::Tls)?;
-    client.handshake(tcp, &url.address.host, &mut TlsFacts::default()).await
-}
-
-async fn exchange(stream: Stream, request: hyper::Request<Full<Bytes>>) -> Result<Reply, Cause> {
-    let mut options = hyper::client::conn::http1::Builder::new();
-    let handshake = options.title_case_headers(true).handshake(TokioIo::new(stream));
-    let (mut sender, connection) = handshake.await.map_err(|error| cause(&error))?;
-    let mut reply = pin!(async {
-        let (head, body) =
-            sender.send_request(request).await.map_err(|error| cause(&error))?.into_parts();
-        let body = Limited::new(body, REPLY_LIMIT_MIB << 20)
-            .collect()
-            .await
-            .map_err(|error| cause(&*error))?;
-        Ok(Reply {
-            status: head.status,
-            body: Secret::new(String::from_utf8_lossy(&body.to_bytes()).into()),
-        })
-    });
-    tokio::select! {
-        reply = &mut reply => reply,
-        // Whatever ended the connection reaches the reply too.
-        _ = connection => reply.await,
-    }
-}
-
-fn cause(error: &(dyn Error + 'static)) -> Cause {
-    if error.is::<LengthLimitError>() {
-        Cause::malformed(format!("it is larger than the limit of {REPLY_LIMIT_MIB} MiB"))
-    } else if let Some(error) = error.source().and_then(|source| source.downcast_ref::<io::Error>())
-    {
-        cause_of(error)
-    } else if error.downcast_ref().is_some_and(hyper::Error::is_parse) {
-        Cause::malformed("it is not HTTP")
-    } else {
-        Cause::Closed
+/// `source` skips the error that an `io::Error` wraps.
+fn within<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
+    match error.downcast_ref::<io::Error>() {
+        Some(io) => Some(io.get_ref()?),
+        None => error.source(),
     }
 }

@@ -9,6 +9,8 @@ mod tls;
 use std::io;
 
 pub(crate) use race::first_success;
+#[cfg(any(test, fuzzing))]
+pub(crate) use sasl::fuzzing as sasl_fuzzing;
 #[cfg(all(feature = "kerberos", any(test, fuzzing)))]
 pub(crate) use sasl::kerberos_fuzzing;
 pub(crate) use sasl::{Authenticator, Step};

@@ -12,16 +12,9 @@ const HEAD_START: Duration = Duration::from_millis(250);
 
 /// Every socket address of a name, in the resolver's order. There is at least one.
 pub(crate) async fn look_up(address: &Address) -> Result<Vec<SocketAddr>, Cause> {
-    let found =
-        tokio::net::lookup_host((address.host.as_str(), address.port)).await.map_err(|error| {
-            let detail = error
-                .to_string()
-                .trim_start_matches("failed to lookup address information: ")
-                .to_owned();
-            Cause::NameNotResolved { detail }
-        })?;
+    let found = tokio::net::lookup_host((address.host.as_str(), address.port)).await;
     let mut sockets = Vec::new();
-    for socket in found {
+    for socket in found.map_err(|error| not_resolved(&error))? {
         if !sockets.contains(&socket) {
             sockets.push(socket);
         }
@@ -31,6 +24,12 @@ pub(crate) async fn look_up(address: &Address) -> Result<Vec<SocketAddr>, Cause>
     } else {
         Ok(sockets)
     }
+}
+
+pub(super) fn not_resolved(error: &std::io::Error) -> Cause {
+    let detail = error.to_string();
+    let detail = detail.trim_start_matches("failed to lookup address information: ").into();
+    Cause::NameNotResolved { detail }
 }
 
 pub(crate) async fn open(socket: SocketAddr) -> Result<Stream, Cause> {

@@ -1,21 +1,16 @@
-//! Fetch. Its reply is read by hand, so that record bytes are neither copied nor decoded on the way.
+//! Fetch. Record bytes are neither copied nor decoded on the way.
 
 use std::collections::HashSet;
 
 use bytes::Bytes;
-use kafka_protocol::messages::FetchRequest;
 use kafka_protocol::messages::fetch_request::{FetchPartition, FetchTopic};
-use kafka_protocol::protocol::Encodable;
+use kafka_protocol::messages::fetch_response::PartitionData;
+use kafka_protocol::messages::{FetchRequest, FetchResponse};
 
 use super::batch::{self, Batch, BatchKind};
-use super::reader::Reader;
-use super::{Request, text};
-use crate::model::{Api, Call, Cause};
+use super::request::{Guarded, Request, encode_generated, text};
+use crate::model::{Api, Cause};
 
-const LOG_START_FROM: i16 = 5;
-const SESSIONS_FROM: i16 = 7;
-const LEADER_EPOCH_FROM: i16 = 9;
-const READ_REPLICA_FROM: i16 = 11;
 /// Any other replica id would read past the high watermark.
 const ORDINARY_CLIENT: i32 = -1;
 /// With epoch 0 the broker would open a session, and keep it in its cache.
@@ -61,10 +56,9 @@ impl Request for Fetch {
 
     fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
         let partition = |place: &Place| {
-            let epoch = if version >= LEADER_EPOCH_FROM { place.leader_epoch } else { -1 };
             FetchPartition::default()
                 .with_partition(place.partition)
-                .with_current_leader_epoch(epoch)
+                .with_current_leader_epoch(place.leader_epoch)
                 .with_fetch_offset(place.offset)
                 .with_partition_max_bytes(place.max_bytes)
         };
@@ -80,43 +74,26 @@ impl Request for Fetch {
             .with_isolation_level(self.stable_only.into())
             .with_session_epoch(NO_SESSION)
             .with_topics(topics.collect());
-        request.encode(out, version).map_err(|error| error.to_string())
+        encode_generated(&request, version, out)
     }
 
     fn decode(body: Bytes, version: i16) -> Result<FetchReply, Cause> {
-        let mut reader = Reader::new(&body, Call { api: Self::API, version }.is_flexible());
-        let reply = reader.structure(|reply| {
-            let is_throttled = reply.i32()? > 0;
-            let (error, _session) =
-                if version >= SESSIONS_FROM { (reply.i16()?, reply.i32()?) } else { (0, 0) };
-            let topics = reply.structs(|topic| {
-                let name = topic.string()?.to_owned();
-                Ok((name, topic.structs(|partition| Fetched::read(partition, version, &body))?))
-            })?;
-            Ok(FetchReply { is_throttled, error, topics })
-        })?;
-        reader.finish().map(|()| reply)
+        let reply = FetchResponse::checked(body, version)?;
+        let topics = reply.responses.into_iter().map(|topic| {
+            (topic.topic.to_string(), topic.partitions.into_iter().map(Fetched::new).collect())
+        });
+        let is_throttled = reply.throttle_time_ms > 0;
+        Ok(FetchReply { is_throttled, error: reply.error_code, topics: topics.collect() })
     }
 }
 
 impl Fetched {
-    fn read(reader: &mut Reader<'_>, version: i16, body: &Bytes) -> Result<Self, Cause> {
-        let (partition, error) = (reader.i32()?, reader.i16()?);
-        let (_high_watermark, _last_stable) = (reader.i64()?, reader.i64()?);
-        if version >= LOG_START_FROM {
-            reader.i64()?;
-        }
-        let mut aborted = reader.or_null(|list| {
-            list.structs(|transaction| {
-                let producer = transaction.i64()?;
-                Ok((transaction.i64()?, producer))
-            })
-        })?;
+    fn new(data: PartitionData) -> Self {
+        let aborted = data.aborted_transactions.iter().flatten();
+        let mut aborted = Vec::from_iter(aborted.map(|it| (it.first_offset, it.producer_id.0)));
         aborted.sort_unstable_by(|a, b| b.cmp(a));
-        if version >= READ_REPLICA_FROM {
-            reader.i32()?;
-        }
-        Ok(Self { partition, error, aborted, records: body.slice_ref(reader.bytes()?) })
+        let records = data.records.unwrap_or_default();
+        Self { partition: data.partition_index, error: data.error_code, aborted, records }
     }
 
     /// The bytes of its records.
@@ -147,12 +124,8 @@ impl Fetched {
 
 #[cfg(test)]
 mod tests {
-    use kafka_protocol::messages::FetchResponse;
-    use kafka_protocol::messages::fetch_response::{
-        AbortedTransaction, FetchableTopicResponse, PartitionData,
-    };
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
+    use kafka_protocol::messages::fetch_response::{AbortedTransaction, FetchableTopicResponse};
+    use kafka_protocol::protocol::Encodable;
 
     use super::batch::tests::{MARKER, PLAIN, TRANSACTIONAL, sample};
     use super::*;
@@ -199,25 +172,6 @@ mod tests {
             assert_eq!((topic.as_str(), partitions[0].partition), ("t", 7));
             let kinds: Vec<_> = partitions[0].batches().map(|batch| batch.unwrap().kind).collect();
             assert_eq!(kinds, log.map(|(.., kind)| kind), "version {version}");
-        }
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 256, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn a_cut_reply_is_an_error_and_a_huge_count_allocates_nothing(
-            version in 4i16..=12,
-            place in any::<prop::sample::Index>(),
-        ) {
-            let body = reply(version, &[(1, 0)], sample(0, TRANSACTIONAL, 1, &[(None, None)]));
-            let at = place.index(body.len());
-            prop_assert!(Fetch::decode(body.slice(..at), version).is_err());
-            let mut body = body.to_vec();
-            body.splice(at..=at, if version == 12 { [0xff, 0xff, 0xff, 0xff, 7] } else { [0x7f, 0xff, 0xff, 0xff, 0] });
-            if let Ok(reply) = Fetch::decode(body.into(), version) {
-                prop_assert!(reply.topics.len() <= 1);
-            }
         }
     }
 }

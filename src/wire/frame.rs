@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use bytes::{Buf, BufMut, Bytes};
+use bytes::{Buf, Bytes};
+use kafka_protocol::messages::{ApiKey, RequestHeader};
 
-use super::Request;
 use super::reader::Reader;
-use super::writer::Writer;
+use super::request::{Request, encode_generated, text};
 use crate::model::{Api, Call, Cause};
 
 /// These bytes end a line, so a port that speaks HTTP or another text protocol answers instead of waiting.
@@ -21,15 +21,24 @@ pub(crate) fn request_frame<R: Request>(
     id: i32,
     client_id: &str,
 ) -> Result<Vec<u8>, String> {
+    let header = RequestHeader::default()
+        .with_request_api_key(R::API.key())
+        .with_request_api_version(version)
+        .with_correlation_id(id)
+        .with_client_id(Some(text(client_id)));
     let mut message = Vec::new();
-    message.put_i16(R::API.key());
-    message.put_i16(version);
-    message.put_i32(id);
-    message.put_i16(i16::try_from(client_id.len()).map_err(|_| "the client id is too long")?);
-    message.put_slice(client_id.as_bytes());
-    Writer::new(&mut message, Call { api: R::API, version }.is_flexible()).end_structure();
+    encode_generated(&header, header_version(Call { api: R::API, version }), &mut message)?;
     request.encode(version, &mut message)?;
     Ok(bare_frame(&message))
+}
+
+fn header_version(call: Call) -> i16 {
+    ApiKey::try_from(call.api.key()).map_or(1, |key| key.request_header_version(call.version))
+}
+
+/// Whether messages use compact lengths and tagged fields.
+pub(super) fn is_flexible(call: Call) -> bool {
+    header_version(call) >= 2
 }
 
 /// A size and a payload, as SASL messages travel after a version 0 handshake.
@@ -108,8 +117,9 @@ fn foreign(received: &[u8]) -> Cause {
 /// A reply's payload without its header.
 pub(crate) fn reply_body(call: Call, mut payload: Bytes) -> Result<Bytes, Cause> {
     // The header of an ApiVersions reply is never flexible, so that any client can read it.
-    let mut header = Reader::new(&payload, call.is_flexible() && call.api != Api::ApiVersions);
-    header.structure(Reader::i32)?;
+    let mut header = Reader::new(&payload, is_flexible(call) && call.api != Api::ApiVersions);
+    let _correlation_id = header.i32()?;
+    header.skip_tagged_fields()?;
     payload.advance(payload.len() - header.remaining());
     Ok(payload)
 }

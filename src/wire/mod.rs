@@ -4,6 +4,7 @@ pub(crate) mod batch;
 mod compression;
 pub(crate) mod fetch;
 mod frame;
+mod guard;
 pub(crate) mod list_offsets;
 pub(crate) mod member;
 pub(crate) mod metadata;
@@ -15,7 +16,6 @@ mod shape;
 pub(crate) mod share_offsets;
 pub(crate) mod streams;
 pub(crate) mod versions;
-mod writer;
 
 pub(crate) use frame::{
     Awaited, FIRST_CORRELATION_ID, Progress, bare_frame, reply_body, request_frame, throttle,

@@ -6,7 +6,8 @@ use bytes::Bytes;
 use kafka_protocol::messages::OffsetFetchRequest;
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestGroup;
 
-use super::reader::Reader;
+use super::frame::is_flexible;
+use super::reader::{PARTITION_LIMIT, Reader};
 use super::request::encode_generated;
 use super::{Request, text};
 use crate::model::{Api, Call, Cause};
@@ -93,8 +94,8 @@ impl CommitsReply {
         mut visit: impl FnMut(GroupCommits<'_>),
     ) -> Result<(), Cause> {
         let version = self.version;
-        let is_flexible = Call { api: Api::OffsetFetch, version }.is_flexible();
-        let mut reader = Reader::new(&self.body, is_flexible);
+        let mut reader =
+            Reader::new(&self.body, is_flexible(Call { api: Api::OffsetFetch, version }));
         let (mut topics, mut commits) = (Vec::new(), Vec::new());
         if version >= THROTTLE_FROM {
             reader.i32()?;
@@ -106,7 +107,7 @@ impl CommitsReply {
             commits.clear();
             for _ in 0..reader.count()? {
                 let (topic, first) = (reader.topic_name()?, commits.len());
-                reader.check_partition_count()?;
+                reader.at_most(PARTITION_LIMIT.0, PARTITION_LIMIT.1)?;
                 for _ in 0..reader.count()? {
                     keep(&mut commits, read_commit(&mut reader, version)?);
                 }
@@ -124,7 +125,6 @@ impl CommitsReply {
     }
 }
 
-#[inline(always)]
 fn read_commit<'a>(reader: &mut Reader<'a>, version: i16) -> Result<Commit<'a>, Cause> {
     let (partition, offset) = (reader.i32()?, reader.i64()?);
     let epoch = if version >= LEADER_EPOCH_FROM { reader.i32()? } else { -1 };

@@ -107,7 +107,6 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::super::writer::Writer;
     use super::*;
 
     const KEY: &[u8] = b"\0\x01\0\x01g\0\x02tt\0\0\0\x03";
@@ -167,11 +166,12 @@ mod tests {
             value.put_i64(offset);
             leader_epoch.inspect(|&epoch| value.put_i32(epoch));
             if version == 4 {
-                Writer::new(&mut value, true).string(metadata.as_str()).unwrap();
+                let [high, low] = u16::try_from(metadata.len() + 1).unwrap().to_be_bytes();
+                value.put_slice(&[low | 0x80, high << 1 | low >> 7]);
             } else {
                 value.put_u16(metadata.len().try_into().unwrap());
-                value.put_slice(metadata.as_bytes());
             }
+            value.put_slice(metadata.as_bytes());
             value.put_i64(time);
             expires.inspect(|&time| value.put_i64(time));
             let commit = Commit { offset, leader_epoch, metadata, expires };

@@ -1,6 +1,4 @@
 //! Kafka's primitive types, read with every length checked against the bytes that are there.
-//!
-//! A build for size inlines little, so what is read for each partition asks for it.
 
 use crate::model::Cause;
 
@@ -8,8 +6,8 @@ use crate::model::Cause;
 /// names and stay within that; a reply padded with empty ones would take ten to thirty times its size.
 const MEMORY_AT_ANY_SIZE: usize = 16 << 20;
 const MEMORY_PER_BYTE: usize = 3;
-/// In one topic. It is librdkafka's limit.
-const MOST_PARTITIONS: usize = 100_000;
+/// It is librdkafka's. Each partition becomes a row, many times its size in the reply.
+pub(super) const PARTITION_LIMIT: (usize, &str) = (100_000, "partitions of one topic");
 
 pub(super) struct Reader<'a> {
     rest: &'a [u8],
@@ -45,11 +43,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// For a list of one topic's partitions. Each becomes a row, many times its size in the reply.
-    pub fn check_partition_count(&self) -> Result<(), Cause> {
-        self.at_most(MOST_PARTITIONS, "partitions of one topic")
-    }
-
     pub fn remaining(&self) -> usize {
         self.rest.len()
     }
@@ -62,7 +55,6 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline(always)]
     pub fn take(&mut self, length: usize) -> Result<&'a [u8], Cause> {
         let (taken, rest) =
             self.rest.split_at_checked(length).ok_or_else(|| self.overrun("a length", length))?;
@@ -70,62 +62,49 @@ impl<'a> Reader<'a> {
         Ok(taken)
     }
 
-    #[inline(always)]
     pub fn fixed<const N: usize>(&mut self) -> Result<[u8; N], Cause> {
-        let (taken, rest) = self.rest.split_first_chunk().ok_or_else(Self::cut_field)?;
+        let (taken, rest) = self
+            .rest
+            .split_first_chunk()
+            .ok_or_else(|| Cause::malformed("it ends within a field"))?;
         self.rest = rest;
         Ok(*taken)
     }
 
-    #[inline(always)]
     pub fn i16(&mut self) -> Result<i16, Cause> {
         self.fixed().map(i16::from_be_bytes)
     }
 
-    #[inline(always)]
     pub fn i32(&mut self) -> Result<i32, Cause> {
         self.fixed().map(i32::from_be_bytes)
     }
 
-    #[inline(always)]
     pub fn i64(&mut self) -> Result<i64, Cause> {
         self.fixed().map(i64::from_be_bytes)
     }
 
-    #[inline(always)]
     fn varint(&mut self) -> Result<usize, Cause> {
-        if let Some((&byte @ ..0x80, rest)) = self.rest.split_first() {
-            self.rest = rest;
-            return Ok(byte.into());
-        }
-        self.wide_varint()
+        let value = u32::try_from(self.varint_within(35)?).map(|value| value as usize);
+        value.map_err(|_| Cause::malformed("a length of more than 32 bits"))
     }
 
-    fn wide_varint(&mut self) -> Result<usize, Cause> {
-        let mut value = 0u64;
-        for shift in [0, 7, 14, 21, 28] {
+    fn varint_within(&mut self, bits: u32) -> Result<u64, Cause> {
+        let (mut value, mut shift) = (0, 0);
+        while shift < bits {
             let [byte] = self.fixed()?;
             value |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
-                return u32::try_from(value)
-                    .map(|value| value as usize)
-                    .map_err(|_| Self::long_varint());
+                return Ok(value);
             }
+            shift += 7;
         }
-        Err(Self::long_varint())
+        Err(Cause::malformed("a number is too long"))
     }
 
     /// A signed number within a record.
     pub fn zigzag(&mut self) -> Result<i64, Cause> {
-        let mut value = 0u64;
-        for shift in (0..64).step_by(7) {
-            let [byte] = self.fixed()?;
-            value |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok((value >> 1).cast_signed() ^ -(value & 1).cast_signed());
-            }
-        }
-        Err(Cause::malformed("a number of more than 64 bits"))
+        let value = self.varint_within(64)?;
+        Ok((value >> 1).cast_signed() ^ -(value & 1).cast_signed())
     }
 
     /// A record, or its key or value. A negative length is null.
@@ -134,7 +113,6 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` is Kafka's null.
-    #[inline(always)]
     fn length(
         &mut self,
         classic: fn(&mut Self) -> Result<i32, Cause>,
@@ -144,12 +122,13 @@ impl<'a> Reader<'a> {
         }
         match classic(self)? {
             -1 => Ok(None),
-            length => usize::try_from(length).map(Some).map_err(|_| Self::negative(length)),
+            length => usize::try_from(length)
+                .map(Some)
+                .map_err(|_| Cause::malformed(format!("a length of {length}"))),
         }
     }
 
     /// The bytes of a string. Null reads as empty, as it does for `string` and `bytes`.
-    #[inline(always)]
     pub fn raw_string(&mut self) -> Result<&'a [u8], Cause> {
         let length = self.length(|reader| reader.i16().map(i32::from))?;
         self.take(length.unwrap_or(0))
@@ -172,13 +151,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The number of elements in an array, each of which takes at least a byte.
-    #[inline(always)]
     pub fn count(&mut self) -> Result<usize, Cause> {
         match self.length(Self::i32)? {
             Some(count) if count > self.remaining() => Err(self.overrun("a count", count)),
             Some(count) => Ok(count),
             // Taken for empty, it would pass for a group with no commits or a topic with no partitions.
-            None => Err(Self::null_array()),
+            None => Err(Cause::malformed("a list is null")),
         }
     }
 
@@ -208,71 +186,23 @@ impl<'a> Reader<'a> {
         Ok(elements)
     }
 
-    /// An array of structures, each ended by its tagged fields.
-    pub fn structs<T>(
-        &mut self,
-        mut fields: impl FnMut(&mut Self) -> Result<T, Cause>,
-    ) -> Result<Vec<T>, Cause> {
-        self.array(|reader| reader.structure(&mut fields))
-    }
-
-    pub fn structure<T>(
-        &mut self,
-        fields: impl FnOnce(&mut Self) -> Result<T, Cause>,
-    ) -> Result<T, Cause> {
-        let value = fields(self)?;
-        self.skip_tagged_fields()?;
-        Ok(value)
-    }
-
-    pub fn nullable<T>(
-        &mut self,
-        fields: impl FnOnce(&mut Self) -> Result<T, Cause>,
-    ) -> Result<Option<T>, Cause> {
-        if i8::from_be_bytes(self.fixed()?) < 0 {
-            Ok(None)
-        } else {
-            self.structure(fields).map(Some)
-        }
-    }
-
-    #[inline(always)]
     pub fn skip_tagged_fields(&mut self) -> Result<(), Cause> {
-        match if self.flexible { self.varint()? } else { 0 } {
-            0 => Ok(()),
-            count => self.skip_fields(count),
-        }
+        self.tagged_fields(|reader, _, size| reader.take(size).map(drop))
     }
 
-    fn skip_fields(&mut self, count: usize) -> Result<(), Cause> {
-        for _ in 0..count {
-            let (_tag, size) = (self.varint()?, self.varint()?);
-            self.take(size)?;
+    /// `value` is given each field's tag and size, and reads it.
+    pub fn tagged_fields(
+        &mut self,
+        mut value: impl FnMut(&mut Self, usize, usize) -> Result<(), Cause>,
+    ) -> Result<(), Cause> {
+        for _ in 0..if self.flexible { self.varint()? } else { 0 } {
+            let (tag, size) = (self.varint()?, self.varint()?);
+            value(self, tag, size)?;
         }
         Ok(())
     }
 
-    #[cold]
-    fn cut_field() -> Cause {
-        Cause::malformed("it ends within a field")
-    }
-
-    #[cold]
-    fn null_array() -> Cause {
-        Cause::malformed("a list is null")
-    }
-
-    #[cold]
-    fn negative(length: i32) -> Cause {
-        Cause::malformed(format!("a length of {length}"))
-    }
-
-    #[cold]
     fn overrun(&self, what: &str, declared: usize) -> Cause {
         Cause::malformed(format!("{what} of {declared} where {} bytes remain", self.remaining()))
-    }
-
-    fn long_varint() -> Cause {
-        Cause::malformed("a length of more than 32 bits")
     }
 }

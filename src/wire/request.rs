@@ -6,7 +6,9 @@ use bytes::Bytes;
 use kafka_protocol::messages as kafka;
 use kafka_protocol::protocol::{Decodable, Encodable, StrBytes};
 
-use super::shape;
+use super::frame::is_flexible;
+use super::reader::Reader;
+use super::{guard, shape};
 use crate::model::{Api, Call, Cause};
 
 pub(crate) trait Request {
@@ -17,36 +19,72 @@ pub(crate) trait Request {
     fn decode(body: Bytes, version: i16) -> Result<Self::Reply, Cause>;
 }
 
-macro_rules! generated_requests {
-    ($($api:ident: $request:ident => $reply:ident in $shape:ident;)*) => {
-        $(impl Request for kafka::$request {
+/// A reply of kafka-protocol's, whose layout the guard knows.
+pub(super) trait Guarded: Decodable {
+    const API: Api;
+    const SHAPE: shape::Shape;
+
+    fn checked(body: Bytes, version: i16) -> Result<Self, Cause> {
+        let reader = Reader::new(&body, is_flexible(Call { api: Self::API, version }));
+        guard::check(Self::SHAPE, version, reader)?;
+        decode_generated(body, version)
+    }
+}
+
+macro_rules! guarded_replies {
+    ($($api:ident: $reply:ident in $shape:ident;)*) => {
+        $(impl Guarded for kafka::$reply {
             const API: Api = Api::$api;
+            const SHAPE: shape::Shape = shape::$shape;
+        })*
+
+        #[cfg(test)]
+        const GENERATED: &[tests::Generated] = &[$((Api::$api, shape::$shape, tests::reencode::<kafka::$reply>)),*];
+    };
+}
+
+guarded_replies! {
+    SaslHandshake: SaslHandshakeResponse in SASL_HANDSHAKE;
+    SaslAuthenticate: SaslAuthenticateResponse in SASL_AUTHENTICATE;
+    Metadata: MetadataResponse in METADATA;
+    FindCoordinator: FindCoordinatorResponse in FIND_COORDINATOR;
+    ListGroups: ListGroupsResponse in LIST_GROUPS;
+    DescribeGroups: DescribeGroupsResponse in DESCRIBE_GROUPS;
+    ConsumerGroupDescribe: ConsumerGroupDescribeResponse in CONSUMER_GROUP_DESCRIBE;
+    ShareGroupDescribe: ShareGroupDescribeResponse in SHARE_GROUP_DESCRIBE;
+    StreamsGroupDescribe: StreamsGroupDescribeResponse in STREAMS_GROUP_DESCRIBE;
+    DescribeShareGroupOffsets: DescribeShareGroupOffsetsResponse in DESCRIBE_SHARE_GROUP_OFFSETS;
+    ListOffsets: ListOffsetsResponse in LIST_OFFSETS;
+    DescribeConfigs: DescribeConfigsResponse in DESCRIBE_CONFIGS;
+    Fetch: FetchResponse in FETCH;
+}
+
+macro_rules! generated_requests {
+    ($($request:ident => $reply:ident;)*) => {
+        $(impl Request for kafka::$request {
+            const API: Api = <kafka::$reply as Guarded>::API;
             type Reply = kafka::$reply;
 
             fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
                 encode_generated(self, version, out)
             }
 
-            fn decode(mut body: Bytes, version: i16) -> Result<Self::Reply, Cause> {
-                shape::check(shape::$shape, Call { api: Self::API, version }, &body)?;
-                Decodable::decode(&mut body, version).map_err(|error| Cause::malformed(error.to_string()))
+            fn decode(body: Bytes, version: i16) -> Result<Self::Reply, Cause> {
+                Guarded::checked(body, version)
             }
         })*
-
-        #[cfg(test)]
-        const GENERATED: &[tests::Generated] = &[$((Api::$api, shape::$shape, tests::reencode::<kafka::$request>)),*];
     };
 }
 
 generated_requests! {
-    SaslHandshake: SaslHandshakeRequest => SaslHandshakeResponse in SASL_HANDSHAKE;
-    SaslAuthenticate: SaslAuthenticateRequest => SaslAuthenticateResponse in SASL_AUTHENTICATE;
-    FindCoordinator: FindCoordinatorRequest => FindCoordinatorResponse in FIND_COORDINATOR;
-    ListGroups: ListGroupsRequest => ListGroupsResponse in LIST_GROUPS;
-    DescribeGroups: DescribeGroupsRequest => DescribeGroupsResponse in DESCRIBE_GROUPS;
-    ConsumerGroupDescribe: ConsumerGroupDescribeRequest => ConsumerGroupDescribeResponse in CONSUMER_GROUP_DESCRIBE;
-    ShareGroupDescribe: ShareGroupDescribeRequest => ShareGroupDescribeResponse in SHARE_GROUP_DESCRIBE;
-    DescribeConfigs: DescribeConfigsRequest => DescribeConfigsResponse in DESCRIBE_CONFIGS;
+    SaslHandshakeRequest => SaslHandshakeResponse;
+    SaslAuthenticateRequest => SaslAuthenticateResponse;
+    FindCoordinatorRequest => FindCoordinatorResponse;
+    ListGroupsRequest => ListGroupsResponse;
+    DescribeGroupsRequest => DescribeGroupsResponse;
+    ConsumerGroupDescribeRequest => ConsumerGroupDescribeResponse;
+    ShareGroupDescribeRequest => ShareGroupDescribeResponse;
+    DescribeConfigsRequest => DescribeConfigsResponse;
 }
 
 pub(crate) fn text(value: &str) -> StrBytes {
@@ -61,6 +99,10 @@ pub(super) fn encode_generated(
     request.encode(out, version).map_err(|error| error.to_string())
 }
 
+pub(super) fn decode_generated<M: Decodable>(mut body: Bytes, version: i16) -> Result<M, Cause> {
+    M::decode(&mut body, version).map_err(|error| Cause::malformed(error.to_string().trim_end()))
+}
+
 #[cfg(test)]
 pub(super) mod tests {
     use proptest::prelude::*;
@@ -70,12 +112,12 @@ pub(super) mod tests {
 
     pub(super) type Generated = (Api, shape::Shape, fn(&[u8], i16) -> Result<Vec<u8>, Cause>);
 
-    pub(super) fn reencode<R: Request<Reply: Encodable>>(
+    pub(super) fn reencode<R: Guarded + Encodable>(
         body: &[u8],
         version: i16,
     ) -> Result<Vec<u8>, Cause> {
         let mut out = Vec::new();
-        R::decode(Bytes::copy_from_slice(body), version)?.encode(&mut out, version).unwrap();
+        R::checked(Bytes::copy_from_slice(body), version)?.encode(&mut out, version).unwrap();
         Ok(out)
     }
 
@@ -83,7 +125,7 @@ pub(super) mod tests {
         api.ours().min..=api.ours().max
     }
 
-    /// What a decoder of our own makes of the crate's encoding. It must refuse anything shorter or longer.
+    /// What a request makes of the crate's encoding. It must refuse anything shorter or longer.
     pub fn decoded<R: Request>(reply: &impl Encodable, version: i16) -> R::Reply {
         let mut body = Vec::new();
         reply.encode(&mut body, version).unwrap();
@@ -106,22 +148,21 @@ pub(super) mod tests {
         #[test]
         fn each_shape_is_the_layout_that_the_crate_encodes(noise in prop::collection::vec(any::<u8>(), 256)) {
             for (call, (_, shape, reencode)) in each_version() {
-                let body = shape::sample(shape, call, &mut noise.iter().copied().cycle());
+                let body = guard::sample(shape, call, &mut noise.iter().copied().cycle());
                 prop_assert_eq!(reencode(&body, call.version), Ok(body), "{}", call);
             }
         }
 
-        /// Without the shape check, a count this large aborts the process.
         #[test]
         fn a_damaged_reply_is_an_error_or_a_value_but_never_an_abort(
             noise in prop::collection::vec(any::<u8>(), 256),
             place in any::<prop::sample::Index>(),
         ) {
             for (call, (_, shape, reencode)) in each_version() {
-                let mut body = shape::sample(shape, call, &mut noise.iter().copied().cycle());
+                let mut body = guard::sample(shape, call, &mut noise.iter().copied().cycle());
                 let at = place.index(body.len());
                 prop_assert!(reencode(&body[..at], call.version).is_err(), "{} cut at {}", call, at);
-                let huge = if call.is_flexible() { [0xff, 0xff, 0xff, 0xff, 7] } else { [0x7f, 0xff, 0xff, 0xff, 0] };
+                let huge = if is_flexible(call) { [0xff, 0xff, 0xff, 0xff, 7] } else { [0x7f, 0xff, 0xff, 0xff, 0] };
                 body.splice(at..=at, huge);
                 if let Ok(decoded) = reencode(&body, call.version) {
                     prop_assert!(decoded.len() <= body.len());

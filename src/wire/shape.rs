@@ -1,26 +1,26 @@
-//! The layout of each reply that kafka-protocol decodes.
-//!
-//! That crate allocates for a declared count before it reads the elements, so a few bad bytes can abort the
-//! process. Walking the reply first proves that every count and length is backed by bytes, and that
-//! the entries fit in memory.
+//! The layout of each reply that kafka-protocol decodes, for [`super::guard`]. A property test holds each one to the
+//! crate's encoder, at every version that is sent.
 
-use std::collections::BTreeMap;
+use Kind::{Array, Bytes, Fixed, Flag, Optional, Struct, Structs, Tagged, Text};
 
-use Kind::{Array, Bytes, Fixed, Flag, Structs, Text};
+use super::reader::PARTITION_LIMIT;
 
-use super::reader::Reader;
-use crate::model::{Call, Cause};
+/// librdkafka's limit. Each broker is dialled.
+const MOST_BROKERS: usize = 10_000;
+const MOST_TOPICS: usize = 500_000;
 
 pub(super) type Shape = &'static [Field];
 
 #[derive(Clone, Copy)]
 pub(super) struct Field {
-    kind: Kind,
+    pub kind: Kind,
+    /// For a list: the most entries that it may have, and what they are.
+    pub limit: Option<(usize, &'static str)>,
     versions: (i16, i16),
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+pub(super) enum Kind {
     Flag,
     Fixed(usize),
     Text,
@@ -28,10 +28,14 @@ enum Kind {
     Array(&'static Kind),
     Struct(Shape),
     Structs(Shape),
+    /// A structure that may be null.
+    Optional(Shape),
+    /// A structure among the tagged fields, which the crate decodes too.
+    Tagged(usize, Shape),
 }
 
 const fn field(kind: Kind) -> Field {
-    Field { kind, versions: (0, i16::MAX) }
+    Field { kind, limit: None, versions: (0, i16::MAX) }
 }
 
 const fn list(shape: Shape) -> Field {
@@ -39,6 +43,14 @@ const fn list(shape: Shape) -> Field {
 }
 
 impl Field {
+    pub fn is_in(&self, version: i16) -> bool {
+        (self.versions.0..=self.versions.1).contains(&version)
+    }
+
+    const fn at_most(self, limit: (usize, &'static str)) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
     const fn since(self, version: i16) -> Self {
         Self { versions: (version, self.versions.1), ..self }
     }
@@ -56,7 +68,7 @@ const I64: Field = field(Fixed(8));
 const UUID: Field = field(Fixed(16));
 const STRING: Field = field(Text);
 const BYTES: Field = field(Bytes);
-const PARTITIONS: Field = field(Array(&Fixed(4)));
+const PARTITIONS: Field = field(Array(&Fixed(4))).at_most(PARTITION_LIMIT);
 const STRINGS: Field = field(Array(&Text));
 const THROTTLE: Field = I32;
 const ERROR: Field = I16;
@@ -87,7 +99,7 @@ pub(super) const DESCRIBE_GROUPS: Shape = {
     &[THROTTLE.since(1), list(GROUP)]
 };
 
-const ASSIGNMENT: Field = field(Kind::Struct(&[list(&[UUID, STRING, PARTITIONS])]));
+const ASSIGNMENT: Field = field(Struct(&[list(&[UUID, STRING, PARTITIONS])]));
 
 pub(super) const CONSUMER_GROUP_DESCRIBE: Shape = {
     const MEMBER: Shape = &[
@@ -118,91 +130,81 @@ pub(super) const DESCRIBE_CONFIGS: Shape = {
     &[THROTTLE, list(&[ERROR, STRING, I8, STRING, list(CONFIG)])]
 };
 
-pub(super) fn check(shape: Shape, call: Call, body: &[u8]) -> Result<(), Cause> {
-    let mut reader = Reader::new(body, call.is_flexible());
-    skip(Kind::Struct(shape), call.version, &mut reader)?;
-    reader.finish()
-}
+pub(super) const METADATA: Shape = {
+    const BROKER: Shape = &[I32, STRING, I32, STRING];
+    const REPLICAS: Field =
+        field(Array(&Fixed(4))).at_most((MOST_BROKERS, "replicas of one partition"));
+    const PARTITION: Shape =
+        &[ERROR, I32, I32, I32.since(7), REPLICAS, REPLICAS, REPLICAS.since(5)];
+    const TOPIC: Shape = &[
+        ERROR,
+        STRING,
+        UUID.since(10),
+        BOOL,
+        list(PARTITION).at_most(PARTITION_LIMIT),
+        I32.since(8),
+    ];
+    &[
+        THROTTLE,
+        list(BROKER).at_most((MOST_BROKERS, "brokers")),
+        STRING,
+        I32,
+        list(TOPIC).at_most((MOST_TOPICS, "topics")),
+        I32.since(8).until(10),
+        ERROR.since(13),
+    ]
+};
 
-fn kinds(shape: Shape, version: i16) -> impl Iterator<Item = Kind> {
-    shape
-        .iter()
-        .filter(move |field| (field.versions.0..=field.versions.1).contains(&version))
-        .map(|field| field.kind)
-}
+pub(super) const LIST_OFFSETS: Shape =
+    &[THROTTLE, list(&[STRING, list(&[I32, ERROR, I64, I64, I32.since(4)])])];
 
-fn skip(kind: Kind, version: i16, reader: &mut Reader<'_>) -> Result<(), Cause> {
-    match kind {
-        Flag => reader.take(1).map(drop),
-        Fixed(size) => reader.take(size).map(drop),
-        Text => reader.raw_string().map(drop),
-        Bytes => reader.bytes().map(drop),
-        Array(&element @ Fixed(_)) => {
-            reader.check_partition_count()?;
-            skip_list(element, version, reader)
-        }
-        Array(&element) => skip_list(element, version, reader),
-        Structs(shape) => skip_list(Kind::Struct(shape), version, reader),
-        Kind::Struct(shape) => reader.structure(|reader| {
-            kinds(shape, version).try_for_each(|kind| skip(kind, version, reader))
-        }),
-    }
-}
+pub(super) const FETCH: Shape = {
+    const PARTITION: Shape = &[
+        I32,
+        ERROR,
+        I64,
+        I64,
+        I64.since(5),
+        list(&[I64, I64]),
+        I32.since(11),
+        BYTES,
+        field(Tagged(0, &[I32, I64])).since(12),
+        field(Tagged(1, &[I32, I32])).since(12),
+        field(Tagged(2, &[I64, I32])).since(12),
+    ];
+    &[THROTTLE, ERROR.since(7), I32.since(7), list(&[STRING, list(PARTITION)])]
+};
 
-fn skip_list(element: Kind, version: i16, reader: &mut Reader<'_>) -> Result<(), Cause> {
-    let count = reader.or_null(Reader::count)?;
-    reader.reserve(count, decoded_size(element, version))?;
-    (0..count).try_for_each(|_| skip(element, version, reader))
-}
+pub(super) const DESCRIBE_SHARE_GROUP_OFFSETS: Shape = {
+    const PARTITION: Shape = &[I32, I64, I32, I64.since(1), ERROR, STRING];
+    const TOPIC: Shape = &[STRING, UUID, list(PARTITION).at_most(PARTITION_LIMIT)];
+    &[THROTTLE, list(&[STRING, list(TOPIC), ERROR, STRING])]
+};
 
-/// About what the crate's type takes, without the entries of its lists.
-fn decoded_size(kind: Kind, version: i16) -> usize {
-    match kind {
-        Flag => 1,
-        Fixed(size) => size,
-        Text | Bytes => size_of::<bytes::Bytes>(),
-        Array(_) | Structs(_) => size_of::<Vec<u8>>(),
-        Kind::Struct(shape) => {
-            let tagged_fields = size_of::<BTreeMap<i32, bytes::Bytes>>();
-            kinds(shape, version).map(|kind| decoded_size(kind, version)).sum::<usize>()
-                + tagged_fields
-        }
-    }
-}
-
-/// A well-formed reply whose counts and values come from `noise`.
-#[cfg(test)]
-pub(super) fn sample(shape: Shape, call: Call, noise: &mut dyn Iterator<Item = u8>) -> Vec<u8> {
-    fn write(kind: Kind, call: Call, noise: &mut dyn Iterator<Item = u8>, out: &mut Vec<u8>) {
-        let small = noise.next().unwrap() % 3;
-        let mut length = |classic_width: usize| {
-            if call.is_flexible() {
-                out.push(small + 1);
-            } else {
-                out.extend(&u32::from(small).to_be_bytes()[4 - classic_width..]);
-            }
-            usize::from(small)
-        };
-        match kind {
-            Flag => out.push(small % 2),
-            Fixed(size) => out.extend(noise.take(size)),
-            Text | Bytes => {
-                let length = length(if matches!(kind, Text) { 2 } else { 4 });
-                out.extend(noise.take(length).map(|byte| byte % 128));
-            }
-            Array(&element) => (0..length(4)).for_each(|_| write(element, call, noise, out)),
-            Structs(shape) => {
-                (0..length(4)).for_each(|_| write(Kind::Struct(shape), call, noise, out))
-            }
-            Kind::Struct(shape) => {
-                kinds(shape, call.version).for_each(|kind| write(kind, call, noise, out));
-                if call.is_flexible() {
-                    out.extend(if small == 0 { [1, 9, 1, 42].as_slice() } else { &[0] });
-                }
-            }
-        }
-    }
-    let mut out = Vec::new();
-    write(Kind::Struct(shape), call, noise, &mut out);
-    out
-}
+pub(super) const STREAMS_GROUP_DESCRIBE: Shape = {
+    const PAIRS: Field = list(&[STRING, STRING]);
+    const INTERNAL_TOPICS: Field = list(&[STRING, I32, I16, PAIRS]);
+    const SUBTOPOLOGY: Shape = &[STRING, STRINGS, STRINGS, INTERNAL_TOPICS, INTERNAL_TOPICS];
+    const TASK_OFFSETS: Field = list(&[STRING, I32, I64]);
+    const TASKS: Field = list(&[STRING, PARTITIONS]);
+    const ASSIGNMENT: Field = field(Struct(&[TASKS, TASKS, TASKS]));
+    const MEMBER: Shape = &[
+        STRING,
+        I32,
+        STRING,
+        STRING,
+        STRING,
+        STRING,
+        I32,
+        STRING,
+        field(Optional(&[STRING, I16])),
+        PAIRS,
+        TASK_OFFSETS,
+        TASK_OFFSETS,
+        ASSIGNMENT,
+        ASSIGNMENT,
+        BOOL,
+    ];
+    const TOPOLOGY: Field = field(Optional(&[I32, list(SUBTOPOLOGY)]));
+    &[THROTTLE, list(&[ERROR, STRING, STRING, STRING, I32, I32, TOPOLOGY, list(MEMBER), I32])]
+};

@@ -1,10 +1,15 @@
-//! DescribeShareGroupOffsets. kafka-protocol lacks version 1, which carries the lag.
+//! DescribeShareGroupOffsets.
 
 use bytes::Bytes;
+use kafka_protocol::messages::describe_share_group_offsets_request::DescribeShareGroupOffsetsRequestGroup;
+use kafka_protocol::messages::describe_share_group_offsets_response::{
+    DescribeShareGroupOffsetsResponseGroup, DescribeShareGroupOffsetsResponsePartition,
+};
+use kafka_protocol::messages::{
+    DescribeShareGroupOffsetsRequest, DescribeShareGroupOffsetsResponse,
+};
 
-use super::Request;
-use super::reader::Reader;
-use super::writer::Writer;
+use super::request::{Guarded, Request, encode_generated, text};
 use crate::model::{Api, Cause};
 
 /// Asks for every topic of each group.
@@ -28,45 +33,42 @@ impl Request for ShareOffsetsRequest {
     const API: Api = Api::DescribeShareGroupOffsets;
     type Reply = Vec<ShareGroupOffsets>;
 
-    fn encode(&self, _version: i16, out: &mut Vec<u8>) -> Result<(), String> {
-        let mut out = Writer::new(out, true);
-        out.count(self.groups.len())?;
-        for group in &self.groups {
-            out.string(group.as_str())?;
-            out.count(None)?;
-            out.end_structure();
-        }
-        out.end_structure();
-        Ok(())
+    fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
+        let groups = self.groups.iter().map(|name| {
+            let group = DescribeShareGroupOffsetsRequestGroup::default();
+            group.with_group_id(text(name).into()).with_topics(None)
+        });
+        let request = DescribeShareGroupOffsetsRequest::default().with_groups(groups.collect());
+        encode_generated(&request, version, out)
     }
 
     fn decode(body: Bytes, version: i16) -> Result<Self::Reply, Cause> {
-        let mut reader = Reader::new(&body, true);
-        let groups = reader.structure(|reader| {
-            let _throttle = reader.i32()?;
-            reader.structs(|reader| group(reader, version))
-        })?;
-        reader.finish().map(|()| groups)
+        let groups = DescribeShareGroupOffsetsResponse::checked(body, version)?.groups;
+        if groups.iter().flat_map(|group| &group.topics).any(|topic| topic.topic_name.is_empty()) {
+            return Err(Cause::malformed("a topic with no name"));
+        }
+        Ok(groups.iter().map(group).collect())
     }
 }
 
-fn group(reader: &mut Reader<'_>, version: i16) -> Result<ShareGroupOffsets, Cause> {
-    let group = reader.string()?.to_owned();
-    let topics = reader.structs(|reader| {
-        let (name, _id) = (reader.topic_name()?.to_owned(), reader.take(16)?);
-        reader.check_partition_count()?;
-        Ok((name, reader.structs(|reader| partition(reader, version))?))
-    })?;
-    Ok(ShareGroupOffsets {
-        group,
-        topics: Cause::check(reader.i16()?, Some(reader.string()?)).map(|()| topics),
-    })
+fn group(group: &DescribeShareGroupOffsetsResponseGroup) -> ShareGroupOffsets {
+    let topics = group.topics.iter().map(|topic| {
+        (topic.topic_name.to_string(), topic.partitions.iter().map(partition).collect())
+    });
+    let outcome = Cause::check(group.error_code, group.error_message.as_deref());
+    ShareGroupOffsets {
+        group: group.group_id.to_string(),
+        topics: outcome.map(|()| topics.collect()),
+    }
 }
 
-fn partition(reader: &mut Reader<'_>, version: i16) -> Result<SharePartition, Cause> {
-    let (number, start, _leader_epoch) = (reader.i32()?, reader.i64()?, reader.i32()?);
-    let lag = if version >= 1 { reader.i64()? } else { -1 };
-    let error = Cause::check(reader.i16()?, Some(reader.string()?)).err();
+/// Version 0 has no lag, which then reads as -1.
+fn partition(partition: &DescribeShareGroupOffsetsResponsePartition) -> SharePartition {
     let known = |value: i64| (value >= 0).then_some(value);
-    Ok(SharePartition { number, error, start: known(start), lag: known(lag) })
+    SharePartition {
+        number: partition.partition_index,
+        error: Cause::check(partition.error_code, partition.error_message.as_deref()).err(),
+        start: known(partition.start_offset),
+        lag: known(partition.lag),
+    }
 }

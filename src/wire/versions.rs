@@ -1,12 +1,14 @@
-//! ApiVersions. It is read by hand, since its error replies change layout and kafka-protocol lacks version 5.
+//! ApiVersions.
 
 use bytes::Bytes;
+use kafka_protocol::messages::{ApiVersionsRequest, ApiVersionsResponse};
 
-use super::Request;
 use super::reader::Reader;
-use super::writer::Writer;
-use crate::model::{Api, ApiRanges, BrokerId, Call, Cause, ErrorCode, VersionRange};
+use super::request::{Request, decode_generated, encode_generated, text};
+use crate::model::{Api, ApiRanges, BrokerId, Cause, ErrorCode, VersionRange};
 
+/// A real reply has under 2 KiB. This limit bounds the memory that its lists take.
+const LARGEST_REPLY: usize = 64 << 10;
 /// The first version at which a broker checks that it is the node we meant to reach.
 pub(crate) const IDENTITY_VERSION: i16 = 5;
 
@@ -28,38 +30,34 @@ impl Request for VersionsRequest<'_> {
     type Reply = VersionsReply;
 
     fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
-        if !(Call { api: Self::API, version }).is_flexible() {
-            return Ok(());
+        let mut request = ApiVersionsRequest::default()
+            .with_client_software_name(text(env!("CARGO_PKG_NAME")))
+            .with_client_software_version(text(env!("CARGO_PKG_VERSION")));
+        if let Some((cluster, node)) = self.identity {
+            request = request.with_cluster_id(Some(text(cluster))).with_node_id(node);
         }
-        let mut out = Writer::new(out, true);
-        out.string(env!("CARGO_PKG_NAME"))?;
-        out.string(env!("CARGO_PKG_VERSION"))?;
-        if version >= IDENTITY_VERSION {
-            out.string(self.identity.map(|(cluster, _)| cluster))?;
-            out.fixed(self.identity.map_or(-1, |(_, node)| node).to_be_bytes());
-        }
-        out.end_structure();
-        Ok(())
+        encode_generated(&request, version, out)
     }
 
     fn decode(body: Bytes, version: i16) -> Result<VersionsReply, Cause> {
         Ok(match ErrorCode(Reader::new(&body, false).i16()?) {
-            ErrorCode(0) => VersionsReply::Ranges(ranges(
-                &body,
-                Call { api: Self::API, version }.is_flexible(),
-            )?),
-            ErrorCode::UNSUPPORTED_VERSION => VersionsReply::TooNew(
-                ranges(&body, false).ok().and_then(|ranges| ranges.of(Self::API)),
-            ),
+            ErrorCode(0) => VersionsReply::Ranges(ranges(body, version)?),
+            // This error comes in the layout of version 0, which every client can read.
+            ErrorCode::UNSUPPORTED_VERSION => {
+                VersionsReply::TooNew(ranges(body, 0).ok().and_then(|ranges| ranges.of(Self::API)))
+            }
             code => VersionsReply::Error(code),
         })
     }
 }
 
-fn ranges(body: &[u8], flexible: bool) -> Result<ApiRanges, Cause> {
-    let mut reader = Reader::new(body, flexible);
-    let _error = reader.i16()?;
-    let ranges = reader
-        .structs(|api| Ok((api.i16()?, VersionRange { min: api.i16()?, max: api.i16()? })))?;
-    Ok(ApiRanges(ranges.into_iter().collect()))
+fn ranges(body: Bytes, version: i16) -> Result<ApiRanges, Cause> {
+    if body.len() > LARGEST_REPLY {
+        return Err(Cause::malformed(format!("its list of versions has {} bytes", body.len())));
+    }
+    let reply: ApiVersionsResponse = decode_generated(body, version)?;
+    let ranges = reply.api_keys.iter();
+    let ranges =
+        ranges.map(|it| (it.api_key, VersionRange { min: it.min_version, max: it.max_version }));
+    Ok(ApiRanges(ranges.collect()))
 }

@@ -57,6 +57,20 @@ macro_rules! with_hash {
     };
 }
 
+/// Stands for an empty password that has no terminator either, as it does in Java.
+const ZERO_LENGTH: &str = "\0";
+
+/// PKCS#12 has two forms of the empty password, and a file does not say which it uses.
+pub(super) fn with_either_form<T>(
+    password: &str,
+    open: impl Fn(&str) -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    match open(password) {
+        Err(Fault::StorePassword | Fault::KeyPassword) if password.is_empty() => open(ZERO_LENGTH),
+        outcome => outcome,
+    }
+}
+
 /// A password with the salt and count that go with it.
 #[derive(Clone, Copy)]
 pub(super) struct Salted<'a> {
@@ -94,7 +108,10 @@ impl Salted<'_> {
         let fill = |bytes: &[u8]| -> Vec<u8> {
             bytes.iter().copied().cycle().take(bytes.len().next_multiple_of(size)).collect()
         };
-        let password = utf16(&format!("{}\0", self.password));
+        let password = match self.password {
+            ZERO_LENGTH => utf16(""),
+            password => utf16(&format!("{password}\0")),
+        };
         let mut input =
             zeroize::Zeroizing::new([fill(self.salt), fill(password.expose())].concat());
         let mut key = Vec::new();

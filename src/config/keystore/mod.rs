@@ -106,7 +106,7 @@ impl<'a> Opener<'a> {
 
     pub fn unlock(&self, entry: &KeyEntry) -> Result<PrivateKey, Fault> {
         let password = self.passwords.key.or(self.passwords.store).unwrap_or_default();
-        entry.key.unlock(password, &self.work)
+        kdf::with_either_form(password, |password| entry.key.unlock(password, &self.work))
     }
 }
 

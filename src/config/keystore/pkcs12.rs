@@ -6,7 +6,7 @@
 use yasna::models::ObjectIdentifier;
 use yasna::{ASN1Result, BERReader, Tag};
 
-use super::kdf::{Hash, Salted, Work};
+use super::kdf::{Hash, Salted, Work, with_either_form};
 use super::key::Locked;
 use super::pbe::{Algorithm, Encrypted};
 use super::{Der, Fault, KeyEntry, Store};
@@ -36,16 +36,18 @@ pub(super) fn read(bytes: &[u8], password: Option<&str>, work: &Work) -> Result<
     })?;
     // As in Java, what is not encrypted can be read with no password.
     if let Some((password, mac)) = password.zip(mac) {
-        mac.check(&content, password, work)?;
+        with_either_form(password, |password| mac.check(&content, password, work))?;
     }
     let mut bags = Vec::new();
     for part in ber::parse(&content, |parts| parts.collect_sequence_of(Typed::read))? {
         bags.append(&mut match part.kind.components().as_slice() {
             DATA => Bag::parse_all(&part.octets()?)?,
-            ENCRYPTED_DATA => encrypted_data(&part.content)?
-                .decrypt(password.unwrap_or_default(), work)?
-                .and_then(|plain| Bag::parse_all(plain.expose()).ok())
-                .ok_or(Fault::StorePassword)?,
+            ENCRYPTED_DATA => with_either_form(password.unwrap_or_default(), |password| {
+                let plain = encrypted_data(&part.content)?.decrypt(password, work)?;
+                plain
+                    .and_then(|plain| Bag::parse_all(plain.expose()).ok())
+                    .ok_or(Fault::StorePassword)
+            })?,
             _ => return Err(Fault::Unsupported(format!("the content type {}", part.kind))),
         });
     }

@@ -26,7 +26,10 @@ pub(super) fn recognise(bytes: &[u8], text: &str) -> Option<(&'static str, &'sta
     Some(if text.contains('\0') {
         match Format::of(bytes) {
             Some(Format::Jks | Format::Pkcs12) => ("a key store", USE_STORE),
-            _ => ("binary, or in mixed encodings", "Give a text file, saved as UTF-8"),
+            _ => (
+                "binary, in mixed encodings, or in UTF-16 with no byte-order mark",
+                "Give a text file, saved as UTF-8",
+            ),
         }
     } else if first.starts_with("-----BEGIN") || first == "Bag Attributes" {
         ("a PEM key or certificate", USE_STORE)

@@ -6,7 +6,7 @@ use crate::config::Secret;
 
 /// The default is empty, for a caller that did not ask for the process's environment.
 #[derive(Clone, Debug, Default)]
-pub(in crate::config) struct Environment(Option<HashMap<String, Secret>>);
+pub(crate) struct Environment(Option<HashMap<String, Secret>>);
 
 impl Environment {
     pub fn of_process() -> Self {
@@ -32,6 +32,7 @@ impl Environment {
     }
 
     /// Whether credentials may come from the machine, and not only from the settings.
+    #[cfg(feature = "aws")]
     pub fn is_allowed(&self) -> bool {
         self.0.is_some()
     }

@@ -1,5 +1,6 @@
 //! How to log in.
 
+#[cfg(feature = "aws")]
 mod aws;
 mod environment;
 #[cfg(feature = "kerberos")]
@@ -13,7 +14,8 @@ mod tests;
 
 use std::time::Duration;
 
-pub(crate) use aws::{AwsKeys, AwsSettings, KeySource, NO_KEYS_FIX, Role};
+#[cfg(feature = "aws")]
+pub(crate) use aws::{AwsKeys, AwsSettings, KeySource, Role};
 pub(super) use environment::Environment;
 #[cfg(feature = "kerberos")]
 pub(crate) use kerberos::{
@@ -42,6 +44,7 @@ pub(crate) enum Login {
     Plain(Password),
     Scram(ScramSettings),
     OAuth(OAuthSettings),
+    #[cfg(feature = "aws")]
     Aws(Box<AwsSettings>),
     #[cfg(feature = "kerberos")]
     Kerberos(KerberosSettings),
@@ -61,11 +64,18 @@ impl SaslSettings {
             Mechanism::ScramSha512 => {
                 Login::Scram(ScramSettings::read(ScramHash::Sha512, &options)?)
             }
-            Mechanism::OAuthBearer if !AwsSettings::is_handler(&options) => {
+            Mechanism::OAuthBearer if !options.names_aws_handler() => {
                 Login::OAuth(OAuthSettings::read(&options)?)
             }
+            #[cfg(feature = "aws")]
             Mechanism::OAuthBearer | Mechanism::AwsMskIam => {
                 Login::Aws(Box::new(AwsSettings::read(&options)?))
+            }
+            #[cfg(not(feature = "aws"))]
+            Mechanism::OAuthBearer | Mechanism::AwsMskIam => {
+                let cause = "the login is by AWS IAM, and this build of lagprobe has none";
+                let fix = "Set sasl.mechanism to another, or build with the `aws` feature";
+                return Err(options.invalid(cause, fix));
             }
             #[cfg(feature = "kerberos")]
             Mechanism::Gssapi => Login::Kerberos(KerberosSettings::read(&options)?),
@@ -97,6 +107,7 @@ impl SaslSettings {
             // A delegation token has the rights of its owner, whom only the broker knows.
             Login::Scram(scram) => (!scram.is_delegation_token).then(|| scram.login.user.clone()),
             Login::OAuth(oauth) => oauth.subject(),
+            #[cfg(feature = "aws")]
             Login::Aws(_) => None,
             #[cfg(feature = "kerberos")]
             Login::Kerberos(kerberos) => kerberos.user(),
@@ -114,6 +125,10 @@ impl SaslSettings {
     }
 
     pub fn is_aws_iam(&self) -> bool {
-        matches!(self.login, Login::Aws(_))
+        match self.login {
+            #[cfg(feature = "aws")]
+            Login::Aws(_) => true,
+            _ => false,
+        }
     }
 }

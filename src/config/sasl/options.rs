@@ -112,6 +112,14 @@ impl<'a> Options<'a> {
         names.filter_map(move |name| Some((name.strip_prefix(prefix)?, self.get(&[name])?)))
     }
 
+    /// Whether OAUTHBEARER's token is to come from Amazon's callback handler.
+    pub fn names_aws_handler(&self) -> bool {
+        ["login", "client"].iter().any(|kind| {
+            let handler = self.text(&[&format!("sasl.{kind}.callback.handler.class")]);
+            handler.is_some_and(|class| class.ends_with(".IAMOAuthBearerLoginCallbackHandler"))
+        })
+    }
+
     /// A fault of the login as a whole.
     pub fn invalid(&self, cause: impl Into<String>, fix: impl Into<String>) -> SettingsError {
         let entry = self.jaas.as_ref().map(|entry| entry.place.as_str());

@@ -100,6 +100,9 @@ impl SettingsBuilder {
     }
 
     /// Writes a line for each connection and request to standard error.
+    ///
+    /// These are `tracing` events at the debug level. A program whose subscriber takes them gets them there instead,
+    /// with or without this.
     pub fn trace(mut self, enabled: bool) -> Self {
         self.trace = enabled;
         self

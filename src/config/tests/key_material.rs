@@ -65,6 +65,8 @@ fn a_key_is_read_from_every_format() {
         store("keytool.p12", ""),
         store("openssl.p12", ""),
         store("openssl-empty-password.p12", "ssl.keystore.password="),
+        store("zero-length-password.p12", "ssl.keystore.password="),
+        store("long-salt.p12", ""),
         store("non-ascii.jks", "ssl.keystore.password=stöße-€-secret"),
         store("key-password.jks", KEY_SECRET),
         store("key-password.jceks", KEY_SECRET),

@@ -1,150 +1,111 @@
-//! The syntax of the format: families, labels and values.
+//! Families, labels and values, handed to prometheus-client one series at a time. It writes each as it comes.
 
-use std::io::{self, Write};
+use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use prometheus_client::encoding::{
+    DescriptorEncoder, EncodeLabelSet, LabelSetEncoder, MetricEncoder, NoLabelSet,
+};
+use prometheus_client::metrics::MetricType;
 
-/// A scrape can hold millions of lines, so they are gathered here and not written one by one.
-const BATCH: usize = 1 << 16;
+pub(super) struct Exposition<'a>(pub DescriptorEncoder<'a>);
 
-pub(super) struct Exposition<'a> {
-    out: &'a mut dyn Write,
-    lines: Vec<u8>,
-}
-
-impl<'a> Exposition<'a> {
-    pub fn new(out: &'a mut dyn Write) -> Self {
-        Self { out, lines: Vec::new() }
+impl Exposition<'_> {
+    pub fn gauge(&mut self, name: &'static str, help: &str) -> Result<Family<'_>, fmt::Error> {
+        self.0.encode_descriptor(name, help, None, MetricType::Gauge).map(Family)
     }
 
-    pub fn gauge(&mut self, name: &'static str, help: &str) -> Family<'_, 'a> {
-        self.family(name, "gauge", help)
-    }
-
-    pub fn counter(&mut self, name: &'static str, help: &str) -> Family<'_, 'a> {
-        self.family(name, "counter", help)
+    /// `_total` is added to the name.
+    pub fn counter(&mut self, name: &'static str, help: &str) -> Result<Counter<'_>, fmt::Error> {
+        self.0.encode_descriptor(name, help, None, MetricType::Counter).map(Counter)
     }
 
     /// For a gauge whose name ends in `_sum`, which the format keeps for histograms and summaries.
-    pub fn untyped(&mut self, name: &'static str, help: &str) -> Family<'_, 'a> {
-        self.family(name, "untyped", help)
-    }
-
-    fn family(&mut self, name: &'static str, kind: &str, help: &str) -> Family<'_, 'a> {
-        self.lines.extend(format!("# HELP {name} {help}\n# TYPE {name} {kind}\n").bytes());
-        Family { exposition: self, name }
-    }
-
-    pub fn finish(self) -> io::Result<()> {
-        self.out.write_all(&self.lines)
+    pub fn untyped(&mut self, name: &'static str, help: &str) -> Result<Family<'_>, fmt::Error> {
+        self.0.encode_descriptor(name, help, None, MetricType::Unknown).map(Family)
     }
 }
 
 /// The series of one metric, which must stand together.
-pub(super) struct Family<'e, 'a> {
-    exposition: &'e mut Exposition<'a>,
-    name: &'static str,
-}
+pub(super) struct Family<'a>(MetricEncoder<'a>);
 
-impl Family<'_, '_> {
-    pub fn only(mut self, value: Option<impl Value>) -> io::Result<()> {
-        value.map_or(Ok(()), |value| self.line(&[], value))
+impl Family<'_> {
+    pub fn only(self, value: Option<impl Value>) -> fmt::Result {
+        value.map_or(Ok(()), |value| value.put(self.0))
     }
 
-    pub fn series(&mut self, labels: &Labels, value: impl Value) -> io::Result<()> {
-        self.line(&[b"{", &labels.0, b"}"], value)
+    pub fn series(&mut self, labels: &Labels, value: impl Value) -> fmt::Result {
+        value.put(self.0.encode_family(&labels)?)
     }
 
     /// Adds a `partition` label, so that one set of labels serves a whole topic.
-    pub fn partition(&mut self, labels: &Labels, number: i32, value: impl Value) -> io::Result<()> {
-        let mut digits = itoa::Buffer::new();
-        let number = digits.format(number).as_bytes();
-        self.line(&[b"{", &labels.0, b",partition=\"", number, b"\"}"], value)
-    }
-
-    #[inline]
-    fn line(&mut self, labels: &[&[u8]], value: impl Value) -> io::Result<()> {
-        let Exposition { out, lines } = &mut *self.exposition;
-        lines.extend_from_slice(self.name.as_bytes());
-        labels.iter().for_each(|part| lines.extend_from_slice(part));
-        lines.push(b' ');
-        value.put(lines);
-        lines.push(b'\n');
-        if lines.len() >= BATCH {
-            out.write_all(lines)?;
-            lines.clear();
-        }
-        Ok(())
+    pub fn partition(&mut self, labels: &Labels, number: i32, value: impl Value) -> fmt::Result {
+        value.put(self.0.encode_family(&(labels, [("partition", number)]))?)
     }
 }
 
-/// Labels as they stand between the braces.
+pub(super) struct Counter<'a>(MetricEncoder<'a>);
+
+impl Counter<'_> {
+    pub fn series(&mut self, labels: &Labels, count: u64) -> fmt::Result {
+        self.0.encode_family(&labels)?.encode_counter::<NoLabelSet, _, u64>(&count, None)
+    }
+}
+
 #[derive(Clone, Default)]
-pub(super) struct Labels(Vec<u8>);
+pub(super) struct Labels(Vec<(&'static str, String)>);
 
 impl Labels {
-    pub fn of(name: &str, value: &str) -> Self {
+    pub fn of(name: &'static str, value: &str) -> Self {
         Self::default().and(name, value)
     }
 
-    /// These three escapes are all that the format has, and all that it needs.
-    pub fn and(mut self, name: &str, value: &str) -> Self {
-        self.0.reserve(name.len() + value.len() + r#",="""#.len());
-        if !self.0.is_empty() {
-            self.0.push(b',');
-        }
-        self.0.extend_from_slice(name.as_bytes());
-        self.0.extend_from_slice(b"=\"");
-        for byte in value.bytes() {
-            match byte {
-                b'\\' | b'"' => self.0.extend([b'\\', byte]),
-                b'\n' => self.0.extend(b"\\n"),
-                _ => self.0.push(byte),
-            }
-        }
-        self.0.push(b'"');
+    pub fn and(mut self, name: &'static str, value: &str) -> Self {
+        self.0.push((name, value.into()));
         self
     }
 }
 
-pub(super) trait Value: Copy {
-    fn put(self, line: &mut Vec<u8>);
+impl EncodeLabelSet for &Labels {
+    fn encode(&self, encoder: &mut LabelSetEncoder<'_>) -> fmt::Result {
+        self.0.encode(encoder)
+    }
 }
 
-macro_rules! integers {
-    ($($integer:ty),*) => {$(
-        impl Value for $integer {
-            fn put(self, line: &mut Vec<u8>) {
-                line.extend_from_slice(itoa::Buffer::new().format(self).as_bytes());
+pub(super) trait Value: Copy {
+    fn put(self, series: MetricEncoder<'_>) -> fmt::Result;
+}
+
+macro_rules! values {
+    ($($type:ty => $convert:expr),*) => {$(
+        impl Value for $type {
+            fn put(self, mut series: MetricEncoder<'_>) -> fmt::Result {
+                series.encode_gauge(&$convert(self))
             }
         }
     )*};
 }
 
-integers!(u8, u16, i32, i64, u64, u128, usize);
-
-impl Value for bool {
-    fn put(self, line: &mut Vec<u8>) {
-        u8::from(self).put(line);
-    }
+values! {
+    bool => u64::from,
+    u8 => u64::from,
+    u16 => u64::from,
+    i32 => i64::from,
+    i64 => i64::from,
+    u64 => u64::from,
+    usize => usize::from,
+    f64 => crate::model::rounded_rate,
+    // Whole seconds, since no age or estimate is finer than that.
+    Duration => |time: Duration| time.as_secs(),
+    Timestamp => |time: Timestamp| time.as_millisecond() as f64 / 1000.0
 }
 
-impl Value for f64 {
-    fn put(self, line: &mut Vec<u8>) {
-        line.extend(((self * 10_000.0).round() / 10_000.0).to_string().bytes());
-    }
-}
-
-/// Whole seconds, since no age or estimate is finer than that.
-impl Value for Duration {
-    fn put(self, line: &mut Vec<u8>) {
-        self.as_secs().put(line);
-    }
-}
-
-impl Value for Timestamp {
-    fn put(self, line: &mut Vec<u8>) {
-        (self.as_millisecond() as f64 / 1000.0).put(line);
+impl Value for u128 {
+    fn put(self, series: MetricEncoder<'_>) -> fmt::Result {
+        match u64::try_from(self) {
+            Ok(exact) => exact.put(series),
+            Err(_) => (self as f64).put(series),
+        }
     }
 }

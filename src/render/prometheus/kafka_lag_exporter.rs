@@ -1,6 +1,6 @@
 //! The names and labels of kafka-lag-exporter. Where it writes NaN, there is no series.
 
-use std::io;
+use std::fmt;
 
 use super::exposition::{Exposition, Family, Labels, Value};
 use super::reading::Reading;
@@ -15,63 +15,66 @@ pub(super) fn write(
     reading: Reading<'_>,
     vitals: &Vitals,
     selection: &Selection,
-) -> io::Result<()> {
+) -> fmt::Result {
     let report = reading.report;
     let name = selection.cluster_name.as_deref().or_else(|| report.cluster_id());
     let cluster = Labels::of("cluster_name", name.unwrap_or(UNKNOWN));
     let labels = |group: &str| cluster.clone().and("group", group);
 
     if let Some(round) = vitals.last_round {
-        out.gauge("kafka_consumergroup_poll_time_ms", "How long the last round took.")
+        out.gauge("kafka_consumergroup_poll_time_ms", "How long the last round took.")?
             .series(&cluster, round.took.as_millis())?;
     }
 
     let family =
-        out.gauge("kafka_consumergroup_group_sum_lag", "The lag on the partitions with a commit.");
+        out.gauge("kafka_consumergroup_group_sum_lag", "The lag on the partitions with a commit.")?;
     reading.per_group(family, labels, |_, figures| figures.committed.lag)?;
 
-    let family = out.gauge("kafka_consumergroup_group_topic_sum_lag", "The same, on one topic.");
+    let family = out.gauge("kafka_consumergroup_group_topic_sum_lag", "The same, on one topic.")?;
     reading.per_group_topic(family, labels, |topic| topic.committed_lag)?;
 
-    let family = out.gauge("kafka_consumergroup_group_max_lag", "The largest lag of a partition.");
+    let family =
+        out.gauge("kafka_consumergroup_group_max_lag", "The largest lag of a partition.")?;
     reading.per_group(family, labels, |_, figures| figures.committed.largest_lag)?;
 
     if report.shows_ages() {
         let family = out.gauge(
             "kafka_consumergroup_group_max_lag_seconds",
             "The age of the oldest unread record.",
-        );
+        )?;
         reading.per_group(family, labels, |_, figures| figures.committed.age)?;
     }
     if !selection.partitions {
         return Ok(());
     }
 
-    let family = out.gauge("kafka_consumergroup_group_offset", "The group's commit.");
+    let family = out.gauge("kafka_consumergroup_group_offset", "The group's commit.")?;
     per_assigned_row(reading, family, labels, |row| row.committed)?;
 
-    let family = out.gauge("kafka_consumergroup_group_lag", "The offsets left to read.");
+    let family = out.gauge("kafka_consumergroup_group_lag", "The offsets left to read.")?;
     per_assigned_row(reading, family, labels, |row| row.lag)?;
 
     if report.shows_ages() {
-        let family = out
-            .gauge("kafka_consumergroup_group_lag_seconds", "The age of the first unread record.");
+        let family = out.gauge(
+            "kafka_consumergroup_group_lag_seconds",
+            "The age of the first unread record.",
+        )?;
         per_assigned_row(reading, family, labels, |row| report.age_of(row).figure().exact())?;
     }
 
-    let family = out.gauge("kafka_partition_earliest_offset", "The oldest retained offset.");
+    let family = out.gauge("kafka_partition_earliest_offset", "The oldest retained offset.")?;
     reading.per_log(family, &cluster, |partition| Some(partition.offsets.ok()?.start))?;
 
-    let family = out.gauge("kafka_partition_latest_offset", "The high watermark.");
+    let family = out.gauge("kafka_partition_latest_offset", "The high watermark.")?;
     reading.per_log(family, &cluster, |partition| Some(partition.offsets.ok()?.end))
 }
 
 fn per_assigned_row<'a, V: Value>(
     reading: Reading<'a>,
-    mut family: Family<'_, '_>,
+    mut family: Family<'_>,
     labels: impl Fn(&str) -> Labels,
     value: impl Fn(&PartitionReport<'a>) -> Option<V>,
-) -> io::Result<()> {
+) -> fmt::Result {
     reading.each_row(reading.report.groups(), labels, |labels, row| {
         let Some(value) = value(row) else { return Ok(()) };
         let member = row.member.unwrap_or(NO_MEMBER);

@@ -10,12 +10,17 @@ mod partitions;
 mod reading;
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::time::Duration;
 
 use exposition::Exposition;
 pub(crate) use figures::Figures;
 use jiff::Timestamp;
+use prometheus_client::collector::Collector;
+use prometheus_client::encoding::{DescriptorEncoder, prometheus_text};
+use prometheus_client::registry::Registry;
 use reading::Reading;
 
 use crate::analysis::Report;
@@ -68,29 +73,53 @@ pub(crate) struct Posts {
     pub dropped: u64,
 }
 
-/// `data` is `None` before the first round, and when the last is too old to trust.
-pub(crate) fn write(
-    out: &mut dyn Write,
-    vitals: &Vitals,
-    data: Option<(&Report, &Figures)>,
-    out_of_sight: &[String],
-    selection: &Selection,
-) -> io::Result<()> {
-    let mut out = Exposition::new(out);
-    let reading = data.map(|(report, figures)| Reading { report, figures });
-    overview::write(&mut out, vitals, reading.map(|reading| reading.report))?;
-    groups::write_presence(&mut out, reading, &selection.named_groups, out_of_sight)?;
-    if let Some(reading) = reading.filter(|reading| reading.report.brokers().is_some()) {
-        groups::write(&mut out, reading)?;
-        if selection.partitions {
-            partitions::write(&mut out, reading)?;
-        }
-        if selection.kafka_exporter {
-            kafka_exporter::write(&mut out, reading, selection)?;
-        }
-        if selection.kafka_lag_exporter {
-            kafka_lag_exporter::write(&mut out, reading, vitals, selection)?;
-        }
+/// A finished round.
+pub(crate) trait Data: Send + Sync + 'static {
+    fn report_and_figures(&self) -> (&Report, &Figures);
+}
+
+pub(crate) struct Scrape<D> {
+    pub vitals: Vitals,
+    /// `None` before the first round, and when the last is too old to trust.
+    pub data: Option<Arc<D>>,
+    pub out_of_sight: Vec<String>,
+    pub selection: Arc<Selection>,
+}
+
+impl<D: Data> Scrape<D> {
+    pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
+        let mut registry = Registry::default();
+        registry.register_collector(Box::new(self));
+        write!(out, "{}", fmt::from_fn(|out| prometheus_text::encode(out, &registry)))
     }
-    out.finish()
+}
+
+impl<D> fmt::Debug for Scrape<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scrape").finish_non_exhaustive()
+    }
+}
+
+impl<D: Data> Collector for Scrape<D> {
+    fn encode(&self, encoder: DescriptorEncoder<'_>) -> fmt::Result {
+        let Self { vitals, data, out_of_sight, selection } = self;
+        let mut out = Exposition(encoder);
+        let data = data.as_deref().map(D::report_and_figures);
+        let reading = data.map(|(report, figures)| Reading { report, figures });
+        overview::write(&mut out, vitals, reading.map(|reading| reading.report))?;
+        groups::write_presence(&mut out, reading, &selection.named_groups, out_of_sight)?;
+        if let Some(reading) = reading.filter(|reading| reading.report.brokers().is_some()) {
+            groups::write(&mut out, reading)?;
+            if selection.partitions {
+                partitions::write(&mut out, reading)?;
+            }
+            if selection.kafka_exporter {
+                kafka_exporter::write(&mut out, reading, selection)?;
+            }
+            if selection.kafka_lag_exporter {
+                kafka_lag_exporter::write(&mut out, reading, vitals, selection)?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -1,6 +1,6 @@
 //! The series about the exporter and the cluster as a whole.
 
-use std::io;
+use std::fmt;
 
 use super::exposition::{Exposition, Labels};
 use super::figures::count_kinds;
@@ -11,57 +11,57 @@ pub(super) fn write(
     out: &mut Exposition<'_>,
     vitals: &Vitals,
     report: Option<&Report>,
-) -> io::Result<()> {
+) -> fmt::Result {
     write_vitals(out, vitals)?;
 
     let present = report.map_or(Coverage::None, Report::coverage);
     let mut family =
-        out.gauge("lagprobe_coverage", "How much could be read; 1 marks the present one.");
+        out.gauge("lagprobe_coverage", "How much could be read; 1 marks the present one.")?;
     for coverage in [Coverage::Complete, Coverage::Unverified, Coverage::Partial, Coverage::None] {
         family.series(&Labels::of("coverage", coverage.as_str()), coverage == present)?;
     }
 
-    let mut family = out.gauge("lagprobe_findings", "Findings by code; see lagprobe explain.");
+    let mut family = out.gauge("lagprobe_findings", "Findings by code; see lagprobe explain.")?;
     for ((code, severity), count) in count_kinds(report.into_iter().flat_map(Report::findings)) {
         family.series(&Labels::of("code", code).and("severity", severity), count)?;
     }
 
     let brokers = report.and_then(Report::brokers);
-    out.gauge("lagprobe_brokers", "Live brokers.").only(brokers.map(|all| all.len()))
+    out.gauge("lagprobe_brokers", "Live brokers.")?.only(brokers.map(|all| all.len()))
 }
 
-fn write_vitals(out: &mut Exposition<'_>, vitals: &Vitals) -> io::Result<()> {
+fn write_vitals(out: &mut Exposition<'_>, vitals: &Vitals) -> fmt::Result {
     let round = vitals.last_round;
-    out.gauge("lagprobe_build_info", "The version of lagprobe.")
+    out.gauge("lagprobe_build_info", "The version of lagprobe.")?
         .series(&Labels::of("version", env!("CARGO_PKG_VERSION")), true)?;
-    out.gauge("lagprobe_ready", "Whether the data is fresh and some lag could be read.")
+    out.gauge("lagprobe_ready", "Whether the data is fresh and some lag could be read.")?
         .only(Some(vitals.is_ready))?;
-    out.counter("lagprobe_rounds_total", "Rounds of collection.")
-        .only(Some(round.map_or(0, |round| round.number)))?;
-    out.gauge("lagprobe_last_round_timestamp_seconds", "When the last round ended.")
+    out.counter("lagprobe_rounds", "Rounds of collection.")?
+        .series(&Labels::default(), round.map_or(0, |round| round.number))?;
+    out.gauge("lagprobe_last_round_timestamp_seconds", "When the last round ended.")?
         .only(round.map(|round| round.finished_at))?;
-    out.gauge("lagprobe_last_round_duration_seconds", "How long the last round took.")
+    out.gauge("lagprobe_last_round_duration_seconds", "How long the last round took.")?
         .only(round.map(|round| round.took.as_secs_f64()))?;
-    out.gauge("lagprobe_last_round_success", "0 if the last round could read no lag, else 1.")
+    out.gauge("lagprobe_last_round_success", "0 if the last round could read no lag, else 1.")?
         .only(round.map(|round| round.succeeded))?;
-    out.gauge("lagprobe_last_success_timestamp_seconds", "When the last successful round ended.")
+    out.gauge("lagprobe_last_success_timestamp_seconds", "When the last successful round ended.")?
         .only(vitals.last_success)?;
     out.gauge(
         "lagprobe_state_saved",
         "0 if the state file cannot be used, so that a restart would forget.",
-    )
+    )?
     .only(vitals.upkeep.is_state_saved)?;
     out.gauge(
         "lagprobe_rules_current",
         "0 if the rules file could not be read again, so that earlier rules hold.",
-    )
+    )?
     .only(vitals.upkeep.are_rules_current)?;
 
     let Some(Posts { delivered, failed, dropped }) = vitals.posts else { return Ok(()) };
     let mut family = out.counter(
-        "lagprobe_webhook_posts_total",
+        "lagprobe_webhook_posts",
         "Webhook posts delivered and dropped, and attempts that failed.",
-    );
+    )?;
     [("delivered", delivered), ("failed", failed), ("dropped", dropped)]
         .into_iter()
         .try_for_each(|(outcome, count)| family.series(&Labels::of("outcome", outcome), count))

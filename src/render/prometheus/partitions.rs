@@ -1,36 +1,36 @@
 //! The series of each partition.
 
-use std::io;
+use std::fmt;
 
 use super::exposition::{Exposition, Labels};
 use super::groups::labels;
 use super::reading::Reading;
 
-pub(super) fn write(out: &mut Exposition<'_>, reading: Reading<'_>) -> io::Result<()> {
+pub(super) fn write(out: &mut Exposition<'_>, reading: Reading<'_>) -> fmt::Result {
     let report = reading.report;
-    let family = out.gauge("lagprobe_partition_lag", "The offsets left to read.");
+    let family = out.gauge("lagprobe_partition_lag", "The offsets left to read.")?;
     reading.per_row(family, labels, |row| row.bounds.exact())?;
 
     if report.shows_ages() {
         let family =
-            out.gauge("lagprobe_partition_age_seconds", "The age of the first unread record.");
+            out.gauge("lagprobe_partition_age_seconds", "The age of the first unread record.")?;
         reading.per_row(family, labels, |row| report.age_of(row).figure().exact())?;
     }
 
-    let family = out.gauge("lagprobe_partition_committed_offset", "The group's commit.");
+    let family = out.gauge("lagprobe_partition_committed_offset", "The group's commit.")?;
     reading.per_row(family, labels, |row| row.committed)?;
 
     let mut family = out.gauge(
         "lagprobe_partition_lost_offsets",
         "Offsets that were deleted before the group committed them.",
-    );
+    )?;
     let losers = reading.groups().filter(|(_, figures)| figures.known_lost > Some(0));
     reading.each_row(losers.map(|(group, _)| group), labels, |labels, row| {
         row.lost.map_or(Ok(()), |lost| family.partition(labels, row.partition, lost))
     })?;
 
-    let mut family =
-        out.gauge("lagprobe_partition_unknown", "1 where the lag is unknown; the status says why.");
+    let mut family = out
+        .gauge("lagprobe_partition_unknown", "1 where the lag is unknown; the status says why.")?;
     let uncertain = report.groups().filter(|group| group.unknown_partitions() != Some(0));
     reading.each_row(uncertain, labels, |labels, row| match row.bounds.exact() {
         Some(_) => Ok(()),
@@ -41,9 +41,9 @@ pub(super) fn write(out: &mut Exposition<'_>, reading: Reading<'_>) -> io::Resul
         ),
     })?;
 
-    let family = out.gauge("lagprobe_partition_log_start_offset", "The oldest retained offset.");
+    let family = out.gauge("lagprobe_partition_log_start_offset", "The oldest retained offset.")?;
     reading.per_log(family, &Labels::default(), |partition| Some(partition.offsets.ok()?.start))?;
 
-    let family = out.gauge("lagprobe_partition_log_end_offset", "The high watermark.");
+    let family = out.gauge("lagprobe_partition_log_end_offset", "The high watermark.")?;
     reading.per_log(family, &Labels::default(), |partition| Some(partition.offsets.ok()?.end))
 }

@@ -1,6 +1,6 @@
 //! The ways to walk a report and write a series for each group, topic or partition.
 
-use std::io;
+use std::fmt;
 
 use super::exposition::{Family, Labels, Value};
 use super::figures::{Figures, GroupFigures, TopicFigures};
@@ -20,10 +20,10 @@ impl<'a> Reading<'a> {
 
     pub fn per_group<V: Value>(
         self,
-        mut family: Family<'_, '_>,
+        mut family: Family<'_>,
         labels: impl Fn(&str) -> Labels,
         value: impl Fn(GroupReport<'a>, &GroupFigures) -> Option<V>,
-    ) -> io::Result<()> {
+    ) -> fmt::Result {
         self.groups()
             .filter_map(|(group, figures)| Some((group, value(group, figures)?)))
             .try_for_each(|(group, value)| family.series(&labels(group.name()), value))
@@ -31,10 +31,10 @@ impl<'a> Reading<'a> {
 
     pub fn per_group_topic<V: Value>(
         self,
-        mut family: Family<'_, '_>,
+        mut family: Family<'_>,
         labels: impl Fn(&str) -> Labels,
         value: impl Fn(&TopicFigures) -> Option<V>,
-    ) -> io::Result<()> {
+    ) -> fmt::Result {
         for (group, figures) in self.groups() {
             for (name, topic) in group.topic_names().zip(&figures.topics) {
                 let Some(value) = value(topic) else { continue };
@@ -46,10 +46,10 @@ impl<'a> Reading<'a> {
 
     pub fn per_row<V: Value>(
         self,
-        mut family: Family<'_, '_>,
+        mut family: Family<'_>,
         labels: impl Fn(&str) -> Labels,
         value: impl Fn(&PartitionReport<'a>) -> Option<V>,
-    ) -> io::Result<()> {
+    ) -> fmt::Result {
         self.each_row(self.report.groups(), labels, |labels, row| {
             value(row).map_or(Ok(()), |value| family.partition(labels, row.partition, value))
         })
@@ -60,8 +60,8 @@ impl<'a> Reading<'a> {
         self,
         groups: impl Iterator<Item = GroupReport<'a>>,
         labels: impl Fn(&str) -> Labels,
-        mut visit: impl FnMut(&Labels, &PartitionReport<'a>) -> io::Result<()>,
-    ) -> io::Result<()> {
+        mut visit: impl FnMut(&Labels, &PartitionReport<'a>) -> fmt::Result,
+    ) -> fmt::Result {
         for group in groups {
             let (mut topic, mut of_topic) = (None, Labels::default());
             for row in group.partitions() {
@@ -78,10 +78,10 @@ impl<'a> Reading<'a> {
     /// Once for each partition that some group reads.
     pub fn per_log<V: Value>(
         self,
-        mut family: Family<'_, '_>,
+        mut family: Family<'_>,
         labels: &Labels,
         value: impl Fn(LogReport<'a>) -> Option<V>,
-    ) -> io::Result<()> {
+    ) -> fmt::Result {
         for topic in self.report.topics() {
             let labels = labels.clone().and("topic", topic.name());
             for partition in topic.logs() {

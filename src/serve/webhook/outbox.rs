@@ -3,23 +3,27 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use backon::{ExponentialBuilder, Retryable};
 use bytes::Bytes;
+use reqwest::StatusCode;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
+use tracing::{info, warn};
 
 use crate::config::{TlsSettings, Trust, Url};
 use crate::model::{Cause, TlsFault, printable};
 use crate::render::prometheus::Posts;
-use crate::serve::Log;
 use crate::serve::changes::{Change, Told};
-use crate::serve::reply::JSON;
-use crate::transport::http::{Request, StatusCode};
+use crate::serve::routes::JSON;
+use crate::transport::http;
 
 /// Beyond this the oldest is dropped, since the newest says how things stand.
 const MOST_WAITING: usize = 256;
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
-const FIRST_PAUSE: Duration = Duration::from_secs(1);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_secs(1))
+    .with_max_delay(Duration::from_secs(60))
+    .without_max_times();
 /// So that one post which the receiver can never take does not hold up the rest for ever.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(3600);
 
@@ -103,11 +107,11 @@ impl Outbox {
     }
 
     /// Returns once the outbox is closed and empty.
-    pub async fn deliver(&self, url: &Url, log: Log) {
+    pub async fn deliver(&self, url: &Url) {
         // The failure that the log last told of.
         let mut logged = None;
         while let Some(Post { body, changes }) = self.next().await {
-            let is_delivered = self.keep_trying(url, &body, &mut logged, log).await;
+            let is_delivered = self.keep_trying(url, &body, &mut logged).await;
             if is_delivered {
                 self.delivered
                     .send_modify(|told| changes.iter().for_each(|change| told.note(change)));
@@ -130,42 +134,38 @@ impl Outbox {
         post
     }
 
-    async fn keep_trying(
-        &self,
-        url: &Url,
-        post: &Bytes,
-        logged: &mut Option<String>,
-        log: Log,
-    ) -> bool {
-        let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
-        while let Err(Refusal { why, may_pass }) = attempt(url, post.clone()).await {
+    async fn keep_trying(&self, url: &Url, post: &Bytes, logged: &mut Option<String>) -> bool {
+        let mut note_failure = |line: String| {
             self.queue.send_modify(|queue| queue.counts.failed += 1);
-            let gives_up = !may_pass || started.elapsed() > GIVE_UP_AFTER;
-            let line = match gives_up {
-                true => format!(
-                    "a webhook post was dropped: {why}. What still holds will be posted again"
-                ),
-                false => format!("a webhook post failed, and will be tried again: {why}"),
-            };
             if logged.as_ref() != Some(&line) {
-                log(logged.insert(line));
+                let line = logged.insert(line);
+                warn!("{line}");
             }
-            if gives_up {
-                return false;
-            }
-            sleep(pause).await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
+        };
+        let started = Instant::now();
+        let outcome = (|| attempt(url, post.clone()))
+            .retry(PAUSES)
+            .sleep(sleep)
+            .when(|refusal| refusal.may_pass && started.elapsed() <= GIVE_UP_AFTER)
+            .notify(|it, _| {
+                note_failure(format!("a webhook post failed, and will be tried again: {}", it.why))
+            })
+            .await;
+        match &outcome {
+            Err(Refusal { why, .. }) => note_failure(format!(
+                "a webhook post was dropped: {why}. What still holds will be posted again"
+            )),
+            Ok(()) if logged.take().is_some() => info!("a webhook post has been delivered"),
+            Ok(()) => {}
         }
-        if logged.take().is_some() {
-            log("a webhook post has been delivered");
-        }
-        true
+        outcome.is_ok()
     }
 }
 
 async fn attempt(url: &Url, post: Bytes) -> Result<(), Refusal> {
-    let tls = TlsSettings::trusting(Trust::System);
-    let sent = Request::post(url, JSON, post).send(&tls, Instant::now() + ATTEMPT_TIMEOUT).await;
+    let (request, tls) =
+        (http::post(url, &[("content-type", JSON)], post), TlsSettings::trusting(Trust::System));
+    let sent = http::send(request, &tls, Instant::now() + ATTEMPT_TIMEOUT).await;
     let status = sent.map_err(|cause| unreachable(&cause))?.status;
     if status.is_success() {
         return Ok(());

@@ -1,36 +1,37 @@
 //! Starting a login by the configured mechanism, with the keys, tokens and tickets that logins share.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::time::Instant;
 
+#[cfg(feature = "aws")]
 use super::aws::MskIam;
 #[cfg(feature = "kerberos")]
 use super::kerberos::Kerberos;
 use super::oauth::OAuth;
-use super::plain::Plain;
 use super::scram::Scram;
-use super::{Exchange, Step};
+use super::{Exchange, Step, plain};
 use crate::config::{Login, Password, SaslSettings};
 use crate::model::LoginFault;
 
 /// Starts logins. It outlives connections, so it can keep what they share.
 pub(crate) struct Authenticator {
     settings: SaslSettings,
-    shared: RefCell<Rc<Shared>>,
+    shared: Mutex<Arc<Shared>>,
 }
 
 struct Shared {
     credentials: Credentials,
     /// A login with them did not finish. A token or ticket may have been revoked, so the next starts afresh.
-    is_doubted: Cell<bool>,
+    is_doubted: AtomicBool,
 }
 
 enum Credentials {
     Plain(Password),
-    Scram(Rc<Scram>),
+    Scram(Scram),
     OAuth(Box<OAuth>),
+    #[cfg(feature = "aws")]
     Aws(Box<MskIam>),
     #[cfg(feature = "kerberos")]
     Kerberos(Box<Kerberos>),
@@ -38,7 +39,7 @@ enum Credentials {
 
 impl Authenticator {
     pub fn new(settings: &SaslSettings) -> Self {
-        Self { settings: settings.clone(), shared: RefCell::new(Shared::new(&settings.login)) }
+        Self { settings: settings.clone(), shared: Mutex::new(Shared::new(&settings.login)) }
     }
 
     pub fn mechanism(&self) -> &'static str {
@@ -46,48 +47,50 @@ impl Authenticator {
     }
 
     /// `host` is the broker's name as advertised.
+    #[cfg_attr(not(any(feature = "aws", feature = "kerberos")), expect(unused_variables))]
     pub async fn begin(&self, host: &str) -> Result<Box<dyn Exchange>, LoginFault> {
-        if self.shared.borrow().is_doubted.get() {
-            self.shared.replace(Shared::new(&self.settings.login));
-        }
-        let shared = self.shared.borrow().clone();
+        let shared = self.shared();
         let deadline = Instant::now() + self.settings.patience;
         let exchange: Box<dyn Exchange> = match &shared.credentials {
-            Credentials::Plain(login) => Box::new(Plain(login.clone())),
+            Credentials::Plain(login) => Box::new(plain::begin(login)?),
             Credentials::Scram(scram) => Box::new(scram.begin()?),
-            Credentials::OAuth(oauth) => {
-                Box::new(oauth.begin(deadline).await.map_err(LoginFault::TokenUnavailable)?)
-            }
-            Credentials::Aws(iam) => {
-                iam.begin(host, deadline).await.map_err(LoginFault::TokenUnavailable)?
-            }
+            Credentials::OAuth(oauth) => Box::new(oauth.begin(deadline).await?),
+            #[cfg(feature = "aws")]
+            Credentials::Aws(iam) => iam.begin(host, deadline).await?,
             #[cfg(feature = "kerberos")]
-            Credentials::Kerberos(kerberos) => {
-                Box::new(kerberos.begin(host, deadline).await.map_err(LoginFault::Kerberos)?)
-            }
+            Credentials::Kerberos(kerberos) => Box::new(kerberos.begin(host, deadline).await?),
         };
         Ok(Box::new(Watched { exchange, unproven: Some(shared) }))
+    }
+
+    fn shared(&self) -> Arc<Shared> {
+        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        if shared.is_doubted.load(Ordering::Relaxed) {
+            *shared = Shared::new(&self.settings.login);
+        }
+        shared.clone()
     }
 }
 
 impl Shared {
-    fn new(login: &Login) -> Rc<Self> {
+    fn new(login: &Login) -> Arc<Self> {
         let credentials = match login {
             Login::Plain(login) => Credentials::Plain(login.clone()),
             Login::Scram(scram) => Credentials::Scram(Scram::new(scram)),
             Login::OAuth(oauth) => Credentials::OAuth(Box::new(OAuth::new(oauth))),
+            #[cfg(feature = "aws")]
             Login::Aws(aws) => Credentials::Aws(Box::new(MskIam::new(aws))),
             #[cfg(feature = "kerberos")]
             Login::Kerberos(settings) => Credentials::Kerberos(Box::new(Kerberos::new(settings))),
         };
-        Rc::new(Self { credentials, is_doubted: Cell::new(false) })
+        Arc::new(Self { credentials, is_doubted: AtomicBool::new(false) })
     }
 }
 
 /// A rejection reaches only the caller; all that shows here is an exchange dropped before its end.
 struct Watched {
     exchange: Box<dyn Exchange>,
-    unproven: Option<Rc<Shared>>,
+    unproven: Option<Arc<Shared>>,
 }
 
 impl Exchange for Watched {
@@ -103,7 +106,7 @@ impl Exchange for Watched {
 impl Drop for Watched {
     fn drop(&mut self) {
         if let Some(shared) = &self.unproven {
-            shared.is_doubted.set(true);
+            shared.is_doubted.store(true, Ordering::Relaxed);
         }
     }
 }
@@ -125,8 +128,8 @@ mod tests {
         let settings =
             properties.iter().fold(builder, |builder, &(key, value)| builder.property(key, value));
         let authenticator = Authenticator::new(&settings.build().unwrap().sasl.unwrap());
-        let first = authenticator.shared.borrow().clone();
-        let is_kept = || Rc::ptr_eq(&first, &authenticator.shared.borrow());
+        let first = authenticator.shared();
+        let is_kept = || Arc::ptr_eq(&first, &authenticator.shared());
 
         let mut accepted = authenticator.begin("broker").await.unwrap();
         assert_eq!(sent(&mut *accepted, None), "\0a\0b");

@@ -1,15 +1,18 @@
 //! The client's side of each SASL mechanism, as messages. The caller carries them to the broker.
 
 mod authenticator;
+#[cfg(feature = "aws")]
 mod aws;
 mod crypto;
-
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 #[cfg(feature = "kerberos")]
 mod kerberos;
 mod oauth;
 mod plain;
 mod renewing;
 mod scram;
+mod session;
 mod web_service;
 
 pub(crate) use authenticator::Authenticator;
@@ -20,7 +23,7 @@ use crate::config::Secret;
 use crate::model::LoginFault;
 
 /// One login in progress.
-pub(crate) trait Exchange {
+pub(crate) trait Exchange: Send {
     /// The first call has no `challenge`; each later one has the broker's reply to the last message.
     fn step(&mut self, challenge: Option<&[u8]>) -> Result<Step, LoginFault>;
 }
@@ -28,12 +31,6 @@ pub(crate) trait Exchange {
 pub(crate) enum Step {
     Send(Secret<Vec<u8>>),
     Done,
-}
-
-impl Step {
-    fn send(message: impl Into<Vec<u8>>) -> Self {
-        Self::Send(Secret::new(message.into()))
-    }
 }
 
 fn bad_challenge(detail: impl Into<String>) -> LoginFault {

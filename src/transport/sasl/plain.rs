@@ -1,17 +1,31 @@
 //! PLAIN (RFC 4616).
 
-use super::{Exchange, Step};
+use rsasl::callback::{Context, Request, SessionCallback, SessionData};
+use rsasl::mechanisms::plain::PLAIN;
+use rsasl::prelude::SessionError;
+use rsasl::property::{self, AuthId};
+
+use super::session::Session;
 use crate::config::Password;
 use crate::model::LoginFault;
 
-pub(super) struct Plain(pub Password);
+pub(super) fn begin(login: &Password) -> Result<Session, LoginFault> {
+    Session::start(&PLAIN, Credentials(login.clone()))
+}
 
-impl Exchange for Plain {
-    fn step(&mut self, challenge: Option<&[u8]>) -> Result<Step, LoginFault> {
+struct Credentials(Password);
+
+impl SessionCallback for Credentials {
+    fn callback(
+        &self,
+        _: &SessionData,
+        _: &Context<'_>,
+        request: &mut Request<'_>,
+    ) -> Result<(), SessionError> {
         let Password { user, password, .. } = &self.0;
-        Ok(match challenge {
-            None => Step::send(["", user, password.expose()].join("\0")),
-            Some(_) => Step::Done,
-        })
+        request
+            .satisfy::<AuthId>(user)?
+            .satisfy::<property::Password>(password.expose().as_bytes())?;
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! A credential that is fetched once for all connections, and again before it expires.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use jiff::Timestamp;
 use tokio::sync::Mutex;
@@ -20,20 +20,16 @@ impl<T> Expiring<T> {
         let margin = expires_at.duration_since(Timestamp::now()) / 5;
         Self { value, renew_at: expires_at.checked_sub(margin).unwrap_or(expires_at), expires_at }
     }
-
-    pub fn into_value(self) -> T {
-        self.value
-    }
 }
 
 pub(super) struct Renewing<T> {
     latest: Mutex<Option<Result<Expiring<T>, Problem>>>,
-    fetches: Cell<u64>,
+    fetches: AtomicU64,
 }
 
 impl<T> Default for Renewing<T> {
     fn default() -> Self {
-        Self { latest: Mutex::default(), fetches: Cell::default() }
+        Self { latest: Mutex::default(), fetches: AtomicU64::default() }
     }
 }
 
@@ -43,9 +39,9 @@ impl<T: Clone> Renewing<T> {
         &self,
         fetch: impl Future<Output = Result<Expiring<T>, Problem>>,
     ) -> Result<T, Problem> {
-        let fetches_before = self.fetches.get();
+        let fetches_before = self.fetches.load(Ordering::Relaxed);
         let mut latest = self.latest.lock().await;
-        let has_waited = self.fetches.get() != fetches_before;
+        let has_waited = self.fetches.load(Ordering::Relaxed) != fetches_before;
         match &*latest {
             Some(Ok(held)) if has_waited || Timestamp::now() < held.renew_at => {
                 return Ok(held.value.clone());
@@ -57,7 +53,7 @@ impl<T: Clone> Renewing<T> {
             (Err(_), Some(Ok(held))) if Timestamp::now() < held.expires_at => Ok(held),
             (outcome, _) => outcome,
         };
-        self.fetches.set(self.fetches.get() + 1);
+        self.fetches.fetch_add(1, Ordering::Relaxed);
         latest.insert(outcome).as_ref().map(|held| held.value.clone()).map_err(Clone::clone)
     }
 }

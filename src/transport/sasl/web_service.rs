@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use crate::config::{Secret, Url};
+use crate::config::Secret;
 use crate::model::{Cause, Problem, TlsFault};
 
 const HIDDEN: &str = "<secret>";
@@ -11,7 +11,7 @@ const LONGEST_QUOTE: usize = 300;
 const TELLING_RUN: usize = 8;
 
 /// `trust_fix` says how to trust another authority for this service.
-pub(super) fn no_reply(url: &Url, cause: &Cause, trust_fix: &str) -> Problem {
+pub(super) fn no_reply(service: impl std::fmt::Display, cause: &Cause, trust_fix: &str) -> Problem {
     let fix = match cause {
         Cause::Tls(TlsFault::Untrusted { .. }) => trust_fix,
         Cause::Tls(TlsFault::CrlUnusable(problem)) => &problem.fix,
@@ -27,7 +27,7 @@ pub(super) fn no_reply(url: &Url, cause: &Cause, trust_fix: &str) -> Problem {
         }
         _ => "Check the URL, and that this machine can reach it without a proxy",
     };
-    Problem::new(url, cause.to_string(), fix)
+    Problem::new(service, cause.to_string(), fix)
 }
 
 /// The start of a service's own message, without the secrets that it may have echoed, whole, cut or URL-encoded.

@@ -69,6 +69,38 @@ impl TlsClient {
         Some(verifier.verify(leaf, issuers, &name, rustls::pki_types::UnixTime::now()))
     }
 
+    /// For reqwest, which makes its own handshakes.
+    pub fn config(&self) -> Result<ClientConfig, TlsFault> {
+        self.config_with(&self.witness())
+    }
+
+    /// For reqwest, which wants one even for plain HTTP. It trusts nobody, and needs no particular CPU.
+    pub fn unused_config() -> Result<ClientConfig, TlsFault> {
+        let builder =
+            ClientConfig::builder_with_provider(rustls_graviola::default_provider().into());
+        let builder =
+            builder.with_safe_default_protocol_versions().map_err(|error| fault::of(&error))?;
+        Ok(builder.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth())
+    }
+
+    fn witness(&self) -> Arc<Witness> {
+        Arc::new(Witness::new(self.verifier.clone(), self.identities.clone()))
+    }
+
+    fn config_with(&self, witness: &Arc<Witness>) -> Result<ClientConfig, TlsFault> {
+        let versions: &[&SupportedProtocolVersion] = match self.versions {
+            TlsVersions::Both => &[&TLS13, &TLS12],
+            TlsVersions::Only12 => &[&TLS12],
+            TlsVersions::Only13 => &[&TLS13],
+        };
+        Ok(ClientConfig::builder_with_provider(self.provider.clone())
+            .with_protocol_versions(versions)
+            .map_err(|error| fault::of(&error))?
+            .dangerous()
+            .with_custom_certificate_verifier(witness.clone())
+            .with_client_cert_resolver(witness.clone()))
+    }
+
     /// `facts` receives what the broker showed, whether or not the handshake succeeds.
     pub async fn handshake(
         &self,
@@ -76,18 +108,8 @@ impl TlsClient {
         host: &str,
         facts: &mut TlsFacts,
     ) -> Result<Stream, Cause> {
-        let witness = Arc::new(Witness::new(self.verifier.clone(), self.identities.clone()));
-        let versions: &[&SupportedProtocolVersion] = match self.versions {
-            TlsVersions::Both => &[&TLS13, &TLS12],
-            TlsVersions::Only12 => &[&TLS12],
-            TlsVersions::Only13 => &[&TLS13],
-        };
-        let config = ClientConfig::builder_with_provider(self.provider.clone())
-            .with_protocol_versions(versions)
-            .map_err(|error| Cause::Tls(fault::of(&error)))?
-            .dangerous()
-            .with_custom_certificate_verifier(witness.clone())
-            .with_client_cert_resolver(witness.clone());
+        let witness = self.witness();
+        let config = self.config_with(&witness).map_err(Cause::Tls)?;
         let name = ServerName::try_from(host.to_owned()).map_err(|_| {
             Cause::Tls(TlsFault::Incompatible {
                 reason: format!("`{host}` is not a name that a certificate can hold"),

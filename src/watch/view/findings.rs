@@ -4,14 +4,16 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use unicode_width::UnicodeWidthChar;
+use textwrap::core::Word;
+use textwrap::wrap_algorithms::wrap_first_fit;
+use textwrap::{Options, WordSplitter};
 
 use super::text::{self, ACCENT, BAD, CHOSEN, DOUBT, FAINT, GOOD, PLAIN, STRONG, grouped, span};
 use crate::analysis::{Coverage, Report};
 use crate::findings::{Finding, Severity};
 use crate::model::{counted, printable};
 use crate::render::findings::{count_by_severity, label};
-use crate::render::{command_line, fill, property_line};
+use crate::render::{command_line, property_line};
 use crate::watch::app::FindingsPage;
 
 const LABEL_WIDTH: usize = 10;
@@ -151,28 +153,21 @@ fn in_full(finding: &Finding, width: usize) -> Vec<Line<'static>> {
 
 /// A command on lines that end in backslashes, so that it still runs when it is copied from the screen.
 fn continued(command: &[String], width: usize) -> Vec<String> {
-    let words = command.chunks(1).map(command_line);
-    let mut lines = fill(words, width.saturating_sub(2));
+    let words = Vec::from_iter(command.chunks(1).map(|word| command_line(word) + " "));
+    let words = Vec::from_iter(words.iter().map(|word| Word::from(word)));
+    let lines = wrap_first_fit(&words, &[width.saturating_sub(2) as f64]).into_iter();
+    let mut lines =
+        Vec::from_iter(lines.map(|line| Vec::from_iter(line.iter().map(|it| it.word)).join(" ")));
     lines.iter_mut().rev().skip(1).for_each(|line| line.push_str(" \\"));
     lines.iter().flat_map(|line| broken(line, width)).collect()
 }
 
 fn wrap(text: &str, width: usize) -> Vec<String> {
-    fill(printable(text).split(' ').flat_map(|word| broken(word, width)), width)
+    let options = Options::new(width).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(text), options).into_iter().map(Into::into).collect()
 }
 
+/// Cut wherever the line ends, with every space kept.
 fn broken(text: &str, width: usize) -> Vec<String> {
-    let (mut pieces, mut room) = (Vec::<String>::new(), 0);
-    for c in text.chars() {
-        let needs = c.width().unwrap_or(0);
-        match pieces.last_mut().filter(|_| needs <= room) {
-            Some(piece) => piece.push(c),
-            None => {
-                pieces.push(c.into());
-                room = width;
-            }
-        }
-        room = room.saturating_sub(needs);
-    }
-    pieces
+    Word::from(text).break_apart(width).map(|piece| piece.word.into()).collect()
 }

@@ -87,7 +87,7 @@ fn a_bad_argument_exits_2_and_is_named_before_anything_is_dialled() {
         ("--by colour", "--by"),
         ("--sort size", "--sort"),
         ("--timeout 10", "--timeout"),
-        ("--timeout 1.5s", "--timeout"),
+        ("--timeout 1,5", "--timeout"),
         ("--timeout 99999999999999999999d", "--timeout"),
         ("--group-regex (", "--group-regex"),
         ("--exclude-group a)|(b", "--exclude-group"),

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
+use sha1::{Digest, Sha1};
 
 use super::{Brokers, OAUTH_MODULE, accept};
 use crate::support::endpoint::{Endpoint, reply};
@@ -72,12 +73,14 @@ fn agents_keys(expiration: &str) -> String {
     reply(200, keys)
 }
 
-fn sts_keys(_: &str) -> String {
+fn sts_keys(request: &str) -> String {
+    let action = request.split_once("Action=").and_then(|(_, rest)| rest.split('&').next());
+    let action = action.unwrap_or_default();
     let keys = format!(
-        "<Response xmlns='https://sts.amazonaws.com/doc/2011-06-15/'><Result><Credentials>
+        "<{action}Response xmlns='https://sts.amazonaws.com/doc/2011-06-15/'><{action}Result><Credentials>
             <AccessKeyId>ASIAROLE</AccessKeyId><SecretAccessKey>s</SecretAccessKey>
             <SessionToken>t&amp;1</SessionToken><Expiration>{FAR_OFF}</Expiration>
-        </Credentials></Result></Response>"
+        </Credentials></{action}Result></{action}Response>"
     );
     reply(200, keys)
 }
@@ -104,11 +107,8 @@ fn a_role_is_assumed_once_with_a_signed_request() {
     );
     let run = with_keys(aws.lag()).property("sasl.jaas.config", &jaas);
     let [request] = aws.logs_in(run, "ASIAROLE", json!("t&1")).try_into().unwrap();
-    let asked = "GET /?Action=AssumeRole&ExternalId=x&RoleArn=arn%3Aaws%3Aiam%3A%3A1%3Arole%2Fops&RoleSessionName=lagprobe&";
-    assert_holds(
-        &request,
-        &[asked, "Credential=AKIAOWN", "%2Fus-east-2%2Fsts%2F", "&X-Amz-Signature="],
-    );
+    let asked = "Action=AssumeRole&Version=2011-06-15&RoleArn=arn%3Aaws%3Aiam%3A%3A1%3Arole%2Fops&RoleSessionName=lagprobe&ExternalId=x";
+    assert_holds(&request, &[asked, "Credential=AKIAOWN/", "/us-east-2/sts/", "Signature="]);
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn a_containers_keys_are_kept_until_they_expire() {
         let aws = Aws::start(move |_| agents_keys(expiration));
         let run = aws
             .in_container()
-            .file("pod", "\u{feff}pod-token\r\n")
+            .file("pod", "pod-token")
             .env("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "pod");
         let requests = aws.logs_in(run, "ASIAROLE", json!("t&1"));
         assert_holds(&requests[0], &["GET /v2/", "Authorization: pod-token\r"]);
@@ -152,6 +152,95 @@ fn an_instances_keys_are_read_with_a_session_or_without() {
         let run = aws.lag().env("AWS_METADATA_SERVICE_TIMEOUT", "60");
         assert_eq!(aws.logs_in(run, "ASIAROLE", json!("t&1")).len(), 3);
     }
+}
+
+const PROFILES: &str = r#"
+[profile chained]
+role_arn = outer
+source_profile = middle
+[profile middle]
+role_arn = inner
+source_profile = own
+[profile own]
+aws_access_key_id = AKIAOWN
+aws_secret_access_key = s
+[profile machine]
+role_arn = admin
+credential_source = Ec2InstanceMetadata
+[profile program]
+credential_process = echo '{"Version": 1, "AccessKeyId": "ASIAROLE", "SecretAccessKey": "s", "SessionToken": "t&1"}'
+[profile failing]
+credential_process = /bin/sh -c 'echo $LEAKED >&2; exit 3'
+[profile sso]
+sso_session = company
+sso_account_id = 1
+sso_role_name = ops
+[sso-session company]
+sso_region = eu-west-1
+sso_start_url = https://company.invalid/start
+[profile circle]
+role_arn = a
+source_profile = circle2
+[profile circle2]
+role_arn = b
+source_profile = circle
+[profile orphan]
+role_arn = a
+"#;
+
+impl Aws {
+    fn with_profile(&self, name: &str) -> Invocation {
+        self.lag().file(".aws/config", PROFILES).env("AWS_PROFILE", name)
+    }
+
+    /// As `aws sso login` leaves it.
+    fn signed_on(&self, until: &str) -> Invocation {
+        let name =
+            String::from_iter(Sha1::digest("company").iter().map(|byte| format!("{byte:02x}")));
+        let token = json!({ "accessToken": PASSWORD, "expiresAt": until }).to_string();
+        self.with_profile("sso").file(&format!(".aws/sso/cache/{name}.json"), token)
+    }
+}
+
+#[test]
+fn a_profile_may_chain_roles_or_run_a_program() {
+    let aws = Aws::start(sts_keys);
+    assert!(aws.logs_in(aws.with_profile("program"), "ASIAROLE", json!("t&1")).is_empty());
+    let [inner, outer] =
+        aws.logs_in(aws.with_profile("chained"), "ASIAROLE", json!("t&1")).try_into().unwrap();
+    assert_holds(&inner, &["RoleArn=inner", "Credential=AKIAOWN/"]);
+    assert_holds(&outer, &["RoleArn=outer", "Credential=ASIAROLE/"]);
+}
+
+#[test]
+fn a_profile_may_use_single_sign_on() {
+    let keys = json!({ "accessKeyId": "ASIAROLE", "secretAccessKey": "s", "sessionToken": "t&1", "expiration": 4e12 as i64 });
+    let aws = Aws::start(move |_| reply(200, json!({ "roleCredentials": keys })));
+    let [request] =
+        aws.logs_in(aws.signed_on(FAR_OFF), "ASIAROLE", json!("t&1")).try_into().unwrap();
+    assert_holds(&request, &["GET /federation/credentials?role_name=ops&account_id=1", PASSWORD]);
+}
+
+#[test]
+fn profiles_mean_the_same_however_an_editor_saved_them() {
+    let aws = Aws::start(sts_keys);
+    let text = "\u{feff}[default]\r\n# für Kafka\r\naws_access_key_id=AKIAOWN\r\naws_secret_access_key=s\r\n";
+    let utf16 = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let latin1 = Vec::from_iter(text.chars().skip(1).map(|c| u8::try_from(c).unwrap()));
+    for file in [text.into(), text.replace('\n', "").into(), utf16, latin1] {
+        assert!(
+            aws.logs_in(aws.lag().file(".aws/credentials", file), "AKIAOWN", Value::Null)
+                .is_empty()
+        );
+    }
+}
+
+#[test]
+fn the_jvms_keys_and_the_profiles_region_are_used() {
+    let aws = Aws::start(sts_keys);
+    let run = aws.lag().env("AWS_REGION", "").file(".aws/config", "[default]\nregion=eu-west-1");
+    let run = run.env("KAFKA_OPTS", "-Daws.accessKeyId=AKIAJVM -Daws.secretAccessKey=s");
+    assert!(aws.logs_in(run, "AKIAJVM", Value::Null).is_empty());
 }
 
 #[test]
@@ -190,6 +279,26 @@ fn a_source_that_gives_no_keys_is_named_and_no_secret_is_shown() {
         (
             aws.lag().env("AWS_EC2_METADATA_DISABLED", "true"),
             ["the instance lookup is off", "AWS_PROFILE"],
+        ),
+        (aws.with_profile("circle"), ["AWS profile `circle`", "infinite loop"]),
+        (aws.with_profile("orphan"), ["AWS profile `orphan`", "source_profile"]),
+        (aws.with_profile("failing").env("LEAKED", PASSWORD), ["AWS profile `failing`", "exit status: 3"]),
+        (aws.with_profile("machine").env("AWS_METADATA_SERVICE_TIMEOUT", "60"), ["it names no role", "IAM role"]),
+        (aws.with_profile("sso"), ["AWS profile `sso`", "aws sso login"]),
+        (aws.signed_on("2001-01-01T00:00:00Z"), ["expired", "aws sso login"]),
+        (aws.signed_on(FAR_OFF), ["single sign-on answered 403", "aws sso login"]),
+        (aws.lag().file(".aws/config", format!("[default]\n{PASSWORD}")), ["line 2", "Correct that line"]),
+        (
+            aws.in_container().file("pod", "pod-token\n").env("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "pod"),
+            ["holds a line end", "printf"],
+        ),
+        (
+            aws.lag().env("AWS_CONTAINER_CREDENTIALS_FULL_URI", &format!("/{PASSWORD}")),
+            ["not an http or https URL", "over plain HTTP"],
+        ),
+        (
+            with_keys(aws.lag()).property("sasl.jaas.config", "software.amazon.msk.auth.iam.IAMLoginModule required awsAddDefaultProviders=false;"),
+            ["awsAddDefaultProviders is not true", "remove awsAddDefaultProviders"],
         ),
         (
             with_keys(aws.lag()).env("AWS_REGION", ""),

@@ -93,3 +93,28 @@ fn a_port_that_is_taken_is_named() {
     let address = taken.local_addr().unwrap().to_string();
     serve(&sim).arg("--listen").arg(&address).run().exits(1).says(&[&address, "--listen"]);
 }
+
+#[test]
+fn the_log_has_levels_and_a_json_form() {
+    let sim = shop().start();
+    let server = serve(&sim).args("--log-format json --log-level debug --crit-lag 100").start();
+    server.await_log("CRITICAL");
+    let log = server.log();
+    let whole_lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+    let lines: Vec<serde_json::Value> =
+        whole_lines.map(|line| serde_json::from_str(line).unwrap()).collect();
+    let level_of = |words: &str| {
+        let line = lines.iter().find(|line| line["message"].as_str().unwrap().contains(words));
+        line.unwrap_or_else(|| panic!("no {words} in {log}"))["level"].clone()
+    };
+    assert_eq!(
+        ["ListGroups v", "listening on", "CRITICAL"].map(level_of),
+        ["DEBUG", "INFO", "WARN"]
+    );
+    assert!(lines.iter().any(|line| line["group"] == "billing" && line["state"] == "CRITICAL"));
+    assert!(lines.iter().all(|line| line["timestamp"].is_string()));
+
+    let quiet =
+        serve(&sim).args("--log-level error --listen").arg(&sim.address(1).to_string()).run();
+    quiet.exits(1).says(&["ERROR cannot listen"]);
+}

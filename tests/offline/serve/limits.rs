@@ -73,6 +73,19 @@ fn clients_that_stop_reading_lose_their_turn_and_get_no_whole_reply() {
     covered(&server, "complete");
 }
 
+/// The first reply is still under way at the end, so the probes did not wait for any client to time out.
+#[test]
+fn the_probes_answer_however_many_clients_are_slow_or_waiting() {
+    let (_sim, server) = bulky(400);
+    let [first, _others @ ..] = [(); MOST_RENDERS].map(|()| begun(&server));
+    let waiting = Vec::from_iter((0..2 * MOST_CONNECTIONS).map(|_| server.ask("/metrics", &[])));
+    let _idle = Vec::from_iter((0..2 * MOST_CONNECTIONS).map(|_| server.send(HALF_A_REQUEST)));
+    assert_eq!(["/healthz", "/readyz"].map(|path| server.get(path).status), [200; 2]);
+    let refused = Response::read(waiting.last().unwrap()).unwrap();
+    assert!(refused.status == 503 && refused.text().contains("Try again"));
+    assert_eq!(Response::read(first).unwrap().status, 200);
+}
+
 #[test]
 fn a_reply_under_way_is_finished_before_the_end() {
     let (_sim, mut server) = bulky(100);

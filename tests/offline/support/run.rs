@@ -95,7 +95,9 @@ impl Invocation {
 
     /// Writes a file into the working directory.
     pub fn file(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
-        fs::write(self.directory.path().join(name), contents).unwrap();
+        let path = self.directory.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
         self
     }
 

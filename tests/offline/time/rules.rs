@@ -105,7 +105,7 @@ fn a_mistake_is_unknown_with_its_line_before_any_connection() {
         ("warn-lag = -5", "-5"),
         ("warn-lag = '1,000'", "1,000"),
         ("warn-age = 60", "such as"),
-        ("warn-age = '1.5h'", "such as"),
+        ("warn-age = '1 month'", "such as"),
         ("stall-after = '0s'", "more than 0"),
         ("retention-warn = 0", "1 to 100"),
         ("retention-warn = 0.8", "1 to 100"),

@@ -84,13 +84,14 @@ fn progress_shows_only_on_a_terminal_and_is_wiped_at_the_end() {
     let (terminal, stderr) = Terminal::open(80);
     let status = Command::new(env!("CARGO_BIN_EXE_lagprobe"))
         .env_clear()
+        .env("TERM", "xterm")
         .args(["lag", "--window", "20ms", "--timeout", "1m", "-b", &sim.bootstrap()])
         .stdout(Stdio::null())
         .stderr(stderr)
         .status();
     let shown = terminal.contents();
     assert!(status.unwrap().success() && shown.contains("sample 1 taken"), "{shown:?}");
-    assert!(shown.ends_with("  \r"), "{shown:?}");
+    assert!(shown.ends_with("\r\x1b[2K"), "{shown:?}");
 }
 
 #[test]

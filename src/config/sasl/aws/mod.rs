@@ -1,24 +1,19 @@
 //! Amazon MSK's IAM login: whose keys sign it, and for which region.
 
 mod chain;
-mod profiles;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use chain::Chain;
-pub(crate) use chain::NO_KEYS_FIX;
-use profiles::Profiles;
+pub(crate) use chain::KeySource;
 
 use super::Environment;
 use super::mechanism::Mechanism;
 use super::options::Options;
 use crate::config::properties::Properties;
 use crate::config::redact::stray_in;
-use crate::config::{Secret, SettingsError, TlsSettings, Url};
-use crate::model::Problem;
+use crate::config::{Secret, SettingsError, TlsSettings};
 
 /// Their values appear in messages, ours or those of AWS.
 const SHOWN_VARIABLES: [&str; 6] = [
@@ -36,11 +31,13 @@ pub(crate) struct AwsSettings {
     /// The login travels as an OAUTHBEARER token, and not by `AWS_MSK_IAM`.
     pub is_bearer: bool,
     pub tls: TlsSettings,
-    profile: Option<String>,
+    pub profile: Option<String>,
+    pub sts_region: Option<String>,
+    pub adds_default_sources: bool,
+    is_fips_asked: bool,
     role: Option<Role>,
     role_keys: Option<AwsKeys>,
-    sts_region: Option<String>,
-    environment: Environment,
+    pub environment: Environment,
 }
 
 #[derive(Clone, Debug)]
@@ -57,24 +54,7 @@ pub(crate) struct Role {
     pub external_id: Option<String>,
 }
 
-#[derive(Debug)]
-pub(crate) enum KeySource {
-    Keys(AwsKeys),
-    AssumedRole { role: Role, caller: Box<KeySource> },
-    WebIdentity { role: Role, token_file: PathBuf },
-    Container { url: Url, authorization_file: Option<PathBuf>, authorization: Option<Secret> },
-    Instance(Url),
-}
-
 impl AwsSettings {
-    /// Whether OAUTHBEARER's token is to come from Amazon's callback handler.
-    pub(super) fn is_handler(options: &Options) -> bool {
-        ["login", "client"].iter().any(|kind| {
-            let handler = options.text(&[&format!("sasl.{kind}.callback.handler.class")]);
-            handler.is_some_and(|class| class.ends_with(".IAMOAuthBearerLoginCallbackHandler"))
-        })
-    }
-
     pub(super) fn read(options: &Options) -> Result<Self, SettingsError> {
         let environment = options.environment.clone();
         for name in SHOWN_VARIABLES {
@@ -99,42 +79,37 @@ impl AwsSettings {
             role: arn.map(|arn| Role::new(arn, session_name, external_id)),
             role_keys: AwsKeys::new(id, secret, session_token),
             sts_region: options.text(&["awsStsRegion"]).filter(|region| region != "aws-global"),
+            adds_default_sources: options
+                .text(&["awsAddDefaultProviders"])
+                .is_none_or(|it| it == "true"),
+            is_fips_asked: options.is_true("awsShouldUseFips"),
             environment,
         })
     }
 
-    pub fn key_source(&self) -> Result<KeySource, Problem> {
-        let chain = Chain(&self.environment);
-        if let Some(name) = &self.profile
-            && let Some(source) = chain.profile(name)?
-        {
-            return Ok(source);
-        }
-        let Some(role) = self.role.clone() else { return chain.default_source() };
-        let caller = match &self.role_keys {
-            Some(keys) => KeySource::Keys(keys.clone()),
-            None => chain.default_source()?,
-        };
-        Ok(KeySource::AssumedRole { role, caller: Box::new(caller) })
+    /// A JVM's `-Daws.NAME`.
+    fn property(&self, name: &str) -> Option<String> {
+        self.environment.system_property(&format!("aws.{name}")).filter(|value| !value.is_empty())
     }
 
-    /// The region in the broker's name, or else the configured one.
-    pub fn region(&self, broker: &str) -> Result<String, Problem> {
-        let chain = Chain(&self.environment);
-        let variable = || {
-            ["AWS_REGION", "AWS_DEFAULT_REGION"]
-                .into_iter()
-                .find_map(|name| self.environment.get(name))
-        };
-        let in_profile = || {
-            let name = self.profile.as_deref().unwrap_or(chain.default_profile());
-            Profiles::load(&self.environment).ok()?.get(name, "region").map(str::to_owned)
-        };
-        let region = region_in(broker).or_else(variable).map(str::to_owned).or_else(in_profile);
-        region.ok_or_else(|| {
-            let cause = format!("it is not set, and the name {broker} does not tell the region");
-            Problem::new("AWS_REGION", cause, "Set AWS_REGION to the cluster's region")
-        })
+    /// As in Amazon's Java SDK, the system property beats the variable.
+    fn setting(&self, property: &str, variable: &str) -> Option<String> {
+        self.property(property).or_else(|| self.environment.get(variable).map(Into::into))
+    }
+
+    fn is_on(&self, property: &str, variable: &str) -> bool {
+        self.setting(property, variable).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    }
+
+    /// For the Security Token Service.
+    pub fn uses_fips(&self) -> bool {
+        self.is_fips_asked || self.is_on("useFipsEndpoint", "AWS_USE_FIPS_ENDPOINT")
+    }
+
+    /// The region in the broker's name, or else the one in the environment.
+    pub fn region(&self, broker: &str) -> Option<String> {
+        let default = || self.environment.get("AWS_DEFAULT_REGION").map(Into::into);
+        region_in(broker).or_else(|| self.setting("region", "AWS_REGION")).or_else(default)
     }
 
     /// Away from EC2 nothing answers, so by default the SDKs wait only a second.
@@ -143,27 +118,14 @@ impl AwsSettings {
             self.environment.get("AWS_METADATA_SERVICE_TIMEOUT").and_then(|text| text.parse().ok());
         Duration::from_secs(seconds.unwrap_or(1_u32).into())
     }
-
-    /// The Security Token Service to ask for a role's keys, and its region.
-    pub fn sts<'a>(&'a self, cluster_region: &'a str) -> Result<(Url, &'a str), Problem> {
-        let region = self.sts_region.as_deref().unwrap_or(cluster_region);
-        let suffix = if region.starts_with("cn-") { ".cn" } else { "" };
-        let given = ["AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"]
-            .into_iter()
-            .find_map(|name| Some(chain::url(name, self.environment.get(name)?)));
-        let regional =
-            || chain::url("the AWS region", &format!("https://sts.{region}.amazonaws.com{suffix}"));
-        Ok((given.unwrap_or_else(regional)?, region))
-    }
 }
 
-/// MSK's names end in `REGION.amazonaws.com`, with `.cn` after it in China.
-fn region_in(host: &str) -> Option<&str> {
-    let rest = host.trim_end_matches('.').trim_end_matches(".cn").strip_suffix(".amazonaws.com")?;
-    // A load balancer's name may have `elb` after the region.
-    rest.rsplit('.').take(2).find(|label| {
-        label.matches('-').count() >= 2 && label.ends_with(|c: char| c.is_ascii_digit())
-    })
+/// A region's id anywhere in a name, as in `kafka-eu-west-1.example.com`. Of several, MSK's own names end with theirs.
+fn region_in(host: &str) -> Option<String> {
+    const ID: &str = r"\b(?:af|ap|ca|cn|eu|eusc-de|il|me|mx|sa|us)(?:-gov|-iso[a-z]?)?-(?:central|(?:north|south)(?:east|west)?|east|west)-[1-9]\b";
+    let host = host.to_ascii_lowercase();
+    let found = regex_automata::meta::Regex::new(ID).ok()?.find_iter(&host).last()?;
+    host.get(found.range()).map(Into::into)
 }
 
 impl AwsKeys {
@@ -183,7 +145,6 @@ impl AwsKeys {
 
 impl Role {
     fn new(arn: &str, session_name: Option<&str>, external_id: Option<&str>) -> Self {
-        // The default is fixed, because MSK refuses a renewal under another session name.
         let session_name = session_name.unwrap_or("lagprobe").into();
         Self { arn: arn.into(), session_name, external_id: external_id.map(Into::into) }
     }

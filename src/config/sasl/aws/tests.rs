@@ -1,41 +1,8 @@
 //! These only choose a source. Nothing here uses the network.
 
-use super::super::tests::{read, with_variables};
+use super::super::tests::read;
 use super::super::{Login, LoginSources};
 use super::*;
-use crate::config::tests::file_holding;
-
-const CONFIG: &str = "
-[default]
-aws_access_key_id = DEFAULT
-aws_secret_access_key = s
-[profile regional]
-region = ap-south-1
-[profile chained]
-role_arn = outer
-source_profile = own
-[profile own]
-role_arn = inner
-source_profile = own
-aws_access_key_id = OWN
-aws_secret_access_key = s
-[profile web]
-role_arn = pod
-web_identity_token_file = /token
-[profile machine]
-role_arn = admin
-credential_source = Ec2InstanceMetadata
-[profile circle]
-role_arn = a
-source_profile = circle2
-[profile circle2]
-role_arn = b
-source_profile = circle
-[profile orphan]
-role_arn = a
-[profile sso]
-sso_session = company
-";
 
 fn settings(options: &str, sources: &LoginSources) -> AwsSettings {
     let text = format!(
@@ -45,81 +12,63 @@ fn settings(options: &str, sources: &LoginSources) -> AwsSettings {
     *aws
 }
 
-/// `variables` is a list of `NAME=value`, each without its `AWS_`.
-fn with_config<T>(options: &str, variables: &str, check: impl Fn(&AwsSettings) -> T) -> T {
-    let file = file_holding(CONFIG);
-    let all = format!(
-        "CONFIG_FILE={} EC2_METADATA_SERVICE_ENDPOINT=http://127.0.0.1:1 {variables}",
-        file.path().display()
-    );
-    let pairs = all.split_whitespace().filter_map(|pair| pair.split_once('='));
-    let environment = pairs.map(|(name, value)| (format!("AWS_{name}"), value)).collect();
-    check(&settings(options, &LoginSources { environment, ..LoginSources::default() }))
+/// `variables` is a list of `NAME=value`, each without its `AWS_`, and of `-D` options for the JVM.
+fn with(options: &str, variables: &str) -> AwsSettings {
+    let (jvm, pairs): (Vec<_>, Vec<_>) =
+        variables.split_whitespace().partition(|word| word.starts_with("-D"));
+    let pairs = pairs.iter().filter_map(|pair| pair.split_once('='));
+    let named = pairs.map(|(name, value)| (format!("AWS_{name}"), value.to_owned()));
+    let environment = named.chain([("KAFKA_OPTS".into(), jvm.join(" "))]).collect();
+    settings(options, &LoginSources { environment, ..LoginSources::default() })
 }
 
-fn describe(source: &KeySource) -> String {
-    match source {
+fn describe(sources: &[KeySource]) -> String {
+    let words = sources.iter().map(|source| match source {
         KeySource::Keys(keys) => keys.id.clone(),
-        KeySource::AssumedRole { role, caller } => format!("{} by {}", role.arn, describe(caller)),
+        KeySource::Profile(name) => format!("[{name}]"),
+        KeySource::AssumedRole { role, caller } => {
+            format!("{} by ({})", role.arn, describe(caller))
+        }
         KeySource::WebIdentity { role, token_file } => {
             format!("{} by {}", role.arn, token_file.display())
         }
-        KeySource::Container { url, .. } | KeySource::Instance(url) => url.to_string(),
-    }
+        KeySource::Container => "container".into(),
+        KeySource::Instance => "instance".into(),
+    });
+    Vec::from_iter(words).join(", ")
 }
 
 #[test]
 fn sources_are_tried_in_the_order_of_amazons_library() {
     let keys = "ACCESS_KEY_ID=VARIABLE SECRET_ACCESS_KEY=s";
-    let web = "ROLE_ARN=pod WEB_IDENTITY_TOKEN_FILE=/token";
-    let container = "CONTAINER_CREDENTIALS_FULL_URI=http://localhost/keys";
+    let all = format!(
+        "{keys} -Daws.accessKeyId=JVM -Daws.secretAccessKey=s ROLE_ARN=pod WEB_IDENTITY_TOKEN_FILE=/token \
+         CONTAINER_CREDENTIALS_FULL_URI=http://localhost/keys"
+    );
     for (options, variables, expected) in [
-        ("", format!("{keys} {web}"), "VARIABLE"),
-        ("", web.into(), "pod by /token"),
-        ("", container.into(), "DEFAULT"),
-        ("", format!("PROFILE=regional {container}"), "http://localhost/keys"),
-        ("", "PROFILE=absent".into(), "http://127.0.0.1:1/"),
-        ("awsProfileName=chained", keys.into(), "outer by inner by OWN"),
-        ("awsProfileName=web", String::new(), "pod by /token"),
-        ("awsProfileName=machine", String::new(), "admin by http://127.0.0.1:1/"),
-        ("awsProfileName=absent", keys.into(), "VARIABLE"),
-        ("awsRoleArn=ops", keys.into(), "ops by VARIABLE"),
+        ("", &*all, "VARIABLE, JVM, pod by /token, [default], container, instance"),
+        ("", "PROFILE=ops EC2_METADATA_DISABLED=TRUE", "[ops]"),
+        ("", "PROFILE=ops -Daws.profile=jvm -Daws.disableEc2Metadata=true", "[jvm]"),
+        ("awsProfileName=named", keys, "[named], VARIABLE, [default], instance"),
+        ("awsProfileName=named awsAddDefaultProviders=false", keys, "[named]"),
         (
-            "awsRoleArn=ops awsRoleAccessKeyId=JAAS awsRoleSecretAccessKey=s",
-            keys.into(),
-            "ops by JAAS",
+            "awsRoleArn=ops awsAddDefaultProviders=false",
+            keys,
+            "ops by (VARIABLE, [default], instance)",
         ),
+        ("awsRoleArn=ops awsRoleAccessKeyId=JAAS awsRoleSecretAccessKey=s", keys, "ops by (JAAS)"),
     ] {
-        let source = with_config(options, &variables, |aws| aws.key_source().unwrap());
-        assert_eq!(describe(&source), expected, "{options} {variables}");
-    }
-}
-
-#[test]
-fn a_broken_source_is_reported_and_not_passed_over() {
-    for (variables, expected) in [
-        ("PROFILE=circle", "in a circle"),
-        ("PROFILE=orphan", "`orphan`: there are no credentials to assume its role_arn with"),
-        ("PROFILE=sso", "it uses sso_session"),
-        (
-            "PROFILE=absent EC2_METADATA_DISABLED=TRUE",
-            "in the profile `absent`, and the instance lookup is off",
-        ),
-        (
-            "PROFILE=absent CONTAINER_CREDENTIALS_FULL_URI=http://far.invalid/",
-            "over plain HTTP only",
-        ),
-        ("PROFILE=absent CONTAINER_CREDENTIALS_FULL_URI=nonsense", "not an http or https URL"),
-    ] {
-        let problem = with_config("", variables, |aws| aws.key_source().unwrap_err());
-        assert!(problem.to_string().contains(expected), "{problem}");
+        assert_eq!(
+            describe(&with(options, variables).key_sources()),
+            expected,
+            "{options} {variables}"
+        );
     }
 }
 
 #[test]
 fn without_the_environment_the_machines_role_is_not_used() {
-    let problem = settings("", &LoginSources::default()).key_source().unwrap_err();
-    assert!(problem.cause.ends_with("the instance lookup is off"));
+    assert_eq!(describe(&settings("", &LoginSources::default()).key_sources()), "[default]");
 }
 
 #[test]
@@ -130,25 +79,14 @@ fn the_region_comes_from_the_brokers_name_and_then_from_the_settings() {
             "REGION=other",
             Some("eu-west-1"),
         ),
+        ("b-1.copy-of-us-east-1.abc.c2.kafka.eu-west-1.amazonaws.com", "", Some("eu-west-1")),
         ("boot-x.c1.kafka-serverless.us-gov-west-1.amazonaws.com.", "", Some("us-gov-west-1")),
         ("b-1.a.b.c2.kafka.cn-north-1.amazonaws.com.cn", "", Some("cn-north-1")),
-        ("kafka-prod-1.example", "REGION=us-east-2 PROFILE=regional", Some("us-east-2")),
-        ("localhost", "PROFILE=regional", Some("ap-south-1")),
+        ("kafka-ap-southeast-2-b1.example.com", "REGION=other", Some("ap-southeast-2")),
+        ("kafka-prod-1.example", "REGION=us-east-2 DEFAULT_REGION=other", Some("us-east-2")),
+        ("campus-west-1.example", "-Daws.region=ap-south-1 REGION=other", Some("ap-south-1")),
         ("localhost", "", None),
     ] {
-        assert_eq!(with_config("", variables, |aws| aws.region(host).ok()).as_deref(), expected);
-    }
-}
-
-#[test]
-fn the_token_service_is_in_the_clusters_region_unless_another_is_named() {
-    for (options, region, expected) in [
-        ("", "cn-north-1", "https://sts.cn-north-1.amazonaws.com.cn/"),
-        ("awsStsRegion=us-west-2", "eu-west-1", "https://sts.us-west-2.amazonaws.com/"),
-    ] {
-        assert_eq!(
-            settings(options, &with_variables(&[])).sts(region).unwrap().0.to_string(),
-            expected
-        );
+        assert_eq!(with("", variables).region(host).as_deref(), expected, "{host}");
     }
 }

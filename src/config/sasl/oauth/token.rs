@@ -31,6 +31,7 @@ impl Token {
     }
 
     /// Any text is a valid token in base64url.
+    #[cfg(feature = "aws")]
     pub fn base64_of(text: &str) -> Self {
         Self(Secret::new(BASE64_URL.encode(text)))
     }

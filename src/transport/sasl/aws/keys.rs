@@ -1,128 +1,255 @@
-//! Getting AWS keys from the source that the settings lead to.
+//! Getting AWS keys through aws-config, from the first source that is present.
+//!
+//! Its default chain is not used: that has another order than Amazon's library for MSK, and knows no JAAS options.
 
+use std::error::Error;
 use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
 
-use jiff::Timestamp;
-use tokio::time::Instant;
+use aws_config::BehaviorVersion;
+use aws_config::ecs::EcsCredentialsProvider;
+use aws_config::imds::credentials::ImdsCredentialsProvider;
+use aws_config::profile::{ProfileFileCredentialsProvider, ProfileSet};
+use aws_config::provider_config::ProviderConfig;
+use aws_credential_types::Credentials;
+use aws_credential_types::provider::error::CredentialsError;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use aws_runtime::env_config::file::EnvConfigFiles;
+use aws_smithy_types::retry::RetryConfig;
+use aws_types::os_shim_internal::{Env, Fs};
+use aws_types::region::Region;
+use tokio::time::{Instant, timeout_at};
 
-use super::super::renewing::Expiring;
-use super::super::web_service::{no_reply, quoted};
-use super::sigv4::{Parameters, Signer, query};
+use super::super::web_service::quoted;
+use super::NO_KEYS_FIX;
+use super::connector::{Connector, Service};
 use crate::config::{
-    AwsKeys, AwsSettings, KeySource, NO_KEYS_FIX, Role, Secret, Url, read_text, shown_path,
+    AwsKeys, AwsSettings, KeySource, Role, Secret, Url, read_text, shown_name, shown_path,
 };
-use crate::model::{Cause, Problem};
-use crate::transport::http::{Method, Reply, Request, StatusCode};
+use crate::model::Problem;
 
-const TRUST_FIX: &str = "Set AWS_CA_BUNDLE to a file with the authority's certificate";
+const CONTAINER_VARIABLES: &str = "the AWS_CONTAINER_* variables";
 
-type Fetched = Result<Expiring<AwsKeys>, Problem>;
+/// `None` means that a source is absent.
+type Found = Result<Option<Credentials>, Problem>;
 
-pub(super) struct Fetcher<'a> {
-    pub settings: &'a AwsSettings,
-    pub region: &'a str,
-    pub deadline: Instant,
+pub(super) struct Fetcher {
+    settings: Arc<AwsSettings>,
+    /// That of the Security Token Service.
+    region: Region,
+    deadline: Instant,
+    connector: Connector,
 }
 
-impl Fetcher<'_> {
-    pub async fn fetch(&self, source: KeySource) -> Fetched {
-        match source {
-            // They cost nothing to read, so they are not kept.
-            KeySource::Keys(keys) => Ok(Expiring::new(keys, Timestamp::now())),
-            KeySource::AssumedRole { role, caller } => {
-                let caller = Box::pin(self.fetch(*caller)).await?.into_value();
-                self.assume_role(&role, &caller).await
+impl Fetcher {
+    pub fn new(settings: &Arc<AwsSettings>, cluster_region: &str, deadline: Instant) -> Self {
+        let region =
+            Region::new(settings.sts_region.as_deref().unwrap_or(cluster_region).to_owned());
+        let connector = Connector::new(settings.clone(), deadline);
+        Self { settings: settings.clone(), region, deadline, connector }
+    }
+
+    pub async fn first_of(&self, sources: &[KeySource]) -> Result<Credentials, Problem> {
+        for source in sources {
+            let found = match source {
+                KeySource::Keys(keys) => Some(given(keys)),
+                KeySource::Profile(name) => Box::pin(self.profile(name)).await?,
+                KeySource::AssumedRole { role, caller } => {
+                    Some(Box::pin(self.assume_role(role, caller)).await?)
+                }
+                KeySource::WebIdentity { role, token_file } => {
+                    Some(Box::pin(self.web_identity(role, token_file)).await?)
+                }
+                KeySource::Container => self.ask_container().await?,
+                KeySource::Instance => self.ask_instance().await?,
+            };
+            if let Some(keys) = found {
+                return Ok(keys);
             }
-            KeySource::WebIdentity { role, token_file } => {
-                self.web_identity(&role, &read_token(&token_file)?).await
-            }
-            KeySource::Container { url, authorization_file, authorization } => {
-                let from_file = authorization_file.as_deref().map(read_token).transpose()?;
-                self.container(&url, from_file.or(authorization)).await
-            }
-            KeySource::Instance(url) => self.instance(&url).await,
         }
+        Err(self.none_in(sources))
     }
 
-    async fn assume_role(&self, role: &Role, caller: &AwsKeys) -> Fetched {
-        let (url, region) = self.settings.sts(self.region)?;
-        let signer = Signer {
-            keys: caller,
-            region,
-            service: "sts",
-            now: Timestamp::now(),
-            valid_seconds: 900,
-        };
-        let mut parameters = sts_parameters("AssumeRole", role);
-        parameters.extend(role.external_id.clone().map(|id| ("ExternalId", id)));
-        let url =
-            Url { query: Some(query(&signer.presign(&url.host(), &url.path, parameters))), ..url };
-        let reply = self.send(Request::new(Method::GET, &url)).await?;
-        from_sts(&url, role, &reply, caller.session_token.as_ref())
-    }
-
-    async fn web_identity(&self, role: &Role, token: &Secret) -> Fetched {
-        let (url, _) = self.settings.sts(self.region)?;
-        let mut parameters = sts_parameters("AssumeRoleWithWebIdentity", role);
-        parameters.push(("WebIdentityToken", token.expose().clone()));
-        let reply = self.send(Request::post_form(&url, &query(&parameters))).await?;
-        from_sts(&url, role, &reply, Some(token))
-    }
-
-    async fn container(&self, url: &Url, authorization: Option<Secret>) -> Fetched {
-        let request =
-            Request::new(Method::GET, url).header_if_given("Authorization", authorization.as_ref());
-        let reply = self.send(request).await?;
-        // On ECS the path is all that it takes to get the keys.
-        let place = format!("the container credentials endpoint at {}", url.host());
-        from_agent(
-            &place,
-            &reply,
-            "Give the task or pod an IAM role, and check AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+    fn none_in(&self, sources: &[KeySource]) -> Problem {
+        if self.settings.adds_default_sources || sources.len() > 1 {
+            let profile = self.settings.default_profile();
+            let cause = format!(
+                "there are none in the environment or in the profile `{}`, and the instance lookup is off",
+                shown_name(&profile)
+            );
+            return Problem::new("AWS credentials", cause, NO_KEYS_FIX);
+        }
+        let cause =
+            "awsAddDefaultProviders is not true, and no awsProfileName or awsRoleArn gives any";
+        Problem::new(
+            "AWS credentials",
+            cause,
+            "Name a profile that has keys, or remove awsAddDefaultProviders",
         )
     }
 
-    async fn instance(&self, base: &Url) -> Fetched {
-        const HOPS_FIX: &str =
-            "In a container on EC2, also raise the instance's metadata hop limit to 2";
-        let send = async |request: Request<'_>| {
-            let deadline = self.deadline.min(Instant::now() + self.settings.instance_patience());
-            request.send(&self.settings.tls, deadline).await
-        };
-        let none = |why: &dyn std::fmt::Display| {
-            let cause = format!(
-                "there are none in the environment or the profile, and {base} gave none: {why}"
-            );
-            Problem::new("AWS credentials", cause, format!("{NO_KEYS_FIX}. {HOPS_FIX}"))
-        };
-        let token_url = base.join("latest/api/token");
-        let ask = Request::new(Method::PUT, &token_url)
-            .header("X-aws-ec2-metadata-token-ttl-seconds", "60");
-        // Without a session, the first version of the service may still answer.
-        let session = match send(ask).await {
-            Ok(reply) => reply.status.is_success().then_some(reply.body),
-            Err(Cause::TimedOut) => None,
-            Err(cause) => return Err(none(&cause)),
-        };
-        let read = async |path: &str| {
-            let url = base.join(&format!("latest/meta-data/iam/security-credentials/{path}"));
-            let request = Request::new(Method::GET, &url)
-                .header_if_given("X-aws-ec2-metadata-token", session.as_ref());
-            send(request).await.map_err(|cause| none(&cause))
-        };
-        let roles = read("").await?;
-        let role = roles.body.expose().lines().next().filter(|_| roles.status == StatusCode::OK);
-        let role = role.ok_or_else(|| none(&format!("it names no role ({})", roles.status)))?;
-        let reply = read(role.trim()).await?;
-        from_agent(&base.to_string(), &reply, "Check that the instance's role lets EC2 assume it")
+    async fn profile(&self, name: &str) -> Found {
+        let files = self.settings.profile_files()?;
+        if parse_profiles(&files).await?.get_profile(name).is_none() {
+            return Ok(None);
+        }
+        let provider = ProfileFileCredentialsProvider::builder()
+            .configure(&self.config(Service::Amazon))
+            .profile_files(files)
+            .profile_name(name)
+            .with_custom_provider("EcsContainer", self.container())
+            .with_custom_provider("Ec2InstanceMetadata", self.instance()?)
+            .build();
+        let place = format!("AWS profile `{}`", shown_name(name));
+        let fix = "Correct the profile, or run `aws sso login` if it uses single sign-on. `aws sts get-caller-identity --profile NAME` tries it";
+        self.ask(provider, |error| Problem::new(&place, in_words(error), fix)).await
     }
 
-    async fn send(&self, request: Request<'_>) -> Result<Reply, Problem> {
-        // The path may be a secret.
-        let service = Url { path: "/".into(), ..request.url.clone() };
-        let reply = request.send(&self.settings.tls, self.deadline).await;
-        reply.map_err(|cause| no_reply(&service, &cause, TRUST_FIX))
+    fn container(&self) -> EcsCredentialsProvider {
+        EcsCredentialsProvider::builder().configure(&self.config(Service::Container)).build()
     }
+
+    /// The SDK's own words are not shown, since they quote the URL.
+    async fn ask_container(&self) -> Found {
+        let token_file = self.settings.environment.get("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+        token_file.map(|path| read_token(path.as_ref())).transpose()?;
+        let explain = |error: &CredentialsError| {
+            let (cause, fix) = match error {
+                _ if in_words(error).contains("auth token") => (
+                    "the authorization token holds a line end, or another character that no header may have",
+                    "Save the token alone, as with `printf %s`",
+                ),
+                CredentialsError::InvalidConfiguration(_) => (
+                    "it is not an http or https URL, or it is over plain HTTP, which only this machine or its container agent may use",
+                    "Use an https URL",
+                ),
+                _ => (
+                    "the endpoint's reply holds no keys",
+                    "Correct the URL, and give the task or pod an IAM role",
+                ),
+            };
+            Problem::new(CONTAINER_VARIABLES, cause, fix)
+        };
+        self.ask(self.container(), explain).await
+    }
+
+    fn instance(&self) -> Result<ImdsCredentialsProvider, Problem> {
+        self.endpoint(&["AWS_EC2_METADATA_SERVICE_ENDPOINT"])?;
+        let config = self.config(Service::Instance);
+        let client = aws_config::imds::Client::builder().configure(&config).max_attempts(1);
+        let client =
+            client.operation_attempt_timeout(self.deadline.duration_since(Instant::now())).build();
+        Ok(ImdsCredentialsProvider::builder().configure(&config).imds_client(client).build())
+    }
+
+    async fn ask_instance(&self) -> Found {
+        let fix = "Check that the instance's role lets EC2 assume it";
+        self.ask(self.instance()?, |error| {
+            Problem::new("the EC2 instance's role", in_words(error), fix)
+        })
+        .await
+    }
+
+    async fn ask(
+        &self,
+        provider: impl ProvideCredentials,
+        explain: impl Fn(&CredentialsError) -> Problem,
+    ) -> Found {
+        let outcome = timeout_at(self.deadline, provider.provide_credentials()).await;
+        match (outcome, self.connector.take_problem()) {
+            (Ok(Ok(keys)), _) => Ok(Some(keys)),
+            (_, Some(problem)) => Err(problem),
+            (Ok(Err(CredentialsError::CredentialsNotLoaded(_))), None) => Ok(None),
+            (Ok(Err(error)), None) => Err(explain(&error)),
+            (Err(_), None) => {
+                Err(explain(&CredentialsError::unhandled("it gave no keys within --timeout")))
+            }
+        }
+    }
+
+    fn config(&self, service: Service) -> ProviderConfig {
+        ProviderConfig::without_region()
+            .with_region(Some(self.region.clone()))
+            .with_use_fips(self.settings.uses_fips().then_some(true))
+            .with_retry_config(RetryConfig::disabled())
+            .with_http_client(self.connector.client(service))
+    }
+
+    async fn assume_role(&self, role: &Role, caller: &[KeySource]) -> Result<Credentials, Problem> {
+        let request = self.sts(Some(self.first_of(caller).await?))?.assume_role();
+        let request = request.role_arn(&role.arn).role_session_name(&role.session_name);
+        let reply = request.set_external_id(role.external_id.clone()).send().await;
+        self.roles_keys(role, reply.map(|reply| reply.credentials))
+    }
+
+    async fn web_identity(&self, role: &Role, token_file: &Path) -> Result<Credentials, Problem> {
+        let request = self.sts(None)?.assume_role_with_web_identity();
+        let request = request.role_arn(&role.arn).role_session_name(&role.session_name);
+        let reply = request.web_identity_token(read_token(token_file)?.expose()).send().await;
+        self.roles_keys(role, reply.map(|reply| reply.credentials))
+    }
+
+    fn sts(&self, caller: Option<Credentials>) -> Result<aws_sdk_sts::Client, Problem> {
+        let mut config = self.sts_config()?.http_client(self.connector.client(Service::Amazon));
+        config.set_credentials_provider(caller.map(SharedCredentialsProvider::new));
+        Ok(aws_sdk_sts::Client::from_conf(config.build()))
+    }
+
+    fn sts_config(&self) -> Result<aws_sdk_sts::config::Builder, Problem> {
+        let endpoint = self.endpoint(&["AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL"])?;
+        let mut config = aws_sdk_sts::Config::builder()
+            .behavior_version(BehaviorVersion::latest())
+            .region(self.region.clone())
+            .use_fips(self.settings.uses_fips() && endpoint.is_none())
+            .retry_config(RetryConfig::disabled());
+        config.set_endpoint_url(endpoint.map(|url| url.to_string()));
+        Ok(config)
+    }
+
+    fn roles_keys(
+        &self,
+        role: &Role,
+        reply: Result<Option<aws_sdk_sts::types::Credentials>, impl Error>,
+    ) -> Result<Credentials, Problem> {
+        let Some(keys) = reply.ok().flatten() else {
+            let cause =
+                format!("the Security Token Service of {} gave no keys for it", self.region);
+            let no_keys =
+                Problem::new(&role.arn, cause, "Check AWS_ENDPOINT_URL_STS and the region");
+            return Err(self.connector.take_problem().unwrap_or(no_keys));
+        };
+        let expiry = SystemTime::try_from(keys.expiration).ok();
+        Ok(Credentials::new(
+            keys.access_key_id,
+            keys.secret_access_key,
+            Some(keys.session_token),
+            expiry,
+            "role",
+        ))
+    }
+
+    /// The URL in the first of these variables that is set.
+    fn endpoint(&self, variables: &[&str]) -> Result<Option<Url>, Problem> {
+        let given =
+            variables.iter().find_map(|name| Some((name, self.settings.environment.get(name)?)));
+        let parse = |(name, text)| {
+            Url::parse(text).map_err(|cause| Problem::new(name, cause, "Correct it, or unset it"))
+        };
+        given.map(parse).transpose()
+    }
+}
+
+pub(super) async fn parse_profiles(files: &EnvConfigFiles) -> Result<ProfileSet, Problem> {
+    let parsed =
+        aws_config::profile::load(&Fs::from_slice(&[]), &Env::from_slice(&[]), files, None).await;
+    let fix = "Correct that line in ~/.aws/config or ~/.aws/credentials";
+    parsed.map_err(|error| Problem::new("AWS's profile files", in_words(&error), fix))
+}
+
+fn given(keys: &AwsKeys) -> Credentials {
+    let session_token = keys.session_token.as_ref().map(|token| token.expose().clone());
+    Credentials::new(&keys.id, keys.secret.expose(), session_token, None, "settings")
 }
 
 fn read_token(path: &Path) -> Result<Secret, Problem> {
@@ -132,45 +259,62 @@ fn read_token(path: &Path) -> Result<Secret, Problem> {
     Ok(Secret::new(text.expose().trim().into()))
 }
 
-fn sts_parameters(action: &str, role: &Role) -> Parameters {
-    vec![
-        ("Action", action.into()),
-        ("Version", "2011-06-15".into()),
-        ("RoleArn", role.arn.clone()),
-        ("RoleSessionName", role.session_name.clone()),
-    ]
+/// The SDK's account of an error, without its general outer layers. What a `credential_process` wrote is left out,
+/// since nothing tells a secret in it.
+fn in_words(error: &(dyn Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    let specific = chain.filter(|error| !error.is::<CredentialsError>()).map(ToString::to_string);
+    let words = Vec::from_iter(specific).join(": ");
+    let words = words.split_once(" Stderr:").map_or(&*words, |(before, _)| before);
+    quoted(
+        words.trim_start_matches("ProfileFile provider could not be built: ").trim_end_matches('.'),
+        &[],
+    )
 }
 
-fn from_sts(url: &Url, role: &Role, reply: &Reply, sent: Option<&Secret>) -> Fetched {
-    let document = roxmltree::Document::parse(reply.body.expose()).ok();
-    let field = |name: &str| {
-        document.as_ref()?.descendants().find(|node| node.tag_name().name() == name)?.text()
+#[cfg(test)]
+mod tests {
+    use aws_smithy_runtime_api::client::http::{
+        HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
     };
-    temporary_keys(field, "SessionToken").ok_or_else(|| {
-        let said: Vec<_> = ["Code", "Message"].into_iter().filter_map(field).collect();
-        let said = if said.is_empty() { "no keys".into() } else { quoted(&said.join(": "), sent.as_slice()) };
-        let fix = match field("Code") {
-            Some("AccessDenied") => "Allow the caller in the role's trust policy, and check the external id if it has one",
-            Some(_) => "Check the credentials or token that the role is assumed with, and this machine's clock",
-            None => "Check AWS_ENDPOINT_URL_STS and the region",
-        };
-        Problem::new(url, format!("asked for {}, it answered {}: {said}", role.arn, reply.status), fix)
-    })
-}
+    use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
+    use aws_smithy_runtime_api::client::result::ConnectorError;
 
-fn from_agent(place: &str, reply: &Reply, fix: &str) -> Fetched {
-    let body = reply.json();
-    let keys = temporary_keys(|name| body.get(name)?.as_str(), "Token");
-    keys.ok_or_else(|| {
-        Problem::new(place, format!("it answered {}, with no keys", reply.status), fix)
-    })
-}
+    use super::*;
+    use crate::config::Login;
 
-fn temporary_keys<'a>(
-    field: impl Fn(&str) -> Option<&'a str>,
-    token_field: &str,
-) -> Option<Expiring<AwsKeys>> {
-    let keys = AwsKeys::new(field("AccessKeyId"), field("SecretAccessKey"), field(token_field))?;
-    let expires_at = field("Expiration").and_then(|time| time.trim().parse().ok());
-    Some(Expiring::new(keys, expires_at.unwrap_or_else(Timestamp::now)))
+    /// It sends nothing, and fails with the URL.
+    #[derive(Debug)]
+    struct Echo;
+
+    impl HttpConnector for Echo {
+        fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+            HttpConnectorFuture::ready(Err(ConnectorError::other(request.uri().into(), None)))
+        }
+    }
+
+    #[tokio::test]
+    async fn the_token_service_is_in_the_clusters_region_unless_another_is_named() {
+        for (options, region, expected) in [
+            ("", "cn-north-1", "https://sts.cn-north-1.amazonaws.com.cn/"),
+            ("awsStsRegion=us-west-2", "eu-west-1", "https://sts.us-west-2.amazonaws.com/"),
+            ("awsShouldUseFips=true", "us-east-2", "https://sts-fips.us-east-2.amazonaws.com/"),
+        ] {
+            let settings = crate::Settings::builder()
+                .bootstrap_servers("broker")
+                .property("security.protocol", "SASL_PLAINTEXT")
+                .property("sasl.mechanism", "AWS_MSK_IAM")
+                .property(
+                    "sasl.jaas.config",
+                    format!("software.amazon.msk.auth.iam.IAMLoginModule required {options};"),
+                );
+            let Login::Aws(aws) = settings.build().unwrap().sasl.unwrap().login else { panic!() };
+            let config = Fetcher::new(&aws.into(), region, Instant::now()).sts_config().unwrap();
+            let config =
+                config.http_client(http_client_fn(|_, _| SharedHttpConnector::new(Echo))).build();
+            let error =
+                aws_sdk_sts::Client::from_conf(config).assume_role_with_web_identity().send().await;
+            assert!(in_words(&error.unwrap_err()).ends_with(expected), "{options}");
+        }
+    }
 }

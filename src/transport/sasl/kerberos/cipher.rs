@@ -15,7 +15,7 @@ pub(super) const ENCRYPTION_TYPES: [i64; 4] = [18, 17, 20, 19];
 const ZERO_IV: [u8; 16] = [0; 16];
 
 /// What a key is being used for, so that no message can pass for another (RFC 4120, section 7.5.1).
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Usage {
     Timestamp = 1,
     LoginReply = 3,
@@ -187,6 +187,8 @@ impl Aes {
 #[cfg(test)]
 pub(super) mod tests {
     use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -238,6 +240,33 @@ pub(super) mod tests {
             assert_eq!(decrypt(whole_blocks), b"sixteen bytes ok");
             assert_eq!(decrypt(ragged), b"five!");
             assert_eq!(BASE64.encode(cipher.checksum(Usage::RequestChecksum, b"five!")), checksum);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 256, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn agrees_with_kerbcore(
+            (encryption_type, length) in prop::sample::select(&[(17, 16), (18, 32), (19, 16), (20, 32)]),
+            key in any::<[u8; 32]>(),
+            usage in prop::sample::select(&[
+                Usage::Timestamp, Usage::LoginReply, Usage::RequestChecksum, Usage::RequestAuthenticator,
+                Usage::ServiceTicketReply, Usage::BrokerAuthenticator, Usage::BrokerReply, Usage::WrappedByBroker,
+                Usage::WrappedByClient,
+            ]),
+            confounder in any::<[u8; 16]>(),
+            // No Kerberos message is empty. That would make a single block, which the cts crate encrypts twice.
+            message in prop::collection::vec(any::<u8>(), 1..100),
+        ) {
+            let bytes = key[..length].to_vec();
+            let theirs = kerbcore::keys::KerberosKey::from_i32(encryption_type, bytes.clone()).unwrap();
+            let key = KerberosKey { encryption_type: encryption_type.into(), bytes: Secret::new(bytes) };
+            let ours = Cipher::new(&key).unwrap();
+            let sealed = theirs.encrypt_with_confounder(usage as u32, &confounder, &message);
+            prop_assert_eq!(&ours.encrypt(usage, confounder, &message), &sealed);
+            prop_assert_eq!(ours.checksum(usage, &message), theirs.checksum(usage as u32, &message));
+            prop_assert_eq!(ours.decrypt(usage, &sealed), Some(message));
         }
     }
 

@@ -4,7 +4,6 @@
 
 use jiff::Timestamp;
 
-use super::super::Exchange;
 use super::cipher::{Cipher, Usage};
 use super::der::Der;
 use super::gssapi::Gssapi;
@@ -34,7 +33,7 @@ pub(crate) fn message(input: &[u8]) {
     let (client, der) = (name.clone(), input.into());
     let ticket = Ticket { client, server: name, session_key, expires_at: TIME, der };
     let mut exchange = Gssapi::new(&ticket).unwrap();
-    assert!(exchange.unwrap_token(input).is_none() && exchange.step(Some(input)).is_err());
+    assert!(exchange.unwrap_token(input).is_none() && exchange.accept_proof(input).is_none());
 }
 
 pub(crate) fn messages() -> Vec<Vec<u8>> {

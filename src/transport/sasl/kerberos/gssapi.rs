@@ -1,10 +1,17 @@
 //! The GSSAPI mechanism of SASL (RFC 4752), with Kerberos's tokens (RFC 4121).
 
+use std::io::Write;
+
 use jiff::Timestamp;
+use rsasl::callback::{Context, Request, SessionCallback, SessionData};
+use rsasl::mechanism::{Authentication, EmptyProvider, MechanismData};
+use rsasl::prelude::{MessageSent, SessionError, State};
+use rsasl::property::SizedProperty;
 use yasna::models::TaggedDerValue;
 use yasna::{PCBit, Tag};
 
-use super::super::{Exchange, Step, bad_challenge};
+use super::super::bad_challenge;
+use super::super::session::{Session, custom_mechanism};
 use super::cipher::{Cipher, Usage};
 use super::der::Der;
 use super::messages::{ApplicationReply, ApplicationRequest, nonce};
@@ -21,19 +28,72 @@ const SENT_BY_BROKER: u8 = 1;
 const UNDER_BROKERS_SUBKEY: u8 = 4;
 const NO_SECURITY_LAYER: u8 = 1;
 
-pub(in crate::transport::sasl) struct Gssapi {
-    awaiting: Awaiting,
+custom_mechanism!(GSSAPI, b"GSSAPI", Mechanism(None));
+
+pub(super) fn begin(ticket: &Ticket) -> Result<Session, LoginFault> {
+    Session::start(&GSSAPI, Gssapi::new(ticket).map_err(LoginFault::Kerberos)?)
+}
+
+/// rsasl starts a mechanism with no arguments, so this one asks for its security context at the first step.
+struct Mechanism(Option<Gssapi>);
+
+struct SecurityContext;
+
+impl SizedProperty<'_> for SecurityContext {
+    type Value = Gssapi;
+}
+
+impl SessionCallback for Gssapi {
+    fn callback(
+        &self,
+        _: &SessionData,
+        _: &Context<'_>,
+        request: &mut Request<'_>,
+    ) -> Result<(), SessionError> {
+        request.satisfy::<SecurityContext>(self).map(drop)
+    }
+}
+
+impl Authentication for Mechanism {
+    fn step(
+        &mut self,
+        session: &mut MechanismData<'_, '_>,
+        input: Option<&[u8]>,
+        out: &mut dyn Write,
+    ) -> Result<State, SessionError> {
+        let Some(context) = &mut self.0 else {
+            let context =
+                session.need_with::<SecurityContext, _, _>(&EmptyProvider, |it| Ok(it.clone()))?;
+            out.write_all(&self.0.insert(context).first_token)?;
+            return Ok(State::Running);
+        };
+        let token = input.unwrap_or_default();
+        if !context.is_broker_proven {
+            context.accept_proof(token).ok_or_else(|| {
+                bad_challenge("the broker did not prove that it holds the service's Kerberos key")
+            })?;
+            return Ok(State::Running);
+        }
+        // Kafka never wraps its traffic, whatever it offers: TLS does that work.
+        let Some([_layers, _, _, _]) = context.unwrap_token(token).as_deref() else {
+            return Err(bad_challenge(
+                "the broker's offer of security layers is not signed with the session's key",
+            )
+            .into());
+        };
+        out.write_all(&context.wrap(&[NO_SECURITY_LAYER, 0, 0, 0]))?;
+        Ok(State::Finished(MessageSent::Yes))
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Gssapi {
+    is_broker_proven: bool,
     first_token: Vec<u8>,
     time: Timestamp,
     sequence_number: u32,
     cipher: Cipher,
     wrap_flags: u8,
-}
-
-enum Awaiting {
-    BrokersProof,
-    Offer,
-    Acceptance,
 }
 
 impl Gssapi {
@@ -53,7 +113,7 @@ impl Gssapi {
         };
         let first_token = framed(REQUEST_TOKEN, &request.encode(&cipher)?);
         Ok(Self {
-            awaiting: Awaiting::BrokersProof,
+            is_broker_proven: false,
             first_token,
             time,
             sequence_number,
@@ -62,13 +122,14 @@ impl Gssapi {
         })
     }
 
-    fn accept_proof(&mut self, token: &[u8]) -> Option<()> {
+    pub(super) fn accept_proof(&mut self, token: &[u8]) -> Option<()> {
         let contents = Der::raw(token.into()).contents()?;
         let reply = Der::raw(contents.strip_prefix(KERBEROS_5)?.strip_prefix(REPLY_TOKEN)?.into());
         if let Some(subkey) = ApplicationReply::decode(&reply, &self.cipher, self.time)?.subkey {
             self.cipher = Cipher::new(&subkey)?;
             self.wrap_flags = UNDER_BROKERS_SUBKEY;
         }
+        self.is_broker_proven = true;
         Some(())
     }
 
@@ -93,34 +154,6 @@ impl Gssapi {
         let checksum = self.cipher.checksum(Usage::WrappedByClient, &signed);
         let length = u8::try_from(checksum.len()).unwrap_or(u8::MAX);
         [&header(self.wrap_flags, length, sequence_number), payload, &checksum].concat()
-    }
-}
-
-impl Exchange for Gssapi {
-    fn step(&mut self, challenge: Option<&[u8]>) -> Result<Step, LoginFault> {
-        let Some(token) = challenge else { return Ok(Step::send(self.first_token.as_slice())) };
-        match self.awaiting {
-            Awaiting::BrokersProof => {
-                self.accept_proof(token).ok_or_else(|| {
-                    bad_challenge(
-                        "the broker did not prove that it holds the service's Kerberos key",
-                    )
-                })?;
-                self.awaiting = Awaiting::Offer;
-                Ok(Step::send([]))
-            }
-            Awaiting::Offer => match self.unwrap_token(token).as_deref() {
-                // Kafka never wraps its traffic, whatever it offers: TLS does that work.
-                Some([_layers, _, _, _]) => {
-                    self.awaiting = Awaiting::Acceptance;
-                    Ok(Step::send(self.wrap(&[NO_SECURITY_LAYER, 0, 0, 0])))
-                }
-                _ => Err(bad_challenge(
-                    "the broker's offer of security layers is not signed with the session's key",
-                )),
-            },
-            Awaiting::Acceptance => Ok(Step::Done),
-        }
     }
 }
 
@@ -170,9 +203,9 @@ mod tests {
         for false_proof in
             [vec![], brokers_proof(&other_key, time), brokers_proof(&cipher, Timestamp::UNIX_EPOCH)]
         {
-            assert!(exchange.step(Some(&false_proof)).is_err());
+            assert!(exchange.accept_proof(&false_proof).is_none());
         }
-        assert!(exchange.step(Some(&brokers_proof(&cipher, time))).is_ok());
+        assert!(exchange.accept_proof(&brokers_proof(&cipher, time)).is_some());
     }
 
     #[test]

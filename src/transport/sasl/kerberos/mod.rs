@@ -10,24 +10,24 @@ mod messages;
 mod refusal;
 mod tickets;
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::net::IpAddr;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use gssapi::Gssapi;
 use tickets::Kdcs;
+use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout_at};
 
 use super::renewing::{Expiring, Renewing};
+use super::session::Session;
 use crate::config::{KerberosSettings, Krb5Conf, Principal, Proof, Ticket};
-use crate::model::{Address, Problem};
+use crate::model::{Address, LoginFault, Problem};
 use crate::transport::tcp;
 
 pub(super) struct Kerberos {
     settings: KerberosSettings,
     granting: Renewing<Ticket>,
-    by_host: RefCell<HashMap<String, Rc<Renewing<Ticket>>>>,
+    by_host: Mutex<HashMap<String, Arc<Renewing<Ticket>>>>,
 }
 
 impl Kerberos {
@@ -35,13 +35,14 @@ impl Kerberos {
         Self {
             settings: settings.clone(),
             granting: Renewing::default(),
-            by_host: RefCell::default(),
+            by_host: Mutex::default(),
         }
     }
 
-    pub async fn begin(&self, host: &str, deadline: Instant) -> Result<Gssapi, Problem> {
-        let kept = self.by_host.borrow_mut().entry(host.into()).or_default().clone();
-        Gssapi::new(&kept.get(self.broker_ticket(host, deadline)).await?)
+    pub async fn begin(&self, host: &str, deadline: Instant) -> Result<Session, LoginFault> {
+        let kept = self.by_host.lock().await.entry(host.into()).or_default().clone();
+        let ticket = kept.get(self.broker_ticket(host, deadline)).await;
+        gssapi::begin(&ticket.map_err(LoginFault::Kerberos)?)
     }
 
     async fn broker_ticket(

@@ -1,6 +1,7 @@
 //! Asking a token endpoint for a token, with client credentials (RFC 6749, section 4.4).
 
 use jiff::{SignedDuration, Timestamp};
+use reqwest::StatusCode;
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -8,7 +9,7 @@ use super::super::renewing::Expiring;
 use super::super::web_service::{no_reply, quoted};
 use crate::config::{ClientCredentials, Secret, Token};
 use crate::model::Problem;
-use crate::transport::http::{Request, StatusCode};
+use crate::transport::http;
 
 /// For a token whose reply and claims give none.
 const ASSUMED_LIFETIME: SignedDuration = SignedDuration::from_mins(5);
@@ -21,13 +22,15 @@ pub(super) async fn fetch(
     deadline: Instant,
 ) -> Result<Expiring<Token>, Problem> {
     let authorization = Secret::new(format!("Basic {}", client.basic.expose()));
-    let request = Request::post_form(&client.url, &client.form)
-        .header("Accept", "application/json")
-        .header("Authorization", authorization.expose());
-    let reply = request
-        .send(&client.tls, deadline)
-        .await
-        .map_err(|cause| no_reply(&client.url, &cause, TRUST_FIX))?;
+    let headers = [
+        ("content-type", "application/x-www-form-urlencoded"),
+        ("accept", "application/json"),
+        ("authorization", authorization.expose()),
+    ];
+    let reply =
+        http::send(http::post(&client.url, &headers, client.form.clone()), &client.tls, deadline)
+            .await
+            .map_err(|cause| no_reply(&client.url, &cause, TRUST_FIX))?;
     let body = reply.json();
     let token = ["access_token", "id_token"]
         .iter()

@@ -5,10 +5,15 @@ mod grant;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use rsasl::callback::{Context, Request, SessionCallback, SessionData};
+use rsasl::mechanisms::oauthbearer::OAUTHBEARER;
+use rsasl::prelude::SessionError;
+use rsasl::property::OAuthBearerToken;
 use serde_json::Value;
 use tokio::time::Instant;
 
 use super::renewing::Renewing;
+use super::session::Session;
 use super::{Exchange, Step};
 use crate::config::{OAuthSettings, Secret, Token, TokenSource, shown_path};
 use crate::model::{LoginFault, Problem};
@@ -23,15 +28,9 @@ impl OAuth {
         Self { settings: settings.clone(), fetched: Renewing::default() }
     }
 
-    pub async fn begin(&self, deadline: Instant) -> Result<Bearer, Problem> {
-        let (token, stored_at) = match &self.settings.source {
-            TokenSource::Given { place, token } => (token.clone(), Some(place.clone())),
-            TokenSource::File(path) => (Token::from_file(path)?, Some(shown_path(path))),
-            TokenSource::Unsigned(claims) => (claims.token(Timestamp::now()), None),
-            TokenSource::Endpoint(client) => {
-                (self.fetched.get(grant::fetch(client, deadline)).await?, None)
-            }
-        };
+    pub async fn begin(&self, deadline: Instant) -> Result<Bearer, LoginFault> {
+        let (token, stored_at) =
+            self.token(deadline).await.map_err(LoginFault::TokenUnavailable)?;
         let expired_at = token.expiry().filter(|&expiry| expiry < Timestamp::now());
         let expired = stored_at.zip(expired_at).map(|(place, expiry)| {
             Problem::new(
@@ -40,41 +39,71 @@ impl OAuth {
                 "Put a new token there",
             )
         });
-        Ok(Bearer { expired, ..Bearer::new(&token, &self.settings.extensions) })
+        Ok(Bearer { expired, ..Bearer::new(&token, &self.settings.extensions)? })
+    }
+
+    /// With the place where it is stored, if the user put it there.
+    async fn token(&self, deadline: Instant) -> Result<(Token, Option<String>), Problem> {
+        Ok(match &self.settings.source {
+            TokenSource::Given { place, token } => (token.clone(), Some(place.clone())),
+            TokenSource::File(path) => (Token::from_file(path)?, Some(shown_path(path))),
+            TokenSource::Unsigned(claims) => (claims.token(Timestamp::now()), None),
+            TokenSource::Endpoint(client) => {
+                (self.fetched.get(grant::fetch(client, deadline)).await?, None)
+            }
+        })
     }
 }
 
+/// Reads the broker's reply before rsasl does. rsasl 2.3.1 does not acknowledge a refusal, and takes a receipt for one.
 pub(super) struct Bearer {
-    message: Secret,
+    session: Session,
     /// An expired token is still sent, since it may be our clock that is wrong.
     expired: Option<Problem>,
     refusal: Option<String>,
 }
 
 impl Bearer {
-    pub fn new(token: &Token, extensions: &BTreeMap<String, String>) -> Self {
-        let extensions: String =
-            extensions.iter().map(|(key, value)| format!("{key}={value}\x01")).collect();
-        let message = format!("n,,\x01auth=Bearer {}\x01{extensions}\x01", token.expose());
-        Self { message: Secret::new(message), expired: None, refusal: None }
+    pub fn new(token: &Token, extensions: &BTreeMap<String, String>) -> Result<Self, LoginFault> {
+        // Kafka's client writes extensions after the token. Given as rsasl's own property, they would come before it.
+        let extensions = extensions.iter().map(|(key, value)| format!("\x01{key}={value}"));
+        let credentials =
+            Credentials(Secret::new([token.expose(), &String::from_iter(extensions)].concat()));
+        Ok(Self {
+            session: Session::start(&OAUTHBEARER, credentials)?,
+            expired: None,
+            refusal: None,
+        })
+    }
+}
+
+struct Credentials(Secret);
+
+impl SessionCallback for Credentials {
+    fn callback(
+        &self,
+        _: &SessionData,
+        _: &Context<'_>,
+        request: &mut Request<'_>,
+    ) -> Result<(), SessionError> {
+        request.satisfy::<OAuthBearerToken>(self.0.expose()).map(drop)
     }
 }
 
 impl Exchange for Bearer {
     fn step(&mut self, challenge: Option<&[u8]>) -> Result<Step, LoginFault> {
-        let Some(reply) = challenge else { return Ok(Step::send(self.message.expose().as_str())) };
         if let Some(message) = self.refusal.take() {
             return Err(LoginFault::Rejected { round: 2, message });
         }
-        if !is_refusal(reply) {
-            return Ok(Step::Done);
-        }
+        let Some(refusal) = challenge.filter(|reply| is_refusal(reply)) else {
+            return self.session.step(None);
+        };
         if let Some(expired) = self.expired.take() {
             return Err(LoginFault::TokenUnavailable(expired));
         }
         // A refusal comes with no error code. The broker sends that once it is acknowledged.
-        self.refusal = Some(String::from_utf8_lossy(reply).into_owned());
-        Ok(Step::send([1]))
+        self.refusal = Some(String::from_utf8_lossy(refusal).into_owned());
+        Ok(Step::Send(Secret::new(vec![1])))
     }
 }
 
@@ -92,14 +121,16 @@ mod tests {
     use super::*;
 
     fn bearer() -> Bearer {
-        Bearer::new(&Token::new("abc").unwrap(), &[("pool".into(), "p-1".into())].into())
+        Bearer::new(&Token::new("abc").unwrap(), &[("pool".into(), "p-1".into())].into()).unwrap()
     }
 
     #[test]
     fn sends_the_token_and_its_extensions() {
         assert_eq!(sent(&mut bearer(), None), "n,,\x01auth=Bearer abc\x01pool=p-1\x01\x01");
         for acceptance in ["", r#"{"request-id":"1"}"#] {
-            assert!(matches!(bearer().step(Some(acceptance.as_bytes())), Ok(Step::Done)));
+            let mut bearer = bearer();
+            sent(&mut bearer, None);
+            assert!(matches!(bearer.step(Some(acceptance.as_bytes())), Ok(Step::Done)));
         }
     }
 
