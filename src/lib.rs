@@ -26,6 +26,7 @@
 //! ```
 
 mod analysis;
+mod auth;
 mod cli;
 mod client;
 mod collect;
@@ -43,7 +44,9 @@ mod monitor;
 mod render;
 #[cfg(feature = "serve")]
 mod serve;
+mod settings;
 mod store;
+mod tls;
 mod transport;
 #[cfg(feature = "watch")]
 mod watch;
@@ -52,6 +55,7 @@ mod wire;
 pub use analysis::{Coverage, GroupReport, MemberReport, PartitionReport, Report, Status, analyse};
 pub use cli::run_cli;
 pub use collect::collect;
-pub use config::{Settings, SettingsBuilder, SettingsError};
+pub use config::SettingsError;
 pub use findings::{Certainty, Finding, Fix, Severity};
 pub use model::{GroupType, PatternError, Query, Snapshot};
+pub use settings::{Settings, SettingsBuilder};

@@ -14,10 +14,10 @@ use crate::analysis::{
     Coverage, Options, Report, Timeline, analyse, empty_scan_findings, hidden_cause, scan_findings,
 };
 use crate::collect::{Collector, CommitSink};
-use crate::config::Settings;
 use crate::findings::Finding;
 use crate::model::{CommitRecord, OFFSETS_TOPIC, Query, Scan, Written, human_duration, named};
 use crate::render::commits::{Summary, Table, write_line};
+use crate::settings::Settings;
 
 /// A scan that is over by now shows no progress.
 const QUICK: Duration = Duration::from_secs(1);

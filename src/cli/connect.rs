@@ -7,10 +7,11 @@ use tracing::Level;
 
 use super::values::{name, pattern, positive_duration, reroute, size};
 use crate::analysis::Options;
-use crate::config::{Settings, SettingsError};
+use crate::config::SettingsError;
 use crate::findings::Code;
 use crate::log;
 use crate::model::{Ages, PatternError, Query};
+use crate::settings::Settings;
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -10,11 +10,12 @@ use jiff::Timestamp;
 use super::{Exit, output, values};
 use crate::analysis::{Options, Report, analyse};
 use crate::collect::collect;
-use crate::config::{Settings, SettingsError};
+use crate::config::SettingsError;
 use crate::findings::Code;
 use crate::model::{Extent, Query};
 use crate::render::consumer_groups::{Description, Listing, Names, STATES, Subject, TYPES};
 use crate::render::findings;
+use crate::settings::Settings;
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP, infer_long_args = true, args_override_self = true, args = companions())]

@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use super::replay::replay;
 use super::{batches, connect, output, window};
 use crate::analysis::{Options, Report};
-use crate::config::{Settings, SettingsError};
+use crate::config::SettingsError;
 use crate::model::{Ages, History, Limits, Policy, Query, Snapshot};
+use crate::settings::Settings;
 use crate::store::Destination;
 
 #[derive(clap::Args)]

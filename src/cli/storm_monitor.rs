@@ -12,9 +12,10 @@ use super::values::{self, variable};
 use super::{Exit, output};
 use crate::analysis::{Options, Report, analyse};
 use crate::collect::collect;
-use crate::config::{Settings, SettingsError};
+use crate::config::SettingsError;
 use crate::model::{Extent, Query};
 use crate::render::storm::{self, TIMEOUT_VARIABLE};
+use crate::settings::Settings;
 
 pub(super) const COMMAND: &str = "storm-monitor";
 const STORMS_NAME: &str = "storm-kafka-monitor";

@@ -8,8 +8,9 @@ use super::progress::Progress;
 use super::values::positive_duration;
 use crate::analysis::{OtherCluster, observe};
 use crate::collect::Collector;
-use crate::config::{Settings, SettingsError};
+use crate::config::SettingsError;
 use crate::model::{Ages, Depth, Group, History, Policy, Query, Snapshot, human_duration};
+use crate::settings::Settings;
 
 const SAMPLES: u32 = 60;
 const FEWEST_SAMPLES: u32 = 4;

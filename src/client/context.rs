@@ -9,12 +9,12 @@ use tokio::time::{Instant, timeout_at};
 use tracing::{Level, dispatcher};
 
 use super::open_files;
-use crate::config::Settings;
 use crate::log;
 use crate::model::{
     Address, Api, Cause, ConnectionRecord, Endpoint, ErrorCode, Failure, FailureId, Failures,
     printable,
 };
+use crate::settings::Settings;
 
 pub(crate) struct Context {
     pub settings: Settings,

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 
-use crate::config::Settings;
+use crate::auth::Authenticator;
 use crate::model::{Cause, Failure, LoginFault, Phase, TlsFault};
-use crate::transport::{Authenticator, TlsClient};
+use crate::settings::Settings;
+use crate::tls::TlsClient;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 const WAITS: ExponentialBuilder = ExponentialBuilder::new()

@@ -19,7 +19,7 @@ use crate::model::{
     Address, Api, ApiRanges, Cause, ConnectionRecord, Endpoint, Failure, FailureId, LoginFault,
     Observed, Phase,
 };
-use crate::transport::TlsClient;
+use crate::tls::TlsClient;
 #[cfg(not(any(test, fuzzing)))]
 use crate::transport::{look_up, open};
 use crate::wire::versions::{VersionsReply, VersionsRequest};
@@ -205,7 +205,7 @@ impl<'a> Attempt<'a> {
                     .phase(Phase::Tls, tls.handshake(tcp, &endpoint.address.host, &mut facts))
                     .await;
                 self.record.tls = Some(facts);
-                stream?
+                Box::new(stream?)
             }
             None => tcp,
         };

@@ -13,8 +13,8 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::Connection;
 use super::dial::Attempt;
+use crate::auth::{Authenticator, Step};
 use crate::model::{Api, Cause, ErrorCode, FailureId, LoginFault, Observed, Phase};
-use crate::transport::{Authenticator, Step};
 use crate::wire;
 
 const MOST_MESSAGES: u8 = 16;

@@ -7,7 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
 use crate::model::Cause;
-use crate::transport::{self, Stream};
+use crate::transport::Stream;
 use crate::wire::{Awaited, FIRST_CORRELATION_ID, Progress};
 
 const SMALLEST_READ: usize = 16 << 10;
@@ -120,7 +120,7 @@ async fn read_frame(
             Progress::Needs(missing) if buffer.len() == buffer.capacity() => grow(buffer, missing)?,
             Progress::Needs(_) => {}
         }
-        match stream.read_buf(buffer).await.map_err(|error| transport::cause_of(&error)) {
+        match stream.read_buf(buffer).await.map_err(|error| crate::tls::cause_of(&error)) {
             Ok(0) | Err(Cause::Closed) => return Err(awaited.cut_short(buffer)),
             Ok(_) => {}
             Err(cause) => return Err(cause),

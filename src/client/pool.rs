@@ -16,10 +16,10 @@ use super::open_files::{ConnectionLimiter, Slots};
 use super::race::first_success;
 use super::retry::{FIRST_PAUSE, retrying};
 use super::{Connection, Context};
-use crate::config::Settings;
 use crate::model::{
     Address, BrokerId, Cause, Endpoint, Failure, FailureId, Observed, Phase, Retry,
 };
+use crate::settings::Settings;
 use crate::wire;
 use crate::wire::metadata::Metadata;
 

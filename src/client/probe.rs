@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use super::dial::Attempt;
 use super::{Context, login};
 use crate::model::{Cause, Endpoint, ListenerProbe, ListenerWants, LoginFault, TlsFault};
-use crate::transport::TlsClient;
+use crate::tls::TlsClient;
 
 /// No broker has this mechanism, so a SASL listener answers with the ones that it does have.
 const NO_SUCH_MECHANISM: &str = "LAGPROBE-PROBE";

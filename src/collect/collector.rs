@@ -12,8 +12,8 @@ use super::age_memory::AgeMemory;
 use super::round::Round;
 use super::visibility::Denials;
 use crate::client::{Client, check_free};
-use crate::config::Settings;
 use crate::model::{Cause, Query, Scan, Snapshot};
+use crate::settings::Settings;
 
 /// Testing for hidden groups and topics logs a denial on the broker, so one is believed for this long.
 const DENIAL_LIFETIME: Duration = Duration::from_secs(180);

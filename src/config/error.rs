@@ -39,7 +39,7 @@ impl SettingsError {
 
 /// A line that a parser cannot read.
 #[derive(Debug)]
-pub(super) struct SyntaxError {
+pub(crate) struct SyntaxError {
     pub line: usize,
     pub cause: String,
     pub fix: &'static str,

@@ -1,11 +1,11 @@
 //! The big-endian fields of Java's key stores, keytabs and ticket caches. `None` means that the file ends too soon.
 
 /// What is still to be read.
-pub(super) struct Fields<'a>(pub &'a [u8]);
+pub(crate) struct Fields<'a>(pub &'a [u8]);
 
 /// How many bytes a number or a length takes.
 #[derive(Clone, Copy)]
-pub(super) enum Width {
+pub(crate) enum Width {
     Short = 2,
     Long = 4,
 }

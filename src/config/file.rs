@@ -18,7 +18,7 @@ type Content = Secret<Vec<u8>>;
 static PIPED: Mutex<BTreeMap<(PathBuf, u64), Content>> = Mutex::new(BTreeMap::new());
 
 /// The error is the cause, worded to follow the file's name.
-pub(super) fn read_limited(path: &Path) -> Result<Content, String> {
+pub(crate) fn read_limited(path: &Path) -> Result<Content, String> {
     let Some(pipe) = path.metadata().ok().filter(|it| !it.is_file()) else { return read(path) };
     let piped = || PIPED.lock().unwrap_or_else(PoisonError::into_inner);
     let key = (path.to_owned(), pipe.ino());
@@ -47,17 +47,17 @@ pub(crate) fn read_text(path: &Path) -> Result<Secret, String> {
 /// Text as editors save it: whatever its byte-order mark says, or else UTF-8 or Latin-1.
 ///
 /// A statistical detector is no use here. It takes some Latin-1 passwords for Hebrew or Thai.
-pub(super) fn decode(bytes: &[u8]) -> Secret {
+pub(crate) fn decode(bytes: &[u8]) -> Secret {
     let unmarked = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
     Secret::new(unmarked.decode(bytes).0.into_owned())
 }
 
 /// Unlike `str::lines`, it also ends a line at a lone carriage return.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
     text.lines().flat_map(|line| line.split('\r'))
 }
 
 /// A line of a file, as the place of a problem.
-pub(super) fn line_of(path: &Path, line: usize) -> String {
+pub(crate) fn line_of(path: &Path, line: usize) -> String {
     format!("{}, line {line}", shown_path(path))
 }

@@ -63,7 +63,7 @@ pub(crate) fn secret_in(text: &str) -> Option<String> {
 }
 
 /// Describes what has no place in the value of this property, JAAS option or variable.
-pub(super) fn stray_in(name: &str, value: &str) -> Option<String> {
+pub(crate) fn stray_in(name: &str, value: &str) -> Option<String> {
     /// Never shown, and free to hold anything but one of Kafka's own settings.
     const OPAQUE: [&str; 11] = [
         "password",

@@ -48,7 +48,7 @@ pub(crate) fn url_encoded(text: &str) -> String {
 }
 
 /// The path in `file:/a`, `file:///a` or `FILE:/a`.
-pub(super) fn file_url_path(url: &str) -> Option<PathBuf> {
+pub(crate) fn file_url_path(url: &str) -> Option<PathBuf> {
     let (_, rest) =
         url.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;
     let path = rest.strip_prefix("//localhost").or_else(|| rest.strip_prefix("//")).unwrap_or(rest);

@@ -9,9 +9,8 @@ use tempfile::{NamedTempFile, TempPath};
 use x509_cert::der::{Reader, SliceReader};
 
 use super::fixtures::{entries, examples, path, text};
-use crate::config::{Certificate, distinguished_name};
 use crate::model::Limits;
-use crate::transport::TlsClient;
+use crate::tls::{Certificate, TlsClient, distinguished_name};
 
 pub(super) fn holding(input: &[u8]) -> TempPath {
     let file = NamedTempFile::new().unwrap().into_temp_path();
@@ -75,7 +74,8 @@ pub(super) fn chains() -> Vec<Vec<u8>> {
 /// As a keytab, as a ticket cache and as `krb5.conf`.
 #[cfg(feature = "kerberos")]
 pub(super) fn kerberos(input: &[u8]) {
-    use crate::config::{Krb5Conf, Login, read_text};
+    use crate::auth::{Krb5Conf, Login};
+    use crate::config::read_text;
 
     let (file, mut conf) = (holding(input), Krb5Conf::default());
     if !read_text(&file).is_ok_and(|text| text.expose().contains("include")) {

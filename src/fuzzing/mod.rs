@@ -16,11 +16,11 @@ pub(crate) mod network;
 mod records;
 mod replies;
 mod reports;
+mod settings;
 
-use crate::config;
+use crate::auth::fuzzing as sasl_fuzzing;
 #[cfg(feature = "kerberos")]
-use crate::transport::kerberos_fuzzing;
-use crate::transport::sasl_fuzzing;
+use crate::auth::kerberos_fuzzing;
 
 pub struct Target {
     pub name: &'static str,
@@ -42,9 +42,9 @@ pub const TARGETS: &[Target] = &[
     target("logins", sasl_fuzzing::login, sasl_fuzzing::logins),
     target("snapshots", reports::snapshot, reports::snapshots),
     target("rules", files::rules, files::rules_files),
-    target("properties", config::fuzzing::properties, files::properties_files),
-    target("jaas", |input| config::fuzzing::jaas(&files::holding(input)), files::jaas_files),
-    target("key-stores", config::fuzzing::key_store, files::key_stores),
+    target("properties", settings::properties, files::properties_files),
+    target("jaas", |input| settings::jaas(&files::holding(input)), files::jaas_files),
+    target("key-stores", settings::key_store, files::key_stores),
     target("certificates", files::certificates, files::chains),
     #[cfg(feature = "kerberos")]
     target("kerberos-files", files::kerberos, files::kerberos_files),

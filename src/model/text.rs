@@ -102,9 +102,9 @@ pub(crate) fn parse_duration(text: &str) -> Result<Duration, String> {
     let span = SpanParser::new().parse_span(text);
     let duration = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
     let millis = duration.ok().and_then(|duration| duration.as_millis().try_into().ok());
-    millis
-        .map(Duration::from_millis)
-        .ok_or_else(|| "expected a number and ms, s, m, h or d, such as 10s or 1h30m".into())
+    millis.map(Duration::from_millis).ok_or_else(|| {
+        "expected a number and ms, s, m, h or d, such as 10s or 1h30m. Days must be whole".into()
+    })
 }
 
 /// The largest unit and the one below it: `20h 5m`, `1.5s`, `12ms`.

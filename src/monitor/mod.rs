@@ -17,8 +17,8 @@ use tokio::sync::watch;
 
 use crate::analysis::{Options, Report};
 use crate::collect::Collector;
-use crate::config::Settings;
 use crate::model::{Policy, Query, Trail};
+use crate::settings::Settings;
 
 /// After a round that overran, the brokers still get this fraction of the interval as a rest.
 const LEAST_REST: u32 = 10;

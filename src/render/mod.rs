@@ -16,7 +16,7 @@ pub(crate) mod page;
 pub(crate) mod plugin;
 #[cfg(feature = "serve")]
 pub(crate) mod prometheus;
-mod shell;
+pub(crate) mod shell;
 pub(crate) mod storm;
 pub(crate) mod table;
 mod terminal;

@@ -3,7 +3,7 @@
 use crate::findings::Fix;
 use crate::model::is_unprintable;
 
-pub(super) fn lines_to_paste(fix: &Fix) -> Vec<String> {
+pub(crate) fn lines_to_paste(fix: &Fix) -> Vec<String> {
     let command = (!fix.command.is_empty()).then(|| command_line(&fix.command));
     let settings = fix.settings.iter().map(|(key, value)| property_line(key, value));
     command.into_iter().chain(settings).chain(fix.snippet.iter().cloned()).collect()

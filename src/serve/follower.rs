@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tracing::{info, warn};
+use tracing::{error, info, warn};
 
 use super::changes::{Changes, Delay, Standing, Told};
 use super::state::State;
@@ -13,7 +13,7 @@ use crate::analysis::{Coverage, Report, State as CheckState};
 use crate::findings::{Code, Finding, Severity, Step};
 use crate::model::{History, counted, printable};
 use crate::monitor::{self, Round, Rounds};
-use crate::render::{Terminal, findings};
+use crate::render::shell::lines_to_paste;
 
 pub(super) struct Follower {
     state: Arc<State>,
@@ -74,19 +74,32 @@ impl Follower {
             return;
         }
         self.logged = now;
-        let mut details = Vec::new();
-        // Writing to memory cannot fail.
-        let _ = findings::write_each(&mut details, causes, Terminal::default());
         let text = format!(
-            "coverage is {}, with {} in {}\n{}",
+            "coverage is {}, with {} in {}",
             report.coverage().as_str(),
             counted(report.groups().len(), "group"),
             report.cluster_id().map_or("view".into(), |id| format!("cluster {}", printable(id))),
-            String::from_utf8_lossy(&details)
         );
         match report.coverage() {
-            Coverage::Complete | Coverage::Unverified => info!("{}", text.trim_end()),
-            Coverage::Partial | Coverage::None => warn!("{}", text.trim_end()),
+            Coverage::Complete | Coverage::Unverified => info!("{text}"),
+            Coverage::Partial | Coverage::None => warn!("{text}"),
+        }
+        for cause in causes {
+            let (code, summary) = (cause.code(), printable(cause.summary()));
+            let evidence = printable(&cause.evidence().join("; ")).into_owned();
+            let fixes = Vec::from_iter(
+                cause
+                    .fixes()
+                    .iter()
+                    .map(|fix| [vec![fix.text.clone()], lines_to_paste(fix)].concat().join(": ")),
+            )
+            .join("; ");
+            let fix = printable(&fixes);
+            match cause.severity {
+                Severity::Error => error!(%code, evidence, fix = &*fix, "{summary}"),
+                Severity::Warning => warn!(%code, evidence, fix = &*fix, "{summary}"),
+                Severity::Note => info!(%code, evidence, fix = &*fix, "{summary}"),
+            }
         }
     }
 }

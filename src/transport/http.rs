@@ -7,11 +7,12 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, Request, StatusCode};
 use tokio::time::{Instant, timeout_at};
 
-use super::{TlsClient, cause_of, tcp};
-use crate::config::{Secret, TlsSettings};
+use super::tcp;
+use crate::config::Secret;
 use crate::model::Cause;
+use crate::tls::{TlsClient, TlsSettings, cause_of};
 
-pub(super) const USER_AGENT: &str = concat!("lagprobe/", env!("CARGO_PKG_VERSION"));
+pub(crate) const USER_AGENT: &str = concat!("lagprobe/", env!("CARGO_PKG_VERSION"));
 const REPLY_LIMIT_MIB: usize = 1;
 
 pub(crate) struct Reply {

@@ -1,14 +1,12 @@
 //! Name lookup and TCP.
 
 use std::net::SocketAddr;
-use std::time::Duration;
 
 use tokio::net::TcpStream;
 
-use super::{Stream, cause_of, first_success};
+use super::Stream;
 use crate::model::{Address, Cause};
-
-const HEAD_START: Duration = Duration::from_millis(250);
+use crate::tls::cause_of;
 
 /// Every socket address of a name, in the resolver's order. There is at least one.
 pub(crate) async fn look_up(address: &Address) -> Result<Vec<SocketAddr>, Cause> {
@@ -36,22 +34,8 @@ pub(crate) async fn open(socket: SocketAddr) -> Result<Stream, Cause> {
     Ok(Box::new(connect(socket).await?))
 }
 
-async fn connect(socket: SocketAddr) -> Result<TcpStream, Cause> {
+pub(crate) async fn connect(socket: SocketAddr) -> Result<TcpStream, Cause> {
     let stream = TcpStream::connect(socket).await.map_err(|error| cause_of(&error))?;
     stream.set_nodelay(true).map_err(|error| cause_of(&error))?;
     Ok(stream)
-}
-
-pub(super) async fn connect_to_any(address: &Address) -> Result<TcpStream, Cause> {
-    try_each_socket(address, HEAD_START, connect).await
-}
-
-/// Tries a name's addresses in turn, without waiting long for one that stays silent. The error is the earliest.
-pub(super) async fn try_each_socket<T, F: Future<Output = Result<T, Cause>>>(
-    address: &Address,
-    head_start: Duration,
-    attempt: impl FnMut(SocketAddr) -> F,
-) -> Result<T, Cause> {
-    let outcome = first_success(look_up(address).await?.into_iter().map(attempt), head_start).await;
-    outcome.map_err(|causes| causes.into_iter().next().unwrap_or(Cause::Closed))
 }

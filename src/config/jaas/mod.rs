@@ -12,7 +12,7 @@ use super::{Secret, SettingsError, file, redact, shown_path};
 const SECTION: &str = "KafkaClient";
 
 /// A login module and its options.
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub place: String,
     pub class: String,
     pub options: BTreeMap<String, Secret>,
@@ -32,14 +32,14 @@ impl Entry {
     }
 }
 
-pub(super) fn read_inline(place: &str, text: &str) -> Result<Entry, SettingsError> {
+pub(crate) fn read_inline(place: &str, text: &str) -> Result<Entry, SettingsError> {
     let grammar::Module { class, options, .. } = grammar::inline(text)
         .map_err(|error| SettingsError::invalid(place, error.cause, error.fix))?;
     Ok(Entry { place: place.to_owned(), class, options })
 }
 
 /// There is at least one entry. `named_by` is the setting that gave the path.
-pub(super) fn read_file(
+pub(crate) fn read_file(
     path: &Path,
     named_by: &str,
     system_property: impl Fn(&str) -> Option<String>,

@@ -1,7 +1,6 @@
 //! Files that get passed as properties by mistake. Java's syntax would accept any of them.
 
 use crate::config::file;
-use crate::config::keystore::Format;
 
 const USE_PROPERTIES: &str = "Give a file of key=value lines, such as security.protocol=SSL";
 const USE_STORE: &str = "Name it in ssl.truststore.location or ssl.keystore.location instead";
@@ -24,8 +23,11 @@ pub(super) fn recognise(bytes: &[u8], text: &str) -> Option<(&'static str, &'sta
         line.trim().strip_suffix(':').is_some_and(is_name) && indent(next) > indent(line)
     };
     Some(if text.contains('\0') {
-        match Format::of(bytes) {
-            Some(Format::Jks | Format::Pkcs12) => ("a key store", USE_STORE),
+        match bytes {
+            // The first bytes of JKS, JCEKS and PKCS #12.
+            [0xfe, 0xed, ..] | [0xce, 0xce, ..] | [0x30, 0x80..=0x83, ..] => {
+                ("a key store", USE_STORE)
+            }
             _ => (
                 "binary, in mixed encodings, or in UTF-16 with no byte-order mark",
                 "Give a text file, saved as UTF-8",

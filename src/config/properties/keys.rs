@@ -103,11 +103,11 @@ const LIBRDKAFKA: &[&str] = &[
 const DESCRIPTIVE: &[&str] = &["auto.offset.reset", "client.id", "group.id", "isolation.level"];
 
 /// The keys of each list are one setting, and the last one set wins.
-pub(in crate::config) const TRUST: &[&str] =
+pub(crate) const TRUST: &[&str] =
     &["ssl.truststore.location", "ssl.truststore.certificates", "ssl.ca.location", "ssl.ca.pem"];
-pub(in crate::config) const CLIENT_KEY: &[&str] =
+pub(crate) const CLIENT_KEY: &[&str] =
     &["ssl.keystore.location", "ssl.keystore.key", "ssl.key.location", "ssl.key.pem"];
-pub(in crate::config) const CLIENT_CHAIN: &[&str] = &[
+pub(crate) const CLIENT_CHAIN: &[&str] = &[
     "ssl.keystore.location",
     "ssl.keystore.certificate.chain",
     "ssl.certificate.location",
@@ -153,7 +153,7 @@ pub(super) fn canonical(key: &str) -> &str {
     }
 }
 
-pub(in crate::config) fn all() -> impl Iterator<Item = &'static str> {
+pub(crate) fn all() -> impl Iterator<Item = &'static str> {
     [SHARED, JAVA, LIBRDKAFKA].into_iter().flatten().copied()
 }
 

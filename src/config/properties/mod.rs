@@ -1,7 +1,7 @@
 //! Properties from every source, each remembering where it came from.
 
 mod foreign;
-pub(super) mod keys;
+pub(crate) mod keys;
 mod providers;
 mod review;
 mod stray;
@@ -15,13 +15,13 @@ use crate::model::{SettingsFault, SettingsFaultKind};
 
 /// Sources are added weakest first.
 #[derive(Default)]
-pub(super) struct Properties {
+pub(crate) struct Properties {
     by_key: HashMap<String, Property>,
     added: usize,
     warnings: Vec<SettingsFault>,
 }
 
-pub(super) struct Property {
+pub(crate) struct Property {
     /// The source and key, for messages.
     pub place: String,
     value: Secret,

@@ -10,11 +10,12 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
-use crate::config::{TlsSettings, Trust, Url};
+use crate::config::Url;
 use crate::model::{Cause, TlsFault, printable};
 use crate::render::prometheus::Posts;
 use crate::serve::changes::{Change, Told};
 use crate::serve::routes::JSON;
+use crate::tls::{TlsSettings, Trust};
 use crate::transport::http;
 
 /// Beyond this the oldest is dropped, since the newest says how things stand.

@@ -169,6 +169,23 @@ role_arn = admin
 credential_source = Ec2InstanceMetadata
 [profile program]
 credential_process = echo '{"Version": 1, "AccessKeyId": "ASIAROLE", "SecretAccessKey": "s", "SessionToken": "t&1"}'
+[profile program-then-role]
+role_arn = outer
+source_profile = program
+[profile endless]
+credential_process = /usr/bin/yes
+[profile missing]
+credential_process = /no/such/program
+[profile stale]
+credential_process = echo '{"Version": 1, "AccessKeyId": "a", "SecretAccessKey": "s", "Expiration": "2001-01-01T00:00:00Z"}'
+[profile hanging]
+credential_process = echo $$ > "$PID_FILE" && exec /bin/sleep 600
+[profile task]
+role_arn = admin
+credential_source = EcsContainer
+[profile variables]
+role_arn = admin
+credential_source = Environment
 [profile failing]
 credential_process = /bin/sh -c 'echo $LEAKED >&2; exit 3'
 [profile sso]
@@ -210,6 +227,32 @@ fn a_profile_may_chain_roles_or_run_a_program() {
         aws.logs_in(aws.with_profile("chained"), "ASIAROLE", json!("t&1")).try_into().unwrap();
     assert_holds(&inner, &["RoleArn=inner", "Credential=AKIAOWN/"]);
     assert_holds(&outer, &["RoleArn=outer", "Credential=ASIAROLE/"]);
+    let [request] = aws
+        .logs_in(aws.with_profile("program-then-role"), "ASIAROLE", json!("t&1"))
+        .try_into()
+        .unwrap();
+    assert_holds(&request, &["RoleArn=outer", "Credential=ASIAROLE/", "t&1"]);
+}
+
+#[test]
+fn a_program_that_hangs_is_stopped() {
+    let (aws, pid_file) = (Aws::start(sts_keys), tempfile::NamedTempFile::new().unwrap());
+    let run = aws.with_profile("hanging").env("PID_FILE", pid_file.path().to_str().unwrap());
+    run.args("--timeout 2s").json().finds("token-unavailable", &["did not finish in time"]);
+    let pid = std::fs::read_to_string(pid_file.path()).unwrap();
+    let command = || std::fs::read(format!("/proc/{}/cmdline", pid.trim())).unwrap_or_default();
+    let has_ended = (0..100).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        command().is_empty()
+    });
+    assert!(has_ended);
+}
+
+#[test]
+fn blank_keys_in_a_profile_are_no_keys() {
+    let aws = Aws::start(|_| agents_keys(FAR_OFF));
+    let blank = "[default]\naws_access_key_id =\naws_secret_access_key =\n";
+    aws.logs_in(aws.in_container().file(".aws/credentials", blank), "ASIAROLE", json!("t&1"));
 }
 
 #[test]
@@ -227,7 +270,8 @@ fn profiles_mean_the_same_however_an_editor_saved_them() {
     let text = "\u{feff}[default]\r\n# für Kafka\r\naws_access_key_id=AKIAOWN\r\naws_secret_access_key=s\r\n";
     let utf16 = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
     let latin1 = Vec::from_iter(text.chars().skip(1).map(|c| u8::try_from(c).unwrap()));
-    for file in [text.into(), text.replace('\n', "").into(), utf16, latin1] {
+    let indented = text.replace("aws_", "  aws_").into();
+    for file in [text.into(), text.replace('\n', "").into(), indented, utf16, latin1] {
         assert!(
             aws.logs_in(aws.lag().file(".aws/credentials", file), "AKIAOWN", Value::Null)
                 .is_empty()
@@ -284,10 +328,19 @@ fn a_source_that_gives_no_keys_is_named_and_no_secret_is_shown() {
         (aws.with_profile("orphan"), ["AWS profile `orphan`", "source_profile"]),
         (aws.with_profile("failing").env("LEAKED", PASSWORD), ["AWS profile `failing`", "exit status: 3"]),
         (aws.with_profile("machine").env("AWS_METADATA_SERVICE_TIMEOUT", "60"), ["it names no role", "IAM role"]),
+        (aws.with_profile("machine").env("KAFKA_OPTS", "-Daws.disableEc2Metadata=true"), ["`machine`", "is turned off"]),
+        (
+            aws.with_profile("task").env("AWS_CONTAINER_CREDENTIALS_FULL_URI", &format!("/{PASSWORD}")),
+            ["not an http or https URL", "over plain HTTP"],
+        ),
+        (aws.with_profile("variables"), ["AWS profile `variables`", "AWS_ACCESS_KEY_ID"]),
+        (aws.with_profile("endless"), ["credential_process", "more than the limit of 1 MiB"]),
+        (aws.with_profile("missing"), ["credential_process", "program was not found"]),
+        (aws.with_profile("stale"), ["credential_process", "expired at 2001"]),
         (aws.with_profile("sso"), ["AWS profile `sso`", "aws sso login"]),
         (aws.signed_on("2001-01-01T00:00:00Z"), ["expired", "aws sso login"]),
         (aws.signed_on(FAR_OFF), ["single sign-on answered 403", "aws sso login"]),
-        (aws.lag().file(".aws/config", format!("[default]\n{PASSWORD}")), ["line 2", "Correct that line"]),
+        (aws.lag().file(".aws/config", format!("[default]\n{PASSWORD}")), ["line 2", ".aws/config"]),
         (
             aws.in_container().file("pod", "pod-token\n").env("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", "pod"),
             ["holds a line end", "printf"],

@@ -1,0 +1,24 @@
+//! The SDK's errors, in words that can be shown.
+
+use std::error::Error;
+
+use aws_credential_types::provider::error::CredentialsError;
+
+use crate::auth::web_service::quoted;
+
+/// The error without its general outer layers.
+pub(crate) fn in_words(error: &(dyn Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    let specific = chain.filter(|error| !error.is::<CredentialsError>()).map(ToString::to_string);
+    let words = Vec::from_iter(specific).join(": ");
+    if words.contains("environment variable not set") {
+        return "its credential_source is Environment, but AWS_ACCESS_KEY_ID or AWS_SECRET_ACCESS_KEY is not set".into();
+    }
+    if words.contains("XML") || words.contains("StartEl") {
+        return "the reply of the Security Token Service holds no keys".into();
+    }
+    quoted(
+        words.trim_start_matches("ProfileFile provider could not be built: ").trim_end_matches('.'),
+        &[],
+    )
+}

@@ -1,0 +1,109 @@
+//! Asking a token endpoint for a token, with client credentials (RFC 6749, section 4.4).
+
+use jiff::{SignedDuration, Timestamp};
+use reqwest::StatusCode;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::super::renewing::Expiring;
+use super::super::web_service::{no_reply, quoted};
+use super::settings::ClientCredentials;
+use super::token::Token;
+use crate::config::Secret;
+use crate::model::Problem;
+use crate::transport::http;
+
+/// For a token whose reply and claims give none.
+const ASSUMED_LIFETIME: SignedDuration = SignedDuration::from_mins(5);
+const TRUST_FIX: &str = r#"Add ssl.truststore.location="..." to the login module, or set https.ca.location; the brokers' trust store does not apply to the token endpoint"#;
+const URL_FIX: &str =
+    "Use the token_endpoint from the provider's /.well-known/openid-configuration";
+
+pub(super) async fn fetch(
+    client: &ClientCredentials,
+    deadline: Instant,
+) -> Result<Expiring<Token>, Problem> {
+    let authorization = Secret::new(format!("Basic {}", client.basic.expose()));
+    let headers = [
+        ("content-type", "application/x-www-form-urlencoded"),
+        ("accept", "application/json"),
+        ("authorization", authorization.expose()),
+    ];
+    let reply =
+        http::send(http::post(&client.url, &headers, client.form.clone()), &client.tls, deadline)
+            .await
+            .map_err(|cause| no_reply(&client.url, &cause, TRUST_FIX))?;
+    let body = reply.json();
+    let token = ["access_token", "id_token"]
+        .iter()
+        .find_map(|field| Token::new(body.get(field)?.as_str()?));
+    match token.filter(|_| reply.status.is_success()) {
+        Some(token) => {
+            let expires_at = expiry(&token, &body, Timestamp::now());
+            Ok(Expiring::new(token, expires_at))
+        }
+        None => Err(refusal(client, reply.status, &body)),
+    }
+}
+
+fn expiry(token: &Token, body: &Value, now: Timestamp) -> Timestamp {
+    // Entra ID's first endpoint writes the number as a string.
+    let seconds = body
+        .get("expires_in")
+        .and_then(|value| value.as_i64().or_else(|| value.as_str()?.parse().ok()));
+    let stated =
+        seconds.and_then(|seconds| now.checked_add(SignedDuration::from_secs(seconds)).ok());
+    stated.into_iter().chain(token.expiry()).min().unwrap_or(now + ASSUMED_LIFETIME)
+}
+
+/// Only the fields for errors are shown: the rest of a reply may hold a token.
+fn refusal(client: &ClientCredentials, status: StatusCode, body: &Value) -> Problem {
+    let field = |name| body.get(name).and_then(Value::as_str);
+    let said: Vec<_> =
+        ["error", "error_description", "errorSummary"].into_iter().filter_map(field).collect();
+    let cause = match quoted(&said.join(": "), &[&client.secret, &client.basic]) {
+        said if said.is_empty() => format!("it answered {status}, with no token"),
+        said => format!("it answered {status}: {said}"),
+    };
+    let fix = match (field("error"), status.as_u16()) {
+        (Some("invalid_scope"), _) => "Set the scope to one that this client may ask for",
+        (Some("unauthorized_client" | "unsupported_grant_type"), 400) => {
+            "Allow this client the client credentials grant at the identity provider"
+        }
+        (Some("invalid_client"), _) | (_, 401 | 403) => {
+            "Check the client id and secret. If they hold `+`, `%` or `:`, try sasl.oauthbearer.header.urlencode=true"
+        }
+        (_, 429 | 500..) => "The identity provider is busy or failing; try again",
+        (Some(_), _) => {
+            "Check the client id, secret and scope against the identity provider's message"
+        }
+        (None, _) => URL_FIX,
+    };
+    Problem::new(&client.url, cause, fix)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_token_lasts_until_the_earliest_end_that_is_stated() {
+        // The claims are {"exp":100}.
+        let (jwt, opaque) = ("e30.eyJleHAiOjEwMH0.", "opaque");
+        for (token, expires_in, expected) in [
+            (jwt, json!(60), 60),
+            (jwt, json!(3600), 100),
+            (opaque, json!("3599"), 3599),
+            (opaque, json!(i64::MAX), 300),
+            (opaque, json!(null), 300),
+        ] {
+            let body = json!({ "expires_in": expires_in });
+            assert_eq!(
+                expiry(&Token::new(token).unwrap(), &body, Timestamp::UNIX_EPOCH).as_second(),
+                expected
+            );
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! A user and password, for PLAIN and SCRAM.
+
+use super::options::Options;
+use crate::config::{Secret, SettingsError};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Password {
+    pub user: String,
+    pub password: Secret,
+    /// Where the password was set.
+    pub place: String,
+}
+
+impl Password {
+    pub fn read(options: &Options) -> Result<Self, SettingsError> {
+        let read = |name: &str| {
+            let setting = options.get(&[&format!("sasl.{name}"), name]).ok_or_else(|| {
+                let module = options.mechanism.module();
+                let fix = format!(
+                    r#"Set sasl.jaas.config={module} required username="..." password="..."; or set sasl.username and LAGPROBE_SASL_PASSWORD"#
+                );
+                options.invalid(format!("no {name} is given"), fix)
+            })?;
+            if setting.text().contains('\0') {
+                let fix = r"Write a backslash as \\ in JAAS, and as \\\\ in a properties file";
+                return Err(
+                    setting.invalid(r"it holds a NUL character, which JAAS makes of \0", fix)
+                );
+            }
+            Ok(setting)
+        };
+        let (user, password) = (read("username")?, read("password")?);
+        Ok(Self { user: user.text().to_owned(), password: password.value, place: password.place })
+    }
+}

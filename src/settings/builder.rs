@@ -1,0 +1,230 @@
+//! The sources of settings, and how they rank.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::{Settings, values};
+use crate::auth::{Environment, LoginSources, SaslSettings};
+use crate::config::{Properties, Secret, SettingsError, file, shown_path};
+use crate::model::Address;
+use crate::tls::TlsSettings;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 86_400);
+const DEFAULT_MAX_REPLY_SIZE: usize = 256 << 20;
+
+/// The sources of [`Settings`].
+///
+/// Whatever the order of the calls, [`bootstrap_servers`](Self::bootstrap_servers) beats a
+/// [`property`](Self::property), which beats the [`environment`](Self::environment), which beats the
+/// [`properties_file`](Self::properties_file).
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct SettingsBuilder {
+    bootstrap: Option<String>,
+    pub(super) properties_file: Option<PathBuf>,
+    jaas_file: Option<PathBuf>,
+    properties: Vec<(String, Secret)>,
+    surroundings: Surroundings,
+    reroutes: Vec<(String, String)>,
+    timeout: Option<Duration>,
+    max_reply_size: Option<usize>,
+    trace: bool,
+}
+
+/// What is read besides the sources that are named.
+#[derive(Clone, Debug, Default)]
+enum Surroundings {
+    #[default]
+    Ignored,
+    Environment,
+    Storm {
+        jaas_file: Option<PathBuf>,
+    },
+}
+
+impl SettingsBuilder {
+    /// A comma-separated list of `host:port`.
+    pub fn bootstrap_servers(mut self, list: impl Into<String>) -> Self {
+        self.bootstrap = Some(list.into());
+        self
+    }
+
+    /// The properties file that a Kafka client uses.
+    pub fn properties_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.properties_file = Some(path.into());
+        self
+    }
+
+    /// A JAAS file. Its `KafkaClient` section is used in place of `sasl.jaas.config`.
+    pub fn jaas_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.jaas_file = Some(path.into());
+        self
+    }
+
+    /// One client property, such as `security.protocol`.
+    pub fn property(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.properties.push((key.into(), Secret::new(value.into())));
+        self
+    }
+
+    /// Also reads `LAGPROBE_BOOTSTRAP_SERVER`, `LAGPROBE_COMMAND_CONFIG` and `LAGPROBE_SASL_PASSWORD`,
+    /// and lets a login use `KAFKA_OPTS`, Kerberos's variables and the machine's AWS credentials.
+    pub fn environment(mut self) -> Self {
+        self.surroundings = Surroundings::Environment;
+        self
+    }
+
+    /// Ranks the sources as Storm's monitor does: the properties file beats all else, and `jaas_file` is the last
+    /// resort. Each spout has its own cluster, so lagprobe's variables, which speak of one, are not read.
+    pub(crate) fn like_storms_monitor(self, jaas_file: Option<PathBuf>) -> Self {
+        Self { surroundings: Surroundings::Storm { jaas_file }, ..self }
+    }
+
+    /// Dials `instead` wherever the cluster advertises `advertised`. TLS still checks the advertised name.
+    pub fn resolve(mut self, advertised: impl Into<String>, instead: impl Into<String>) -> Self {
+        self.reroutes.push((advertised.into(), instead.into()));
+        self
+    }
+
+    /// The deadline for one whole round, name lookup and login included. The default is 10 seconds.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+
+    /// The largest reply to accept, in bytes. The default is 256 MiB.
+    pub fn max_reply_size(mut self, bytes: usize) -> Self {
+        self.max_reply_size = Some(bytes);
+        self
+    }
+
+    /// Writes a line for each connection and request to standard error.
+    ///
+    /// These are `tracing` events at the debug level. A program whose subscriber takes them gets them there instead,
+    /// with or without this.
+    pub fn trace(mut self, enabled: bool) -> Self {
+        self.trace = enabled;
+        self
+    }
+
+    /// Reads the files and checks the result. It does not use the network.
+    pub fn build(&self) -> Result<Settings, SettingsError> {
+        let from_environment = || self.variable("LAGPROBE_COMMAND_CONFIG").map(Into::into);
+        let properties_file = self.properties_file.clone().or_else(from_environment);
+        let sources = Self { properties_file, ..self.clone() };
+        let properties = sources.merge()?;
+        sources.validate(&properties).map_err(|error| properties.with_near_miss(error))
+    }
+
+    fn validate(&self, properties: &Properties) -> Result<Settings, SettingsError> {
+        let protocol = values::security_protocol(properties)?;
+        let tls = protocol.tls.then(|| TlsSettings::read(properties)).transpose()?;
+        let mut warnings = properties.warnings(protocol);
+        warnings.extend(tls.iter().flat_map(|tls| tls.warnings.clone()));
+        Ok(Settings {
+            bootstrap: values::bootstrap(properties)?,
+            reroutes: self.reroutes()?,
+            client_id: values::client_id(properties)?,
+            tls,
+            sasl: protocol
+                .sasl
+                .then(|| SaslSettings::read(properties, &self.login_sources()))
+                .transpose()?,
+            timeout: self.round_timeout(),
+            max_reply_size: self.max_reply_size.unwrap_or(DEFAULT_MAX_REPLY_SIZE),
+            trace: self.trace,
+            group_id: properties.text("group.id"),
+            reads_committed: values::reads_committed(properties),
+            auto_offset_reset: values::auto_offset_reset(properties),
+            unused_mechanism: SaslSettings::prepared_mechanism(properties)
+                .filter(|_| !protocol.sasl),
+            warnings,
+            sources: self.clone(),
+        })
+    }
+
+    fn round_timeout(&self) -> Duration {
+        self.timeout.unwrap_or(DEFAULT_TIMEOUT).min(LONGEST_TIMEOUT)
+    }
+
+    fn login_sources(&self) -> LoginSources<'_> {
+        let (environment, storm_jaas_file) = match &self.surroundings {
+            Surroundings::Ignored => (Environment::default(), None),
+            Surroundings::Environment => (Environment::of_process(), None),
+            Surroundings::Storm { jaas_file } => {
+                (Environment::of_process().under_storm(), jaas_file.as_deref())
+            }
+        };
+        let (jaas_file, timeout) = (self.jaas_file.as_deref(), self.round_timeout());
+        LoginSources { jaas_file, storm_jaas_file, environment, timeout }
+    }
+
+    /// One of lagprobe's own variables.
+    fn variable(&self, name: &str) -> Option<String> {
+        let is_read = matches!(self.surroundings, Surroundings::Environment);
+        std::env::var(name).ok().filter(|value| is_read && !value.is_empty())
+    }
+
+    fn merge(&self) -> Result<Properties, SettingsError> {
+        let mut properties = Properties::default();
+        if let Surroundings::Storm { .. } = self.surroundings {
+            self.add_arguments(&mut properties, "the command line", "the command line");
+            self.add_file(&mut properties)?;
+        } else {
+            self.add_file(&mut properties)?;
+            self.add_variables(&mut properties);
+            self.add_arguments(&mut properties, "-X", "--bootstrap-server");
+        }
+        properties.expand()?;
+        properties.refuse_stray_secrets()?;
+        Ok(properties)
+    }
+
+    fn add_file(&self, properties: &mut Properties) -> Result<(), SettingsError> {
+        let Some(path) = &self.properties_file else { return Ok(()) };
+        let content = file::read_limited(path).map_err(|cause| {
+            let fix = "Give the path of the properties file that your Kafka client uses";
+            SettingsError::invalid(format!("the properties file {}", shown_path(path)), cause, fix)
+        })?;
+        properties.load(path, content.expose())
+    }
+
+    fn add_variables(&self, properties: &mut Properties) {
+        for (name, key) in [
+            ("LAGPROBE_BOOTSTRAP_SERVER", "bootstrap.servers"),
+            ("LAGPROBE_SASL_PASSWORD", "sasl.password"),
+        ] {
+            if let Some(value) = self.variable(name) {
+                properties.set(name, key, Secret::new(value));
+            }
+        }
+    }
+
+    /// The flags are what messages call their sources.
+    fn add_arguments(
+        &self,
+        properties: &mut Properties,
+        property_flag: &str,
+        bootstrap_flag: &str,
+    ) {
+        for (key, value) in &self.properties {
+            properties.set(property_flag, key.trim(), value.clone());
+        }
+        if let Some(list) = &self.bootstrap {
+            properties.set(bootstrap_flag, "bootstrap.servers", Secret::new(list.clone()));
+        }
+    }
+
+    fn reroutes(&self) -> Result<Vec<(Address, Address)>, SettingsError> {
+        let parse = |text: &str| {
+            text.parse().map_err(|cause: String| {
+                SettingsError::invalid("--resolve", cause, "Write HOST:PORT=HOST:PORT")
+            })
+        };
+        self.reroutes
+            .iter()
+            .map(|(advertised, instead)| Ok((parse(advertised)?, parse(instead)?)))
+            .collect()
+    }
+}
