@@ -34,7 +34,7 @@ fn doubt(snapshot: &Snapshot, is_short: bool) -> Option<Doubt> {
     let (query, visibility) = (&snapshot.query, &snapshot.visibility);
     let needs_proof = match visibility.listing {
         ListingProof::Unrecorded => visibility.groups.is_some(),
-        _ => snapshot.cluster.is_some() && query.needs_listing() && !query.accepts_hidden_groups,
+        _ => snapshot.cluster.is_some() && query.needs_listing() && !query.accepted.hidden_groups,
     };
     let unproved = match (&visibility.listing, visibility.groups) {
         _ if !needs_proof => return None,

@@ -1,7 +1,8 @@
 //! A broker's likely release. It does not tell, but its API versions do.
 
-use crate::model::ApiKey::{self, *};
 use crate::model::ApiRanges;
+use crate::wire::ApiKey;
+use crate::wire::ApiKey::*;
 
 /// An API, and a version of it that first came with some release.
 type Milestone = (ApiKey, i16);

@@ -45,7 +45,7 @@ pub struct Report {
 
 impl Report {
     pub(crate) fn new(mut snapshot: Snapshot, history: Option<History>, options: Options) -> Self {
-        snapshot.query.accepts_unread_partitions |=
+        snapshot.query.accepted.unread_partitions |=
             options.ignored.contains(&Code::PartitionUnread);
         let past = |group: &Group| history.as_ref()?.groups.get(&group.name);
         let mut groups = std::mem::take(&mut snapshot.groups);
@@ -216,7 +216,7 @@ impl Report {
     }
 
     pub(crate) fn has_given_offsets(&self) -> bool {
-        !self.snapshot.query.given_offsets().is_empty()
+        !self.snapshot.query.given_offsets.is_empty()
     }
 
     pub(crate) fn has_bad_settings(&self) -> bool {
@@ -228,11 +228,11 @@ impl Report {
     }
 
     pub(crate) fn shows_ages(&self) -> bool {
-        self.snapshot.query.ages == Ages::All
+        self.snapshot.query.needs.ages == Ages::All
     }
 
     pub(crate) fn shows_markers(&self) -> bool {
-        self.snapshot.query.read_batches
+        self.snapshot.query.needs.batches
     }
 
     /// For the next round to go on from.

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::coverage::why_undescribed;
 use crate::findings::Code;
-use crate::model::{Extent, Group, GroupHistory, Policy, Position, Row, Snapshot, TopicId};
+use crate::model::{Group, GroupHistory, Policy, Position, Row, Snapshot, TopicId};
 
 /// Many small groups on one wide topic would otherwise multiply into more rows than memory holds.
 pub(super) const MOST_UNREAD_ROWS: usize = 1_000_000;
@@ -35,7 +35,7 @@ impl<'s> RowFiller<'s> {
     pub fn fill<'a>(&mut self, group: &'a Group, past: Option<&GroupHistory>) -> Rows<'a> {
         let (snapshot, mut rows) = (self.snapshot, Cow::from(&group.rows));
         // The stand-ins keep their originals' rows. Without its commits, no partition is known to lack one.
-        if snapshot.query.extent != Extent::Lag || !group.commits.is_ok() {
+        if !snapshot.query.needs.unread_partitions || !group.commits.is_ok() {
             return Rows { rows, is_truncated: false };
         }
         let mut added =
@@ -46,7 +46,7 @@ impl<'s> RowFiller<'s> {
         };
         let ignored = &self.policy.of(&group.name).ignored;
         let mut is_truncated = false;
-        let is_accepted = snapshot.query.accepts_unread_partitions
+        let is_accepted = snapshot.query.accepted.unread_partitions
             || ignored.contains(&Code::PartitionUnread.as_str());
         // In a rebalance, a partition without an owner may be one that the group does read.
         if is_accepted && !group.is_rebalancing() {
@@ -121,7 +121,7 @@ pub(super) fn vanished_topics<'a>(
 ) -> impl Iterator<Item = &'a str> {
     let query = &snapshot.query;
     let matters =
-        query.topics.is_empty() && !query.accepts_hidden_topics && !group.tells_its_topics();
+        query.topics.is_empty() && !query.accepted.hidden_topics && !group.tells_its_topics();
     let has_rows = |name| snapshot.topic_id(name).is_some_and(|id| !group.rows_of(id).is_empty());
     past.topics.names().filter(move |&name| matters && !has_rows(name))
 }

@@ -16,7 +16,7 @@ pub(super) fn empty_selections(report: &Report) -> Vec<String> {
     let is_narrowed = !(query.excluded.is_empty() && query.topics.is_empty());
     let others = if is_narrowed { ", of a group that -t and --exclude-group leave in" } else { "" };
     let mut reasons = Vec::from_iter(unmatched.map(|pattern| {
-        let text = String::from(pattern.clone());
+        let text = pattern.text();
         format!("--group-regex '{text}' selects no group. It must match the whole name{others}; lagprobe lag lists the groups")
     }));
     if reasons.is_empty() && is_narrowed && report.groups().len() == 0 {
@@ -31,7 +31,7 @@ impl Report {
         let rules = self.options.policy.rules.iter().zip(1..).filter(|_| self.groups().len() > 0);
         rules.filter(|((pattern, _), _)| !matches_a_group(self, pattern)).map(
             |((pattern, _), number)| {
-                let text = String::from(pattern.clone());
+                let text = pattern.text();
                 let nearest = nearest(&text, self.groups().map(|group| group.name()));
                 let nearest =
                     nearest.map(|name| format!("; the nearest name is {name}")).unwrap_or_default();

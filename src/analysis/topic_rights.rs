@@ -22,7 +22,7 @@ pub(super) enum TopicRights<'a> {
 impl<'a> TopicRights<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
         let query = &snapshot.query;
-        if !query.topics.is_empty() || query.accepts_hidden_topics || !query.extent.has_offsets() {
+        if !query.topics.is_empty() || query.accepted.hidden_topics || !query.needs.commits {
             return Self::Irrelevant;
         }
         let denied_topic = || {

@@ -1,7 +1,5 @@
 //! Whether someone should be paged.
 
-use serde::{Deserialize, Serialize};
-
 use super::selection::empty_selections;
 use super::silenced::hidden_cause;
 use super::time::{Rhythm, Trend};
@@ -12,8 +10,7 @@ use crate::findings::{Code, Finding, Severity};
 const THROWAWAY_PREFIX: &str = "console-consumer-";
 
 /// The most pressing sorts last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum State {
     Ok,
     Warning,

@@ -1,8 +1,9 @@
 //! Starting a login by the configured mechanism, with the keys, tokens and tickets that logins share.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
 #[cfg(feature = "aws")]
@@ -65,7 +66,7 @@ impl Authenticator {
     }
 
     fn shared(&self) -> Arc<Shared> {
-        let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shared = self.shared.lock();
         if shared.is_doubted.load(Ordering::Relaxed) {
             *shared = Shared::new(&self.settings.login);
         }

@@ -1,6 +1,6 @@
 //! The flag that lets a command send Fetch.
 
-use crate::model::Query;
+use crate::model::{Needs, Query};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -12,6 +12,6 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn apply(&self, query: Query) -> Query {
-        Query { read_batches: self.read_batches, ..query }
+        Query { needs: Needs { batches: self.read_batches, ..query.needs }, ..query }
     }
 }

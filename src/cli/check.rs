@@ -8,7 +8,7 @@ use crate::analysis::{Options, Report, State, Verdict};
 use crate::config::SettingsError;
 use crate::model::Ages;
 use crate::render::plugin::{self, Saving};
-use crate::store::StateFile;
+use crate::store::{FileError, StateFile};
 
 /// Callers of a plugin give up at 10 seconds, and the wait for the state file comes on top of this.
 const TIMEOUT: Duration = Duration::from_secs(8);
@@ -57,13 +57,13 @@ pub(super) fn unknown(why: &str) -> u8 {
     State::Unknown.exit_status()
 }
 
-fn gather(arguments: &Arguments) -> Result<(Report, Result<Saving, SettingsError>), SettingsError> {
+fn gather(arguments: &Arguments) -> Result<(Report, Result<Saving, FileError>), SettingsError> {
     let policy = arguments.sampling.judging.policy(arguments.thresholds.limits()?)?;
     let options = Options { policy, gives_state: true, ..arguments.connect.options() };
     let settings = arguments.connect.settings(Some(TIMEOUT))?;
     let mut query = arguments.batches.apply(arguments.connect.query()?);
     let needs_ages = options.policy.has_age_threshold();
-    query.ages = if needs_ages { Ages::All } else { arguments.connect.ages_for_retention() };
+    query.needs.ages = if needs_ages { Ages::All } else { arguments.connect.ages_for_retention() };
     // A state file that cannot be used must not hide what is critical now, so the cluster is read all the same.
     let mut state = arguments.state.as_deref().map(StateFile::open).transpose();
     let mut history = state.as_mut().ok().and_then(Option::as_mut).map(StateFile::take_history);

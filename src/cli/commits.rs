@@ -13,7 +13,7 @@ use super::{Exit, connect, output};
 use crate::analysis::{
     Coverage, Options, Report, Timeline, analyse, empty_scan_findings, hidden_cause, scan_findings,
 };
-use crate::collect::{Collector, CommitSink};
+use crate::collect::{Collector, CommitSink, Runtime};
 use crate::findings::Finding;
 use crate::model::{CommitRecord, OFFSETS_TOPIC, Query, Scan, Written, human_duration, named};
 use crate::render::commits::{Summary, Table, write_line};
@@ -116,14 +116,19 @@ fn read(
         let millis = i64::try_from(since.as_millis()).unwrap_or(i64::MAX);
         Timestamp::now().as_millisecond().saturating_sub(millis)
     });
-    let mut collector = Collector::new(settings);
-    let (snapshot, scan) = collector.history(group, since, printer);
+    let (runtime, mut collector) = (Runtime::new(), Collector::new(settings));
+    let (snapshot, scan) = runtime.history(&mut collector, group, since, printer);
     let mut findings = scan_findings(&analyse(snapshot), &scan);
     if scan.is_whole() && printer.timeline.is_empty() {
         // An empty history may be a misspelt name, which only the coordinator can tell.
-        let query = Query { accepts_hidden_topics: true, ..Query::default().group(group) };
+        let mut query = Query::default().group(group);
+        query.accepted.hidden_topics = true;
         let is_filtered = since.is_some() || !printer.query.topics.is_empty();
-        findings.extend(empty_scan_findings(&analyse(collector.round(&query)), &scan, is_filtered));
+        findings.extend(empty_scan_findings(
+            &analyse(runtime.round(&mut collector, &query)),
+            &scan,
+            is_filtered,
+        ));
     }
     (scan, findings)
 }

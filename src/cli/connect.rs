@@ -135,10 +135,10 @@ impl Arguments {
         let mut query = with_patterns().map_err(|error| {
             SettingsError::invalid("a group pattern", error.to_string(), "Correct it")
         })?;
-        query.accepts_expiry = self.ignore.contains(&Code::OffsetsExpiring);
-        query.accepts_hidden_groups = self.ignore.contains(&Code::GroupsMayBeHidden);
-        query.accepts_hidden_topics = self.ignore.contains(&Code::TopicsMayBeHidden);
-        query.accepts_unread_partitions = self.ignore.contains(&Code::PartitionUnread);
+        query.accepted.expiring_offsets = self.ignore.contains(&Code::OffsetsExpiring);
+        query.accepted.hidden_groups = self.ignore.contains(&Code::GroupsMayBeHidden);
+        query.accepted.hidden_topics = self.ignore.contains(&Code::TopicsMayBeHidden);
+        query.accepted.unread_partitions = self.ignore.contains(&Code::PartitionUnread);
         Ok(query)
     }
 }

@@ -12,7 +12,7 @@ use crate::analysis::{Options, Report, analyse};
 use crate::collect::collect;
 use crate::config::SettingsError;
 use crate::findings::Code;
-use crate::model::{Extent, Query};
+use crate::model::{Accepted, Members, Needs, Query};
 use crate::render::consumer_groups::{Description, Listing, Names, STATES, Subject, TYPES};
 use crate::render::findings;
 use crate::settings::Settings;
@@ -190,18 +190,23 @@ impl Arguments {
     }
 
     fn query(&self) -> Query {
-        let extent = match (self.list, self.subject()) {
-            (true, _) if self.filters_states() => Extent::States,
-            (true, _) => Extent::Listing,
-            (false, Subject::Offsets) => Extent::MembersAndOffsets,
-            (false, Subject::Members | Subject::State) => Extent::Members,
+        let needs = Needs {
+            members: match self.list {
+                true if self.filters_states() => Members::State,
+                true => Members::No,
+                false => Members::Details,
+            },
+            commits: !self.list && matches!(self.subject(), Subject::Offsets),
+            unread_partitions: false,
+            non_consumer_groups: false,
+            ..Needs::default()
         };
         let ignores = |code: Code| self.ignore.iter().any(|name| name == code.as_str());
-        Query {
-            extent,
-            accepts_hidden_groups: ignores(Code::GroupsMayBeHidden),
-            accepts_hidden_topics: ignores(Code::TopicsMayBeHidden),
-            ..self.group.iter().fold(Query::default(), Query::group)
-        }
+        let accepted = Accepted {
+            hidden_groups: ignores(Code::GroupsMayBeHidden),
+            hidden_topics: ignores(Code::TopicsMayBeHidden),
+            ..Accepted::default()
+        };
+        Query { needs, accepted, ..self.group.iter().fold(Query::default(), Query::group) }
     }
 }

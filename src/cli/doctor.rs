@@ -5,8 +5,9 @@ use clap::ValueEnum;
 use super::{Exit, output, source};
 use crate::analysis::{ClientRelease, FixStyle, Options};
 use crate::findings::Severity;
-use crate::model::{Ages, Depth};
-use crate::render::{self, Order, json::Extras};
+use crate::model::Ages;
+use crate::render::json::Extras;
+use crate::render::{self, Order};
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
@@ -79,9 +80,10 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         ..connect.options()
     };
     let (report, saved) = arguments.source.report(options, |mut query, settings| {
-        query.depth = Depth::Doctor { offsets: offsets.clone() };
-        if query.ages == Ages::No {
-            query.ages = connect.ages_for_retention();
+        query.needs.diagnosis = true;
+        query.given_offsets.clone_from(&offsets);
+        if query.needs.ages == Ages::No {
+            query.needs.ages = connect.ages_for_retention();
         }
         let implied =
             settings.group_id.as_ref().filter(|_| !connect.selects_groups() && offsets.is_empty());

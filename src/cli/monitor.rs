@@ -6,7 +6,7 @@ use super::values::positive_duration;
 use super::{batches, connect, judging};
 use crate::analysis::Options;
 use crate::config::SettingsError;
-use crate::model::{Ages, Limits, Policy, Query};
+use crate::model::{Limits, Policy};
 use crate::monitor::Plan;
 
 #[derive(clap::Args)]
@@ -49,10 +49,10 @@ impl Arguments {
         thresholds: Limits,
     ) -> Result<Plan, SettingsError> {
         let policy = self.policy_reader(thresholds)()?;
-        let ages = if self.no_age { Ages::No } else { Ages::All };
+        let query = self.batches.apply(self.connect.query()?);
         Ok(Plan {
             settings: self.connect.settings(None)?,
-            query: self.batches.apply(Query { ages, ..self.connect.query()? }),
+            query: if self.no_age { query } else { query.with_ages() },
             options: Options { policy, ..self.connect.options() },
             interval: self.interval.unwrap_or(default_interval),
         })

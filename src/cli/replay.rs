@@ -40,14 +40,14 @@ pub(super) fn replay(
         // Why nothing could be read is the answer to whatever is asked of it.
         return Ok(Some((snapshot, history)));
     }
-    if query.ages == Ages::All && snapshot.query.ages != Ages::All {
+    if query.needs.ages == Ages::All && snapshot.query.needs.ages != Ages::All {
         return Err(SettingsError::invalid(
             shown_path(path),
             "it holds no ages",
             "Save it again with --age",
         ));
     }
-    if query.read_batches && !snapshot.query.read_batches {
+    if query.needs.batches && !snapshot.query.needs.batches {
         return Err(SettingsError::invalid(
             shown_path(path),
             "no batches were read for it",

@@ -63,9 +63,9 @@ impl Arguments {
         let destination = self.save.as_deref().map(Destination::open).transpose()?;
         let mut query = self.batches.apply(self.connect.query()?);
         if self.age || (policy.has_age_threshold() && self.from.is_empty()) {
-            query.ages = Ages::All;
+            query.needs.ages = Ages::All;
         } else if self.sampling.window.is_some() {
-            query.ages = self.connect.ages_for_retention();
+            query.needs.ages = self.connect.ages_for_retention();
         }
         if let Some((snapshot, history)) = replay(&self.from, &query, policy)? {
             return Ok((snapshot, history, destination));

@@ -13,7 +13,7 @@ use super::{Exit, output};
 use crate::analysis::{Options, Report, analyse};
 use crate::collect::collect;
 use crate::config::SettingsError;
-use crate::model::{Extent, Query};
+use crate::model::{Members, Needs, Query};
 use crate::render::storm::{self, TIMEOUT_VARIABLE};
 use crate::settings::Settings;
 
@@ -108,7 +108,8 @@ impl Arguments {
     fn query(&self, settings: &Settings) -> Result<Query, SettingsError> {
         let group = values::name(settings.group_id.as_deref().unwrap_or_default())
             .map_err(|cause| SettingsError::invalid("-g", cause, "Set group.id in the spout"))?;
-        let mut query = Query { extent: Extent::Offsets, ..Query::default() }.group(group);
+        let needs = Needs { members: Members::No, unread_partitions: false, ..Needs::default() };
+        let mut query = Query { needs, ..Query::default() }.group(group);
         for topic in self.topics.split(',').map(str::trim).filter(|topic| !topic.is_empty()) {
             let invalid = |cause| SettingsError::invalid("-t", cause, "Correct the spout's topics");
             query = query.topic(values::name(topic).map_err(invalid)?);

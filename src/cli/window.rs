@@ -7,9 +7,9 @@ use super::judging;
 use super::progress::Progress;
 use super::values::positive_duration;
 use crate::analysis::{OtherCluster, observe};
-use crate::collect::Collector;
+use crate::collect::{Collector, Runtime};
 use crate::config::SettingsError;
-use crate::model::{Ages, Depth, Group, History, Policy, Query, Snapshot, human_duration};
+use crate::model::{Ages, Group, History, Needs, Policy, Query, Snapshot, human_duration};
 use crate::settings::Settings;
 
 const SAMPLES: u32 = 60;
@@ -36,17 +36,18 @@ impl Arguments {
         policy: &Policy,
         history: &mut Option<History>,
     ) -> Result<Snapshot, SettingsError> {
-        let mut collector = Collector::new(settings);
+        let (runtime, mut collector) = (Runtime::new(), Collector::new(settings));
         if let Some(window) = self.window {
             let history = history.get_or_insert_default();
-            let light = Query { depth: Depth::Lag, ages: Ages::No, ..query.clone() };
+            let light = Needs { diagnosis: false, ages: Ages::No, ..query.needs };
+            let light = Query { needs: light, given_offsets: Vec::new(), ..query.clone() };
             let gap =
                 (window / SAMPLES).clamp(SHORTEST_GAP, LONGEST_GAP).min(window / FEWEST_SAMPLES);
             let started = Instant::now();
             let mut progress = Progress::default();
             for taken in 1.. {
                 let (round_started, snapshot) =
-                    (Instant::now(), collector.round(&history.recall(&light)));
+                    (Instant::now(), runtime.round(&mut collector, &history.recall(&light)));
                 if snapshot.cluster.is_none() && taken == 1 {
                     // Nobody should wait out a window to learn of a wrong address or password.
                     return Ok(snapshot);
@@ -66,7 +67,7 @@ impl Arguments {
             }
         }
         let recalled = history.as_ref().map(|history| history.recall(query));
-        let snapshot = collector.round(recalled.as_ref().unwrap_or(query));
+        let snapshot = runtime.round(&mut collector, recalled.as_ref().unwrap_or(query));
         history.as_mut().map(|history| add_to_history(history, &snapshot, policy)).transpose()?;
         Ok(snapshot)
     }

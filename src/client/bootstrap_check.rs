@@ -2,7 +2,6 @@
 //!
 //! It runs beside the round. When the round is over, an address is waited for only as far as it has shown life.
 
-use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -10,7 +9,8 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use tokio::task::{JoinHandle, spawn_local, yield_now};
+use parking_lot::Mutex;
+use tokio::task::{JoinHandle, spawn, yield_now};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Client;
@@ -38,10 +38,10 @@ pub(super) struct BootstrapMemory {
 /// The check of one round.
 struct Check<'a, F> {
     client: &'a Client,
-    memory: &'a RefCell<BootstrapMemory>,
+    memory: &'a Mutex<BootstrapMemory>,
     round_over: F,
     /// Failures that hint at another cluster, though its id could not be read.
-    hints: RefCell<Vec<(Address, FailureId)>>,
+    hints: Mutex<Vec<(Address, FailureId)>>,
 }
 
 impl Client {
@@ -53,20 +53,20 @@ impl Client {
         let Some(first) = self.first_to_answer() else { return Vec::new() };
         let (memory, ours) = (&*self.bootstrap_memory, self.cluster_id());
         let given = &self.context.settings.bootstrap;
-        memory.borrow_mut().begin_round(&first, &ours, given);
+        memory.lock().begin_round(&first, &ours, given);
 
         let round_over = round_over.shared();
-        let check = Check { client: self, memory, round_over, hints: RefCell::default() };
+        let check = Check { client: self, memory, round_over, hints: Mutex::default() };
         let mut visits: FuturesUnordered<_> =
             given.iter().map(|address| check.visit_name(address, &first)).collect();
         while visits.next().await == Some(false) {}
         drop(visits);
 
-        let memory = memory.borrow();
+        let memory = memory.lock();
         let known = memory.cluster_ids.iter().filter(|(target, _)| **target != first);
         let mut answers: Vec<_> =
             known.map(|((address, _), id)| (address.clone(), Ok(id.clone()))).collect();
-        let mut hints = check.hints.take();
+        let mut hints = check.hints.into_inner();
         hints.extend(memory.rejection.iter().map(|(failure, _)| {
             (failure.endpoint.address.clone(), self.context.fail(failure.clone()))
         }));
@@ -79,7 +79,7 @@ impl Client {
 
     /// Whether the addresses are known to lead to more than one cluster.
     pub fn has_seen_other_cluster(&self) -> bool {
-        let (memory, ours) = (self.bootstrap_memory.borrow(), self.cluster_id());
+        let (memory, ours) = (self.bootstrap_memory.lock(), self.cluster_id());
         memory.cluster_ids.values().any(|theirs| differ(theirs, &ours))
     }
 }
@@ -110,7 +110,7 @@ impl<F: Future<Output = ()> + Clone> Check<'_, F> {
             return false;
         };
         let unasked = self.need_no_visit(address, &lookup, first).await;
-        self.memory.borrow_mut().cluster_ids.retain(|target, _| {
+        self.memory.lock().cluster_ids.retain(|target, _| {
             let (name, socket) = target;
             name != address
                 || (lookup.sockets.contains(socket)
@@ -118,9 +118,14 @@ impl<F: Future<Output = ()> + Clone> Check<'_, F> {
         });
         let delay = started.elapsed();
         let sockets = lookup.sockets.iter().filter(|socket| !unasked.contains(socket));
-        let visits: FuturesUnordered<_> =
+        let mut visits: FuturesUnordered<_> =
             sockets.map(|&socket| self.visit(&endpoint, &lookup, socket, delay)).collect();
-        visits.any(async |differs| differs).await
+        while let Some(differs) = visits.next().await {
+            if differs {
+                return true;
+            }
+        }
+        false
     }
 
     /// The sockets that are those of the cluster's own brokers, whose connections have a check of their own.
@@ -158,12 +163,12 @@ impl<F: Future<Output = ()> + Clone> Check<'_, F> {
     ) -> bool {
         let (client, target) = (self.client, (endpoint.address.clone(), socket));
         let ours = client.cluster_id();
-        let known = self.memory.borrow().cluster_ids.get(&target).cloned();
+        let known = self.memory.lock().cluster_ids.get(&target).cloned();
         let is_other = known.as_ref().is_some_and(|theirs| differ(theirs, &ours));
-        if known.is_some() && !is_other || self.memory.borrow().rejection.is_some() {
+        if known.is_some() && !is_other || self.memory.lock().rejection.is_some() {
             return is_other;
         }
-        let phase = Cell::new(Phase::Dns);
+        let phase = Mutex::new(Phase::Dns);
         let outcome = tokio::select! {
             biased;
             outcome = client.cluster_id_at(endpoint, lookup, socket, &phase) => outcome,
@@ -172,7 +177,7 @@ impl<F: Future<Output = ()> + Clone> Check<'_, F> {
         match outcome {
             Ok(theirs) => {
                 let differs = differ(&theirs, &ours);
-                self.memory.borrow_mut().cluster_ids.insert(target, theirs);
+                self.memory.lock().cluster_ids.insert(target, theirs);
                 differs
             }
             Err(failure) => {
@@ -187,14 +192,14 @@ impl<F: Future<Output = ()> + Clone> Check<'_, F> {
             return;
         }
         self.client.set_aside(id);
-        let failure = self.client.context.failure(id).clone();
+        let failure = self.client.context.failure(id);
         if failure.is_rejected_login() {
-            self.memory.borrow_mut().rejection = Some((failure, Instant::now()));
+            self.memory.lock().rejection = Some((failure, Instant::now()));
         } else if let Cause::Tls(TlsFault::Untrusted { .. })
         | Cause::Login(LoginFault::MechanismDisabled { .. } | LoginFault::NotOffered) =
             failure.cause
         {
-            self.hints.borrow_mut().push((address.clone(), id));
+            self.hints.lock().push((address.clone(), id));
         }
     }
 
@@ -202,7 +207,7 @@ impl<F: Future<Output = ()> + Clone> Check<'_, F> {
     async fn lose_hope(
         &self,
         socket: SocketAddr,
-        phase: &Cell<Phase>,
+        phase: &Mutex<Phase>,
         delay: Duration,
         has_answered: bool,
     ) {
@@ -211,26 +216,26 @@ impl<F: Future<Output = ()> + Clone> Check<'_, F> {
         if !has_answered && !self.has_connected_late(socket) {
             // The connect gets as long as the round took.
             sleep(delay).await;
-            if phase.get() <= Phase::Tcp {
+            if *phase.lock() <= Phase::Tcp {
                 return self.leave_connect_running(socket).await;
             }
             sleep_until(self.end_of_grace()).await;
-            if phase.get() <= Phase::Versions {
+            if *phase.lock() <= Phase::Versions {
                 return;
             }
         }
-        sleep(context.patience()).await;
+        sleep(context.straggler_timeout()).await;
     }
 
     fn has_connected_late(&self, socket: SocketAddr) -> bool {
-        let connects = &mut self.memory.borrow_mut().slow_connects;
+        let connects = &mut self.memory.lock().slow_connects;
         connects.get(&socket).is_some_and(JoinHandle::is_finished)
             && matches!(connects.remove(&socket).and_then(FutureExt::now_or_never), Some(Ok(true)))
     }
 
     async fn leave_connect_running(&self, socket: SocketAddr) {
-        let start = || spawn_local(accepts_connections(socket));
-        self.memory.borrow_mut().slow_connects.entry(socket).or_insert_with(start);
+        let start = || spawn(accepts_connections(socket));
+        self.memory.lock().slow_connects.entry(socket).or_insert_with(start);
         // No task runs between rounds, so it must begin now.
         yield_now().await;
     }

@@ -1,7 +1,7 @@
 //! Typed requests on an open connection.
 
 use std::net::SocketAddr;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use tokio::sync::{OnceCell, OwnedSemaphorePermit};
@@ -10,15 +10,16 @@ use tokio::time::Instant;
 use super::Context;
 use super::pipe::Pipe;
 use crate::model::{
-    Api, ApiRanges, Call, Cause, Endpoint, ErrorCode, Failure, FailureId, Observed, Phase,
+    Api, ApiRanges, Call, Cause, Endpoint, ErrorCode, Failure, FailureId, Name, Observed, Phase,
 };
 use crate::transport::Stream;
+use crate::wire::metadata::MetadataRequest;
 use crate::wire::versions::{IDENTITY_VERSION, VersionsReply, VersionsRequest};
-use crate::wire::{self, Awaited, Request};
+use crate::wire::{self, Awaited, ByName, Request};
 
 pub(crate) struct Connection {
-    context: Rc<Context>,
-    pipe: Rc<Pipe>,
+    pub context: Arc<Context>,
+    pipe: Arc<Pipe>,
     pub endpoint: Endpoint,
     pub(super) socket: SocketAddr,
     pub versions: ApiRanges,
@@ -41,31 +42,29 @@ impl Origin<'_> {
         self.connection.fail(Some(self.call), cause)
     }
 
-    pub fn check(self, code: i16, message: Option<&str>) -> Observed<()> {
-        if code == 0 { Ok(()) } else { self.blame(code, message) }
-    }
-
-    fn blame(self, code: i16, message: Option<&str>) -> Observed<()> {
-        Cause::check(code, message).map_err(|cause| self.fail(cause))
+    pub fn check(self, code: i16) -> Observed<()> {
+        Cause::check(code, None).map_err(|cause| self.fail(cause))
     }
 
     pub fn contradicted(self) -> FailureId {
         self.fail(Cause::malformed("it gives two answers for one partition"))
     }
 
-    pub fn omitted(self) -> FailureId {
-        self.fail(Cause::malformed("it leaves out something that was asked for"))
+    /// An outcome for each name, in their order.
+    pub fn outcomes<T>(self, names: &[Name], entries: ByName<T>) -> Vec<Observed<T>> {
+        let entries = wire::in_order_of(names, entries).into_iter();
+        entries.map(|entry| entry.map_err(|cause| self.fail(cause))).collect()
     }
 }
 
 impl Connection {
     pub(super) fn new(
-        context: Rc<Context>,
+        context: Arc<Context>,
         endpoint: Endpoint,
         socket: SocketAddr,
         stream: Stream,
     ) -> Self {
-        let (pipe, versions) = (Rc::new(Pipe::new(stream)), ApiRanges::default());
+        let (pipe, versions) = (Arc::new(Pipe::new(stream)), ApiRanges::default());
         Self {
             context,
             pipe,
@@ -95,7 +94,7 @@ impl Connection {
     }
 
     /// The same connection in a later round.
-    pub(super) fn kept_for(&self, context: &Rc<Context>) -> Self {
+    pub(super) fn kept_for(&self, context: &Arc<Context>) -> Self {
         let identity = OnceCell::new_with(self.identity.get().copied().filter(Result::is_ok));
         Self {
             context: context.clone(),
@@ -127,13 +126,26 @@ impl Connection {
         })
     }
 
-    /// Sends the request that `build` makes for the highest shared version.
-    pub async fn ask<R: Request>(
+    /// Whether a request at the highest shared version has what came with this version.
+    pub fn speaks(&self, api: Api, version: i16) -> bool {
+        self.versions.chosen(api) >= Some(version)
+    }
+
+    /// Sends the request at the highest shared version.
+    pub async fn ask<R: Request>(&self, request: R) -> Observed<(R::Reply, Origin<'_>)> {
+        self.ask_at(self.version(R::API)?, request).await
+    }
+
+    /// An outcome for each name, in their order.
+    pub async fn ask_about<T>(
         &self,
-        build: impl FnOnce(i16) -> R,
-    ) -> Observed<(R::Reply, Origin<'_>)> {
-        let version = self.version(R::API)?;
-        self.ask_at(version, build(version)).await
+        names: &[Name],
+        request: impl Request<Reply = ByName<T>>,
+    ) -> Vec<Observed<T>> {
+        match self.ask(request).await {
+            Ok((entries, origin)) => origin.outcomes(names, entries),
+            Err(failure) => names.iter().map(|_| Err(failure)).collect(),
+        }
     }
 
     pub async fn ask_at<R: Request>(
@@ -157,16 +169,19 @@ impl Connection {
         let (Some(cluster), Some(node)) = (self.cluster_id.as_deref(), self.endpoint.broker) else {
             return Ok(());
         };
-        let (call, wrong) = if self.versions.chosen(Api::ApiVersions) >= Some(IDENTITY_VERSION) {
+        let (call, wrong) = if self.speaks(Api::ApiVersions, IDENTITY_VERSION) {
             let reply = self
-                .exchange(IDENTITY_VERSION, VersionsRequest { identity: Some((cluster, node)) })
+                .exchange(
+                    IDENTITY_VERSION,
+                    VersionsRequest { identity: Some((cluster.into(), node)) },
+                )
                 .await;
             let wrong = matches!(reply, Ok(VersionsReply::Error(ErrorCode::REBOOTSTRAP_REQUIRED)));
             (Call { api: Api::ApiVersions, version: IDENTITY_VERSION }, wrong)
         } else {
             // Before Kafka 4.4 a broker tells its cluster, but not which node it is.
             let version = self.version(Api::Metadata)?;
-            let reply = self.exchange(version, wire::metadata_request([])).await;
+            let reply = self.exchange(version, MetadataRequest::Brokers).await;
             let wrong =
                 reply.is_ok_and(|reply| reply.cluster_id.is_some_and(|theirs| theirs != cluster));
             (Call { api: Api::Metadata, version }, wrong)
@@ -201,7 +216,7 @@ impl Connection {
         }
         let body = wire::reply_body(call, payload?)?;
         let throttle = wire::throttle(call, &body);
-        let reply = R::decode(body, version)?;
+        let reply = R::decode(body, version);
 
         let mut journal = self.context.journal();
         let slowest = journal.reply_times.entry(R::API).or_default();
@@ -210,7 +225,7 @@ impl Connection {
             let longest = journal.throttles.entry(self.endpoint.clone()).or_default();
             *longest = throttle.max(*longest);
         }
-        Ok(reply)
+        reply
     }
 
     pub(super) async fn send(

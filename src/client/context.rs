@@ -1,10 +1,10 @@
 //! What all the connections of a round share: the settings, the deadline and the record of what happened.
 
-use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::time::{Instant, timeout_at};
 use tracing::{Level, dispatcher};
 
@@ -12,15 +12,15 @@ use super::open_files;
 use crate::log;
 use crate::model::{
     Address, Api, Cause, ConnectionRecord, Endpoint, ErrorCode, Failure, FailureId, Failures,
-    printable,
+    Retry, printable,
 };
 use crate::settings::Settings;
 
 pub(crate) struct Context {
     pub settings: Settings,
     pub(super) started: Instant,
-    deadline: Cell<Instant>,
-    journal: RefCell<Journal>,
+    deadline: Mutex<Instant>,
+    journal: Mutex<Journal>,
 }
 
 #[derive(Clone, Default)]
@@ -34,21 +34,21 @@ pub(crate) struct Journal {
 impl Context {
     pub fn new(settings: Settings) -> Self {
         let started = Instant::now();
-        let deadline = Cell::new(started + settings.timeout);
-        Self { settings, started, deadline, journal: RefCell::default() }
+        let deadline = Mutex::new(started + settings.timeout);
+        Self { settings, started, deadline, journal: Mutex::default() }
     }
 
     pub fn deadline(&self) -> Instant {
-        self.deadline.get()
+        *self.deadline.lock()
     }
 
     /// For a scan, which may take any time as long as it makes progress.
     pub fn renew_deadline(&self) {
-        self.deadline.set(Instant::now() + self.settings.timeout);
+        *self.deadline.lock() = Instant::now() + self.settings.timeout;
     }
 
     /// How long the slowest peer may hold up work that does not depend on it.
-    pub fn patience(&self) -> Duration {
+    pub fn straggler_timeout(&self) -> Duration {
         (self.settings.timeout / 4).min(Duration::from_secs(2))
     }
 
@@ -68,8 +68,8 @@ impl Context {
         address.rerouted_by(&self.settings.reroutes).unwrap_or(address)
     }
 
-    pub fn journal(&self) -> RefMut<'_, Journal> {
-        self.journal.borrow_mut()
+    pub fn journal(&self) -> MutexGuard<'_, Journal> {
+        self.journal.lock()
     }
 
     pub fn fail(&self, failure: Failure) -> FailureId {
@@ -77,8 +77,17 @@ impl Context {
         self.journal().failures.add(Failure { cause, ..failure })
     }
 
-    pub fn failure(&self, id: FailureId) -> Ref<'_, Failure> {
-        Ref::map(self.journal.borrow(), |journal| &journal.failures[id])
+    pub fn failure(&self, id: FailureId) -> Failure {
+        self.journal().failures[id].clone()
+    }
+
+    /// The same failure, with the cause that turned out to be behind it.
+    pub fn blame(&self, id: FailureId, cause: Cause) -> FailureId {
+        self.fail(Failure { cause, ..self.failure(id) })
+    }
+
+    pub fn retry(&self, id: FailureId) -> Retry {
+        self.journal().failures[id].retry()
     }
 
     pub fn has_code(&self, id: FailureId, code: ErrorCode) -> bool {

@@ -1,6 +1,6 @@
 //! The key store and login in use, and when to read them again.
 
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
@@ -19,8 +19,8 @@ const WAITS: ExponentialBuilder = ExponentialBuilder::new()
 /// They outlive a round, since they hold derived keys and tokens.
 #[derive(Clone)]
 pub(super) struct Credentials {
-    pub tls: Option<Rc<Result<TlsClient, TlsFault>>>,
-    pub authenticator: Option<Rc<Authenticator>>,
+    pub tls: Option<Arc<Result<TlsClient, TlsFault>>>,
+    pub authenticator: Option<Arc<Authenticator>>,
     /// A rejection that stands for every login until it is time to try again.
     pub standing_rejection: Option<Failure>,
     not_before: Instant,
@@ -31,8 +31,8 @@ pub(super) struct Credentials {
 impl Credentials {
     pub fn new(settings: &Settings) -> Self {
         Self {
-            tls: settings.tls.as_ref().map(|tls| Rc::new(TlsClient::new(tls))),
-            authenticator: settings.sasl.as_ref().map(|sasl| Rc::new(Authenticator::new(sasl))),
+            tls: settings.tls.as_ref().map(|tls| Arc::new(TlsClient::new(tls))),
+            authenticator: settings.sasl.as_ref().map(|sasl| Arc::new(Authenticator::new(sasl))),
             standing_rejection: None,
             not_before: Instant::now(),
             rejections: 0,

@@ -1,10 +1,10 @@
 //! Opening a connection, phase by phase, with a record of how far it got.
 
-use std::cell::Cell;
 use std::net::SocketAddr;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, sleep};
 
@@ -13,14 +13,11 @@ use super::login::Login;
 use super::open_files::{ConnectionLimiter, Slots};
 use super::race::first_success;
 use super::{Connection, Context};
-#[cfg(any(test, fuzzing))]
-use crate::fuzzing::network::{look_up, open};
 use crate::model::{
     Address, Api, ApiRanges, Cause, ConnectionRecord, Endpoint, Failure, FailureId, LoginFault,
     Observed, Phase,
 };
 use crate::tls::TlsClient;
-#[cfg(not(any(test, fuzzing)))]
 use crate::transport::{look_up, open};
 use crate::wire::versions::{VersionsReply, VersionsRequest};
 
@@ -31,12 +28,12 @@ const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(1);
 const RATE_LIMIT_RETRIES: u32 = 5;
 
 pub(super) struct Dialer {
-    context: Rc<Context>,
+    context: Arc<Context>,
     pub credentials: Credentials,
     pub login: Option<Login>,
     pub limiter: ConnectionLimiter,
     /// Where to find an idle connection to close.
-    slots: Rc<Slots>,
+    slots: Arc<Slots>,
 }
 
 /// The socket addresses of an endpoint.
@@ -47,10 +44,10 @@ pub(crate) struct Lookup {
 
 impl Dialer {
     pub fn new(
-        context: Rc<Context>,
+        context: Arc<Context>,
         credentials: Credentials,
         limiter: ConnectionLimiter,
-        slots: Rc<Slots>,
+        slots: Arc<Slots>,
     ) -> Self {
         let verdict =
             credentials.standing_rejection.clone().map(|rejection| Err(context.fail(rejection)));
@@ -66,7 +63,7 @@ impl Dialer {
         let lookup = self.look_up(endpoint).await?;
         let attempts =
             lookup.sockets.iter().map(|&socket| self.open_socket(endpoint, &lookup, socket, None));
-        first_success(&self.context, attempts).await.map_err(|failures| {
+        first_success(&self.context, attempts.collect()).await.map_err(|failures| {
             let furthest =
                 failures.into_iter().rev().max_by_key(|&id| self.context.failure(id).phase);
             furthest.unwrap_or_else(|| Attempt::new(&self.context, endpoint).fail(Cause::OutOfTime))
@@ -101,7 +98,7 @@ impl Dialer {
         endpoint: &Endpoint,
         lookup: &Lookup,
         socket: SocketAddr,
-        survey: Option<&Cell<Phase>>,
+        survey: Option<&Mutex<Phase>>,
     ) -> Observed<Connection> {
         let mut retries = 0;
         loop {
@@ -160,18 +157,18 @@ impl Dialer {
 
 /// One connection being opened.
 pub(super) struct Attempt<'a> {
-    pub context: &'a Rc<Context>,
+    pub context: &'a Arc<Context>,
     pub record: ConnectionRecord,
-    pub survey: Option<&'a Cell<Phase>>,
+    pub survey: Option<&'a Mutex<Phase>>,
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(context: &'a Rc<Context>, endpoint: &Endpoint) -> Self {
+    pub fn new(context: &'a Arc<Context>, endpoint: &Endpoint) -> Self {
         Self { context, record: ConnectionRecord::new(endpoint.clone()), survey: None }
     }
 
     fn enter(&self, phase: Phase) {
-        self.survey.inspect(|progress| progress.set(phase));
+        self.survey.inspect(|progress| *progress.lock() = phase);
     }
 
     /// TCP, TLS if given, and the exchange of API versions. No SASL credentials are sent.
@@ -250,7 +247,7 @@ impl<'a> Attempt<'a> {
         match &outcome {
             Ok(_) => context.trace(endpoint, format_args!("connected{socket}  {millis:.1} ms")),
             Err(id) => {
-                let Failure { phase, cause, .. } = &*context.failure(*id);
+                let Failure { phase, cause, .. } = context.failure(*id);
                 context.trace(
                     endpoint,
                     format_args!(

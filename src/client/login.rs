@@ -1,57 +1,57 @@
 //! Carrying a SASL exchange to a broker, without ever repeating credentials that were rejected.
 
-use std::cell::Cell;
 use std::future::pending;
 use std::net::SocketAddr;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use kafka_protocol::messages::{SaslAuthenticateRequest, SaslHandshakeRequest};
-use tokio::sync::{Mutex, MutexGuard};
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use tokio::sync::{Mutex as AsyncMutex, MutexGuard};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Connection;
 use super::dial::Attempt;
 use crate::auth::{Authenticator, Step};
 use crate::model::{Api, Cause, ErrorCode, FailureId, LoginFault, Observed, Phase};
-use crate::wire;
+use crate::wire::{self, sasl};
 
 const MOST_MESSAGES: u8 = 16;
 /// MSK sends this with the error code of bad credentials.
 const RATE_LIMITED: &str = "Too many connects";
 
 pub(super) struct Login {
-    authenticator: Rc<Authenticator>,
+    authenticator: Arc<Authenticator>,
     /// The outcome of the first login that had one. Until there is one, logins take turns.
-    verdict: Cell<Option<Observed<()>>>,
-    turn: Mutex<()>,
+    verdict: Mutex<Option<Observed<()>>>,
+    turn: AsyncMutex<()>,
     /// Where the login that has the turn went.
-    first_socket: Cell<Option<SocketAddr>>,
-    second_turn: Mutex<()>,
+    first_socket: Mutex<Option<SocketAddr>>,
+    second_turn: AsyncMutex<()>,
     /// Credentials that one cluster accepts may be wrong for another, so surveys always take turns. This holds the
     /// first rejection that one met.
-    survey_turn: Mutex<Option<FailureId>>,
+    survey_turn: AsyncMutex<Option<FailureId>>,
     /// From then on, a survey's login is no verdict on the credentials.
-    pub has_found_cluster: Cell<bool>,
+    pub has_found_cluster: Mutex<bool>,
 }
 
 impl Login {
-    pub fn new(authenticator: Rc<Authenticator>, verdict: Option<Observed<()>>) -> Self {
+    pub fn new(authenticator: Arc<Authenticator>, verdict: Option<Observed<()>>) -> Self {
         Self {
             authenticator,
-            verdict: Cell::new(verdict),
-            turn: Mutex::default(),
-            first_socket: Cell::default(),
-            second_turn: Mutex::default(),
-            survey_turn: Mutex::default(),
-            has_found_cluster: Cell::new(false),
+            verdict: Mutex::new(verdict),
+            turn: AsyncMutex::default(),
+            first_socket: Mutex::default(),
+            second_turn: AsyncMutex::default(),
+            survey_turn: AsyncMutex::default(),
+            has_found_cluster: Mutex::new(false),
         }
     }
 
     /// Whether this failure stands for every login of the round.
     pub fn is_verdict(&self, failure: FailureId) -> bool {
-        self.verdict.get() == Some(Err(failure))
+        *self.verdict.lock() == Some(Err(failure))
     }
 
     /// A broker that never answers a login must not keep us from the others for the whole round. It may
@@ -60,7 +60,7 @@ impl Login {
         let socket = attempt.record.socket;
         let second = async {
             sleep(attempt.context.settings.timeout / 2).await;
-            if self.first_socket.get() == socket {
+            if *self.first_socket.lock() == socket {
                 pending::<()>().await;
             }
             self.second_turn.lock().await
@@ -68,7 +68,7 @@ impl Login {
         tokio::select! {
             biased;
             turn = self.turn.lock() => {
-                self.first_socket.set(socket);
+                *self.first_socket.lock() = socket;
                 turn
             }
             turn = second => turn,
@@ -82,11 +82,12 @@ impl Login {
         attempt: &mut Attempt<'_>,
     ) -> Observed<Option<Instant>> {
         let mut turn = None;
-        let is_aside = attempt.survey.is_some() && self.has_found_cluster.get();
-        if self.verdict.get().is_none() && !is_aside {
+        let is_aside = attempt.survey.is_some() && *self.has_found_cluster.lock();
+        if self.verdict.lock().is_none() && !is_aside {
             turn = Some(self.take_turn(attempt).await);
         }
-        if let Some(verdict) = self.verdict.get() {
+        let verdict = *self.verdict.lock();
+        if let Some(verdict) = verdict {
             verdict?;
             turn = None;
         }
@@ -116,7 +117,7 @@ impl Login {
         };
         let outcome = outcome.map_err(|cause| attempt.fail(cause));
         if turn.is_some() && is_verdict {
-            self.verdict.set(Some(outcome.map(drop)));
+            *self.verdict.lock() = Some(outcome.map(drop));
         }
         if let Some(rejection) = survey_turn.as_deref_mut() {
             *rejection =
@@ -137,6 +138,7 @@ impl Login {
         let mut exchange = self
             .authenticator
             .begin(&connection.endpoint.address.host)
+            .boxed()
             .await
             .map_err(Cause::Login)?;
         let (mut challenge, mut lifetime) = (None, None);
@@ -155,18 +157,11 @@ impl Login {
             };
             challenge = Some(match handshake.authenticate_version {
                 Some(version) => {
-                    let request = SaslAuthenticateRequest::default()
-                        .with_auth_bytes(Bytes::copy_from_slice(message.expose()));
+                    let request = sasl::Authenticate(Bytes::copy_from_slice(message.expose()));
                     let reply = connection.exchange(version, request).await?;
-                    if reply.error_code != 0 {
-                        let code = ErrorCode(reply.error_code).to_string();
-                        return Err(rejected(reply.error_message.as_deref().unwrap_or(&code)));
-                    }
-                    lifetime = u64::try_from(reply.session_lifetime_ms)
-                        .ok()
-                        .filter(|&ms| ms > 0)
-                        .map(Duration::from_millis);
-                    reply.auth_bytes
+                    let message;
+                    (message, lifetime) = reply.map_err(|why| rejected(&why))?;
+                    message
                 }
                 None => match connection.send(wire::bare_frame(message.expose()), None).await {
                     Err(Cause::Closed) => return Err(rejected("the broker closed the connection")),
@@ -188,16 +183,16 @@ pub(super) struct Handshake {
 
 pub(super) async fn handshake(
     connection: &Connection,
-    mechanism: &str,
+    mechanism: &'static str,
 ) -> Result<Handshake, Cause> {
     let (api, versions) = (Api::SaslHandshake, &connection.versions);
     let highest =
         versions.chosen(api).ok_or(Cause::NoSharedVersion { api, theirs: versions.of(api) })?;
     let authenticate_version = versions.chosen(Api::SaslAuthenticate).filter(|_| highest >= 1);
-    let request = SaslHandshakeRequest::default().with_mechanism(wire::text(mechanism));
-    let reply = connection.exchange(authenticate_version.is_some().into(), request).await?;
-    let mechanisms = reply.mechanisms.iter().map(ToString::to_string).collect();
-    match ErrorCode(reply.error_code) {
+    let (code, mechanisms) = connection
+        .exchange(authenticate_version.is_some().into(), sasl::Handshake(mechanism))
+        .await?;
+    match code {
         ErrorCode(0) => Ok(Handshake { mechanisms, authenticate_version }),
         ErrorCode::UNSUPPORTED_SASL_MECHANISM => {
             Err(Cause::Login(LoginFault::MechanismDisabled { offered: mechanisms }))

@@ -1,14 +1,13 @@
 //! Staying within the process's limit on open files, and noticing when it is reached.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+use parking_lot::Mutex;
+use tokio::sync::{Mutex as AsyncMutex, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout};
 
 use super::Context;
@@ -22,7 +21,7 @@ const MOST_CONNECTIONS: u64 = 1024;
 const LOOK_FOR_IDLE_EVERY: Duration = Duration::from_millis(5);
 
 /// The connections of a round, by endpoint.
-pub(super) type Slots = RefCell<BTreeMap<Endpoint, Rc<Mutex<Slot>>>>;
+pub(super) type Slots = Mutex<BTreeMap<Endpoint, Arc<AsyncMutex<Slot>>>>;
 
 /// A permit for each connection and each name lookup. Kept connections take theirs into the next round.
 #[derive(Clone)]
@@ -57,9 +56,10 @@ impl ConnectionLimiter {
 }
 
 fn close_an_idle_connection(slots: &Slots) {
-    let slots = slots.borrow();
+    let slots = slots.lock();
     let mut unlocked = slots.values().filter_map(|slot| slot.try_lock().ok());
-    let idle = unlocked.find(|slot| matches!(&**slot, Slot::Open(it) if Rc::strong_count(it) == 1));
+    let idle =
+        unlocked.find(|slot| matches!(&**slot, Slot::Open(it) if Arc::strong_count(it) == 1));
     if let Some(mut slot) = idle {
         *slot = Slot::Empty;
     }

@@ -1,6 +1,8 @@
 //! Pipelined frames on one stream: requests are written without waiting, and replies come back in order.
 
-use std::cell::{Cell, OnceCell};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicU64};
 
 use bytes::Bytes;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, ReadHalf, WriteHalf};
@@ -19,17 +21,17 @@ type Waiter = (Awaited, oneshot::Sender<Result<Bytes, Cause>>);
 /// The stream is closed when this is dropped.
 pub(super) struct Pipe {
     requests: mpsc::UnboundedSender<(Vec<u8>, Waiter)>,
-    next_id: Cell<i32>,
-    sent: Cell<u64>,
-    answered: Cell<u64>,
+    next_id: AtomicI32,
+    sent: AtomicU64,
+    answered: AtomicU64,
     /// Its place among the connections that may be open.
-    pub permit: OnceCell<OwnedSemaphorePermit>,
+    pub permit: OnceLock<OwnedSemaphorePermit>,
 }
 
 impl Pipe {
     pub fn new(stream: Stream) -> Self {
         let (requests, outgoing) = mpsc::unbounded_channel();
-        tokio::task::spawn_local(async move {
+        tokio::task::spawn(async move {
             let (read_half, write_half) = tokio::io::split(stream);
             let (waiters, waiting) = mpsc::unbounded_channel();
             tokio::select! {
@@ -40,25 +42,24 @@ impl Pipe {
         });
         Self {
             requests,
-            next_id: Cell::new(FIRST_CORRELATION_ID),
-            sent: Cell::new(0),
-            answered: Cell::new(0),
-            permit: OnceCell::new(),
+            next_id: FIRST_CORRELATION_ID.into(),
+            sent: 0.into(),
+            answered: 0.into(),
+            permit: OnceLock::new(),
         }
     }
 
     pub fn next_correlation_id(&self) -> i32 {
-        self.next_id.replace(self.next_id.get().wrapping_add(1))
+        self.next_id.fetch_add(1, SeqCst)
     }
 
     /// Queues the frame when first polled, and gives the reply's payload.
     pub async fn exchange(&self, frame: Vec<u8>, awaited: Awaited) -> Result<Bytes, Cause> {
         let (sender, reply) = oneshot::channel();
         self.requests.send((frame, (awaited, sender))).map_err(|_| Cause::Closed)?;
-        let place = self.sent.get() + 1;
-        self.sent.set(place);
+        let place = self.sent.fetch_add(1, SeqCst) + 1;
         let reply = reply.await.unwrap_or(Err(Cause::Closed));
-        self.answered.set(self.answered.get().max(place));
+        self.answered.fetch_max(place, SeqCst);
         reply
     }
 
@@ -68,7 +69,7 @@ impl Pipe {
 
     /// How many replies a new request would have to wait behind.
     pub fn backlog(&self) -> u64 {
-        self.sent.get() - self.answered.get()
+        self.sent.load(SeqCst).saturating_sub(self.answered.load(SeqCst))
     }
 }
 

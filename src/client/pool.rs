@@ -1,16 +1,18 @@
 //! One connection per broker, opened when first needed.
 
-use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use futures_util::future::join_all;
-use tokio::sync::Mutex;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, join_all};
+use parking_lot::Mutex;
+use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, sleep};
 
 use super::bootstrap_check::BootstrapMemory;
 use super::credentials::Credentials;
+use super::denials::{Denials, Right};
 use super::dial::{Dialer, Lookup};
 use super::open_files::{ConnectionLimiter, Slots};
 use super::race::first_success;
@@ -20,28 +22,28 @@ use crate::model::{
     Address, BrokerId, Cause, Endpoint, Failure, FailureId, Observed, Phase, Retry,
 };
 use crate::settings::Settings;
-use crate::wire;
-use crate::wire::metadata::Metadata;
+use crate::wire::metadata::{BrokerMetadata, Metadata, MetadataRequest};
 
 pub(crate) struct Client {
-    pub context: Rc<Context>,
+    pub context: Arc<Context>,
+    pub denials: Denials,
     pub(super) dialer: Dialer,
-    pub(super) bootstrap_memory: Rc<RefCell<BootstrapMemory>>,
-    first_to_answer: RefCell<Option<(Address, SocketAddr)>>,
+    pub(super) bootstrap_memory: Arc<Mutex<BootstrapMemory>>,
+    first_to_answer: Mutex<Option<(Address, SocketAddr)>>,
     /// Failures at addresses that may be another cluster's, which say nothing about our credentials.
-    set_aside: RefCell<BTreeSet<FailureId>>,
+    set_aside: Mutex<BTreeSet<FailureId>>,
     /// Where else to start, should the bootstrap addresses die between rounds.
     former_brokers: Vec<Address>,
-    cluster_id: RefCell<Option<String>>,
-    addresses: RefCell<BTreeMap<BrokerId, Address>>,
-    slots: Rc<Slots>,
+    cluster_id: Mutex<Option<String>>,
+    addresses: Mutex<BTreeMap<BrokerId, Address>>,
+    slots: Arc<Slots>,
 }
 
 #[derive(Default)]
 pub(super) enum Slot {
     #[default]
     Empty,
-    Open(Rc<Connection>),
+    Open(Arc<Connection>),
     Failed(FailureId, Instant),
 }
 
@@ -52,17 +54,18 @@ impl Client {
     }
 
     fn with(settings: Settings, credentials: Credentials, limiter: ConnectionLimiter) -> Self {
-        let slots = Rc::<Slots>::default();
-        let context = Rc::new(Context::new(settings));
+        let slots = Arc::<Slots>::default();
+        let context = Arc::new(Context::new(settings));
         Self {
             dialer: Dialer::new(context.clone(), credentials, limiter, slots.clone()),
             context,
-            bootstrap_memory: Rc::default(),
-            first_to_answer: RefCell::default(),
-            set_aside: RefCell::default(),
+            denials: Denials::default(),
+            bootstrap_memory: Arc::default(),
+            first_to_answer: Mutex::default(),
+            set_aside: Mutex::default(),
             former_brokers: Vec::new(),
-            cluster_id: RefCell::default(),
-            addresses: RefCell::default(),
+            cluster_id: Mutex::default(),
+            addresses: Mutex::default(),
             slots,
         }
     }
@@ -73,13 +76,14 @@ impl Client {
         let failures: Vec<_> = journal
             .connections
             .iter()
-            .filter_map(|record| record.failure.filter(|id| !self.set_aside.borrow().contains(id)))
+            .filter_map(|record| record.failure.filter(|id| !self.set_aside.lock().contains(id)))
             .map(|id| journal.failures[id].clone())
             .collect();
         let mut settings = self.context.settings.clone();
         let credentials =
             self.dialer.credentials.after(&failures, &mut settings, std::time::Instant::now());
         let mut next = Self::with(settings, credentials, self.dialer.limiter.clone());
+        next.denials = self.denials.for_next_round();
         next.bootstrap_memory = self.bootstrap_memory.clone();
         if self.has_seen_other_cluster() {
             // A kept connection would hold us to a cluster that the addresses may have left.
@@ -89,9 +93,7 @@ impl Client {
         if next.former_brokers.is_empty() {
             next.former_brokers.clone_from(&self.former_brokers);
         }
-        let idle = self
-            .slots
-            .take()
+        let idle = std::mem::take(&mut *self.slots.lock())
             .into_values()
             .filter_map(|slot| open_in(&slot))
             .filter(|open| open.backlog() == 0);
@@ -110,8 +112,8 @@ impl Client {
     fn keep(&self, connection: Connection) {
         let endpoint = connection.endpoint.clone();
         self.slots
-            .borrow_mut()
-            .insert(endpoint, Rc::new(Mutex::new(Slot::Open(Rc::new(connection)))));
+            .lock()
+            .insert(endpoint, Arc::new(AsyncMutex::new(Slot::Open(Arc::new(connection)))));
     }
 
     /// Learns the brokers from the first bootstrap address that answers, or gives each address's failure.
@@ -120,18 +122,18 @@ impl Client {
         let former = self.former_brokers.iter().filter(|address| !given.contains(address));
         let attempts = given.iter().chain(former).map(async |address| {
             let endpoint = Endpoint { broker: None, address: address.clone() };
-            let ask = async || {
-                let connection = self.connect(&endpoint).await?;
+            let ask = || async {
+                let connection = self.connect(endpoint.clone()).await?;
                 Ok((brokers_from(&connection).await?, connection))
             };
             retrying(&self.context, ask).await.map_err(|failure| (address.clone(), failure))
         });
-        let (metadata, connection) = first_success(&self.context, attempts).await?;
-        self.cluster_id.replace(metadata.cluster_id.clone());
-        self.first_to_answer
-            .replace(Some((connection.endpoint.address.clone(), connection.socket)));
-        self.dialer.login.iter().for_each(|login| login.has_found_cluster.set(true));
-        self.learn_brokers(&metadata);
+        let (metadata, connection) = first_success(&self.context, attempts.collect()).await?;
+        self.cluster_id.lock().clone_from(&metadata.cluster_id);
+        *self.first_to_answer.lock() =
+            Some((connection.endpoint.address.clone(), connection.socket));
+        self.dialer.login.iter().for_each(|login| *login.has_found_cluster.lock() = true);
+        self.learn_brokers(&metadata.brokers);
         let same_address =
             self.brokers().into_iter().find(|(_, address)| *address == connection.endpoint.address);
         if let Some((id, address)) = same_address {
@@ -150,7 +152,7 @@ impl Client {
             Err(failure) => return vec![Err(failure)],
         };
         let visits = lookup.sockets.iter().map(async |&socket| {
-            self.cluster_id_at(&endpoint, &lookup, socket, &Cell::new(Phase::Dns)).await
+            self.cluster_id_at(&endpoint, &lookup, socket, &Mutex::new(Phase::Dns)).await
         });
         join_all(visits).await
     }
@@ -160,58 +162,75 @@ impl Client {
         endpoint: &Endpoint,
         lookup: &Lookup,
         socket: SocketAddr,
-        progress: &Cell<Phase>,
+        progress: &Mutex<Phase>,
     ) -> Observed<Option<String>> {
         let opening = self.dialer.open_socket(endpoint, lookup, socket, Some(progress));
-        Ok(brokers_from(&Box::pin(opening).await?).await?.cluster_id)
+        Ok(brokers_from(&opening.boxed().await?).await?.cluster_id)
     }
 
     /// Where [`Self::bootstrap`] learned the brokers.
     pub(super) fn first_to_answer(&self) -> Option<(Address, SocketAddr)> {
-        self.first_to_answer.borrow().clone()
+        self.first_to_answer.lock().clone()
     }
 
     pub(super) fn set_aside(&self, failure: FailureId) {
-        self.set_aside.borrow_mut().insert(failure);
+        self.set_aside.lock().insert(failure);
     }
 
     pub fn cluster_id(&self) -> Option<String> {
-        self.cluster_id.borrow().clone()
+        self.cluster_id.lock().clone()
     }
 
     /// Every broker heard of in this round.
     pub fn brokers(&self) -> BTreeMap<BrokerId, Address> {
-        self.addresses.borrow().clone()
+        self.addresses.lock().clone()
     }
 
     pub fn knows(&self, broker: BrokerId) -> bool {
-        self.addresses.borrow().contains_key(&broker)
+        self.addresses.lock().contains_key(&broker)
     }
 
-    pub fn learn_brokers(&self, metadata: &Metadata) {
-        for broker in &metadata.brokers {
-            self.learn_broker(broker.id, &broker.host, broker.port);
+    pub fn learn_brokers(&self, brokers: &[BrokerMetadata]) {
+        self.addresses.lock().extend(brokers.iter().map(|broker| {
+            // An impossible port becomes 0, which fails to connect and so is reported against this broker.
+            let port = u16::try_from(broker.port).unwrap_or(0);
+            (broker.id, Address { host: broker.host.clone(), port })
+        }));
+    }
+
+    pub fn is_event_hubs(&self) -> bool {
+        self.addresses.lock().values().any(Address::is_event_hubs)
+    }
+
+    /// Runs a test of a right, unless that right was denied a short time ago.
+    pub async fn unless_denied<T>(
+        &self,
+        right: Right,
+        test: impl Future<Output = Observed<T>>,
+    ) -> Observed<T> {
+        if let Some(denial) = self.denials.recent(&self.context, &right) {
+            return Err(denial);
         }
+        let outcome = test.await;
+        self.denials.note(&self.context, right, outcome.as_ref().err().copied());
+        outcome
     }
 
-    pub fn learn_broker(&self, id: BrokerId, host: &str, port: i32) {
-        // An impossible port becomes 0, which fails to connect and so is reported against this broker.
-        let address = Address { host: host.to_owned(), port: u16::try_from(port).unwrap_or(0) };
-        self.addresses.borrow_mut().insert(id, address);
-    }
-
-    pub async fn broker(&self, id: BrokerId) -> Observed<Rc<Connection>> {
-        let address = self.addresses.borrow().get(&id).cloned();
+    pub async fn broker(&self, id: BrokerId) -> Observed<Arc<Connection>> {
+        let address = self.addresses.lock().get(&id).cloned();
         let address =
             address.ok_or_else(|| self.fail_locally(Cause::UnlistedBroker { broker: id }))?;
-        self.connect(&Endpoint { broker: Some(id), address }).await
+        self.connect(Endpoint { broker: Some(id), address }).await
     }
 
     /// Asks what any broker can answer. If the first stalls another is asked too, since every row may depend on it.
-    pub async fn ask_any<T>(&self, ask: impl AsyncFn(&Connection) -> Observed<T>) -> Observed<T> {
-        let attempt = async || ask(&*self.any().await?).await;
+    pub async fn ask_any<T, F: Future<Output = Observed<T>>>(
+        &self,
+        ask: impl Fn(Arc<Connection>) -> F,
+    ) -> Observed<T> {
+        let attempt = || async { ask(self.any().await?).await };
         let elsewhere = async {
-            sleep(self.context.patience()).await;
+            sleep(self.context.straggler_timeout()).await;
             self.abandon_busy_connections();
             Box::pin(attempt()).await
         };
@@ -223,10 +242,10 @@ impl Client {
     }
 
     /// For a request that any broker can answer: the least busy connection that has answered before.
-    pub async fn any(&self) -> Observed<Rc<Connection>> {
+    pub async fn any(&self) -> Observed<Arc<Connection>> {
         let open = self
             .slots
-            .borrow()
+            .lock()
             .values()
             .filter_map(|slot| open_in(slot))
             .filter(|open| open.is_proven())
@@ -242,7 +261,8 @@ impl Client {
             .map(|address| Endpoint { broker: None, address: address.clone() });
         let brokers =
             self.brokers().into_iter().map(|(id, address)| Endpoint { broker: Some(id), address });
-        let attempts = bootstrap.chain(brokers).map(async |endpoint| self.connect(&endpoint).await);
+        let attempts =
+            Vec::from_iter(bootstrap.chain(brokers).map(|endpoint| self.connect(endpoint)));
         let connection = first_success(&self.context, attempts).await;
         connection.map_err(|failures| {
             failures.first().copied().unwrap_or_else(|| self.fail_locally(Cause::OutOfTime))
@@ -252,7 +272,7 @@ impl Client {
     /// Replies come in order, so new requests get new connections instead of waiting behind unanswered ones.
     pub fn abandon_busy_connections(&self) {
         self.slots
-            .borrow_mut()
+            .lock()
             .retain(|_, slot| open_in(slot).is_none_or(|connection| connection.backlog() == 0));
     }
 
@@ -266,24 +286,27 @@ impl Client {
         self.context.fail(Failure { phase: Phase::Request, endpoint, call: None, cause })
     }
 
-    async fn connect(&self, endpoint: &Endpoint) -> Observed<Rc<Connection>> {
-        let slot = self.slots.borrow_mut().entry(endpoint.clone()).or_default().clone();
+    fn connect(&self, endpoint: Endpoint) -> BoxFuture<'_, Observed<Arc<Connection>>> {
+        // Inline, the handshakes would swell the future of every request, and all of them overflow a thread's stack.
+        Box::pin(async move { self.reuse_or_open(&endpoint).await })
+    }
+
+    async fn reuse_or_open(&self, endpoint: &Endpoint) -> Observed<Arc<Connection>> {
+        let slot = self.slots.lock().entry(endpoint.clone()).or_default().clone();
         // Callers that arrive during a dial wait here, and share its outcome.
         let mut slot = slot.lock().await;
         match &*slot {
             Slot::Open(connection) if connection.is_usable() => return Ok(connection.clone()),
             &Slot::Failed(failure, at)
-                if at.elapsed() < FIRST_PAUSE
-                    || self.context.failure(failure).retry() == Retry::Never =>
+                if at.elapsed() < FIRST_PAUSE || self.context.retry(failure) == Retry::Never =>
             {
                 return Err(failure);
             }
             _ => {}
         }
-        // Inline, the handshakes would swell the future of every request, and all of them overflow a thread's stack.
-        let opened = Box::pin(self.dialer.open(endpoint)).await;
+        let opened = self.dialer.open(endpoint).await;
         let opened = opened
-            .map(|connection| Rc::new(connection.identified(endpoint.clone(), self.cluster_id())));
+            .map(|connection| Arc::new(connection.identified(endpoint.clone(), self.cluster_id())));
         *slot = match &opened {
             Ok(connection) => Slot::Open(connection.clone()),
             Err(failure) => Slot::Failed(*failure, Instant::now()),
@@ -292,7 +315,7 @@ impl Client {
     }
 }
 
-fn open_in(slot: &Mutex<Slot>) -> Option<Rc<Connection>> {
+fn open_in(slot: &AsyncMutex<Slot>) -> Option<Arc<Connection>> {
     match &*slot.try_lock().ok()? {
         Slot::Open(connection) if connection.is_usable() => Some(connection.clone()),
         _ => None,
@@ -300,8 +323,7 @@ fn open_in(slot: &Mutex<Slot>) -> Option<Rc<Connection>> {
 }
 
 async fn brokers_from(connection: &Connection) -> Observed<Metadata> {
-    let (metadata, origin) = connection.ask(|_| wire::metadata_request([])).await?;
-    origin.check(metadata.error_code, None)?;
+    let (metadata, origin) = connection.ask(MetadataRequest::Brokers).await?;
     if metadata.brokers.is_empty() {
         // A broker that has just started answers like this. With nobody to ask, the cluster would look empty.
         return Err(origin.fail(Cause::NoBrokers));

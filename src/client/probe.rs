@@ -3,7 +3,7 @@
 //! A closed connection looks the same whether TLS, SASL or a client certificate is missing.
 
 use std::net::SocketAddr;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tokio::time::timeout;
 
@@ -17,7 +17,7 @@ const NO_SUCH_MECHANISM: &str = "LAGPROBE-PROBE";
 
 /// `None` if the listener answers neither in plaintext nor in TLS.
 pub(crate) async fn probe_listener(
-    context: &Rc<Context>,
+    context: &Arc<Context>,
     endpoint: &Endpoint,
     socket: SocketAddr,
 ) -> Option<ListenerProbe> {
@@ -30,11 +30,11 @@ pub(crate) async fn probe_listener(
             else => None,
         }
     };
-    timeout(context.patience(), either).await.ok().flatten()
+    timeout(context.straggler_timeout(), either).await.ok().flatten()
 }
 
 async fn probe(
-    context: &Rc<Context>,
+    context: &Arc<Context>,
     endpoint: &Endpoint,
     socket: SocketAddr,
     tls: Option<&TlsClient>,

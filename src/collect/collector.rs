@@ -1,30 +1,26 @@
 //! Rounds of collection, one or many, over kept connections.
 
-use std::cell::RefCell;
-use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use tokio::runtime::{Builder, Handle, Runtime};
-use tokio::task::LocalSet;
+use tokio::runtime::{self, Builder, Handle};
 
-use super::CommitSink;
-use super::age_memory::AgeMemory;
-use super::round::Round;
-use super::visibility::Denials;
+use super::ages::AgeMemory;
+use super::bootstrap::{self, Bootstrap};
+use super::draft::Draft;
+use super::offsets_topic::{CommitSink, read_history};
+use super::plan;
 use crate::client::{Client, check_free};
 use crate::model::{Cause, Query, Scan, Snapshot};
 use crate::settings::Settings;
 
-/// Testing for hidden groups and topics logs a denial on the broker, so one is believed for this long.
-const DENIAL_LIFETIME: Duration = Duration::from_secs(180);
 const FILES_FOR_A_RUNTIME: usize = 6;
 
 /// Reads a cluster once, and returns by the deadline in the settings.
 ///
-/// It cannot fail: whatever could not be read is in the snapshot, with the reason. It blocks the calling thread, so
-/// async code should call it as it would any blocking function.
+/// It cannot fail: whatever could not be read is in the snapshot, with the reason. It blocks the calling thread, and
+/// logs in anew each time. For async code, and for reading more than once, there is [`Probe`](crate::Probe).
 pub fn collect(settings: &Settings, query: &Query) -> Snapshot {
-    let once = || Collector::new(settings.clone()).round(query);
+    let once = || Runtime::new().round(&mut Collector::new(settings.clone()), query);
     if Handle::try_current().is_err() {
         return once();
     }
@@ -35,85 +31,94 @@ pub fn collect(settings: &Settings, query: &Query) -> Snapshot {
 
 pub(crate) struct Collector {
     client: Client,
-    tasks: LocalSet,
-    runtime: io::Result<Runtime>,
     has_run: bool,
-    denials: Denials,
-    denials_since: Instant,
-    age_memory: RefCell<AgeMemory>,
+    ages: AgeMemory,
 }
 
 impl Collector {
     pub fn new(settings: Settings) -> Self {
-        Self {
-            client: Client::new(settings),
-            tasks: LocalSet::new(),
-            // tokio panics if it cannot open its pipe for signals.
-            runtime: check_free(FILES_FOR_A_RUNTIME)
-                .and_then(|()| Builder::new_current_thread().enable_all().build()),
-            has_run: false,
-            denials: Denials::default(),
-            denials_since: Instant::now(),
-            age_memory: RefCell::default(),
-        }
+        Self { client: Client::new(settings), has_run: false, ages: AgeMemory::default() }
     }
 
     /// Limits the search for ages to so many lookups a round. What one round leaves open, the next goes on with.
-    #[cfg(any(feature = "watch", feature = "serve"))]
     pub fn limit_age_lookups(&mut self, per_round: usize) {
-        self.age_memory.get_mut().budget = Some(per_round);
+        self.ages.budget = Some(per_round);
     }
 
-    pub fn round(&mut self, query: &Query) -> Snapshot {
-        self.run(query, async |round| round.run().await).0
+    pub async fn round(&mut self, query: &Query) -> Snapshot {
+        self.begin_round();
+        Box::pin(plan::run(&self.client, query, &mut self.ages)).await
     }
 
-    /// Passes a group's commits to `sink`, from `since` in milliseconds since the Unix epoch. The snapshot holds
-    /// the connections and failures, and no group.
+    fn begin_round(&mut self) {
+        if std::mem::replace(&mut self.has_run, true) {
+            self.client = self.client.next_round();
+        } else {
+            self.client.context.renew_deadline();
+        }
+        self.ages.begin_round();
+    }
+
+    /// It holds the connections and failures, and no group.
+    fn bare_snapshot(&mut self, query: &Query, bootstrap: Bootstrap) -> Snapshot {
+        Draft::new(&self.client, query, &mut self.ages).finish(bootstrap)
+    }
+}
+
+/// Runs a collector on the calling thread. If no runtime can be started, each snapshot says why.
+pub(crate) struct Runtime(io::Result<runtime::Runtime>);
+
+impl Runtime {
+    pub fn new() -> Self {
+        // tokio panics if it cannot open its pipe for signals.
+        Self(
+            check_free(FILES_FOR_A_RUNTIME)
+                .and_then(|()| Builder::new_current_thread().enable_all().build()),
+        )
+    }
+
+    pub fn round(&self, collector: &mut Collector, query: &Query) -> Snapshot {
+        match &self.0 {
+            Ok(runtime) => runtime.block_on(collector.round(query)),
+            Err(error) => collector.bare_snapshot(query, unusable(&collector.client, error)),
+        }
+    }
+
+    /// Passes a group's commits to `sink`, from `since` in milliseconds since the Unix epoch.
     pub fn history(
-        &mut self,
+        &self,
+        collector: &mut Collector,
         group: &str,
         since: Option<i64>,
         sink: &mut impl CommitSink,
     ) -> (Snapshot, Scan) {
-        self.run(&Query::default().group(group), async |round| {
-            round.read_history(group, since, sink).await
-        })
-    }
-
-    fn run<T: Default>(
-        &mut self,
-        query: &Query,
-        work: impl AsyncFnOnce(&Round<'_>) -> T,
-    ) -> (Snapshot, T) {
-        if std::mem::replace(&mut self.has_run, true) {
-            self.client = self.client.next_round();
-        }
-        if self.denials_since.elapsed() > DENIAL_LIFETIME {
-            (self.denials, self.denials_since) = (Denials::default(), Instant::now());
-        }
-        self.age_memory.get_mut().begin_round();
-        let round = Round::new(&self.client, query, &self.denials, &self.age_memory);
-        let outcome = match &self.runtime {
-            Ok(runtime) => self.tasks.block_on(runtime, Box::pin(work(&round))),
-            Err(error) => {
-                round.fail_to_start(Cause::Io {
-                    detail: format!("the network cannot be used: {error}"),
-                });
-                T::default()
-            }
+        collector.begin_round();
+        let client = &collector.client;
+        let (bootstrap, scan) = match &self.0 {
+            Ok(runtime) => runtime.block_on(Box::pin(bootstrap::before(
+                client,
+                read_history(client, group, since, sink),
+            ))),
+            Err(error) => (unusable(client, error), None),
         };
-        let mut snapshot = round.finish();
-        snapshot.drop_cluster_if_ambiguous();
-        (snapshot, outcome)
+        (
+            collector.bare_snapshot(&Query::default().group(group), bootstrap),
+            scan.unwrap_or_default(),
+        )
     }
 }
 
-impl Drop for Collector {
+fn unusable(client: &Client, error: &io::Error) -> Bootstrap {
+    let failure =
+        client.fail_locally(Cause::Io { detail: format!("the network cannot be used: {error}") });
+    let addresses = client.context.settings.bootstrap.iter();
+    Bootstrap::failed(addresses.map(|address| (address.clone(), failure)).collect())
+}
+
+impl Drop for Runtime {
     fn drop(&mut self) {
         // A name lookup cannot be cancelled, and waiting for one would hold us past the deadline.
-        if let Ok(runtime) =
-            std::mem::replace(&mut self.runtime, Err(io::ErrorKind::NotConnected.into()))
+        if let Ok(runtime) = std::mem::replace(&mut self.0, Err(io::ErrorKind::NotConnected.into()))
         {
             runtime.shutdown_background();
         }

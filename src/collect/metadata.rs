@@ -1,142 +1,115 @@
 //! Topics' partitions and leaders.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
-use futures_util::future::join_all;
+use super::step::ask_about_topics;
+use crate::client::{Client, Connection, Origin, retrying};
+use crate::model::{BrokerId, Cause, ErrorCode, Name, Observed, Placement};
+use crate::wire::metadata::{MetadataRequest, PartitionMetadata, TopicMetadata};
 
-use super::round::Round;
-use super::topic_table::{Leader, LogDraft, PartitionDraft};
-use crate::client::{Connection, Origin, retrying};
-use crate::model::{BrokerId, Cause, ErrorCode, FailureId, Observed, Operation, Placement, Retry};
-use crate::wire;
-use crate::wire::metadata::{OPERATIONS_FROM, PartitionMetadata, TopicMetadata};
-
-const TOPICS_PER_REQUEST: usize = 500;
 /// Older brokers may report a stale leader epoch during a reassignment.
 const RELIABLE_EPOCH_FROM: i16 = 9;
 
-impl Round<'_> {
-    /// Afterwards each of these topics has its metadata or a failure.
-    pub(super) async fn read_metadata(&self, names: &[String]) {
-        let batches = names.chunks(TOPICS_PER_REQUEST).map(async |names| {
-            let mut unsettled = names.to_vec();
-            // The outcome is in the topic table.
-            let _ = retrying(self.context, async || {
-                let mut failed = self.ask_metadata(&unsettled).await;
-                failed.iter().for_each(|(name, failure)| self.fail_topic(name, *failure));
-                failed
-                    .retain(|&(_, failure)| self.context.failure(failure).retry() != Retry::Never);
-                let outcome = failed.first().map_or(Ok(()), |&(_, failure)| Err(failure));
-                unsettled = failed.into_iter().map(|(name, _)| name).collect();
-                outcome
-            })
-            .await;
-        });
-        join_all(batches).await;
-    }
+pub(crate) struct TopicLayout {
+    /// 0 where Metadata gives none.
+    pub uuid: u128,
+    pub authorized_operations: Option<i32>,
+    /// By number.
+    pub partitions: Vec<PartitionLayout>,
+}
 
-    async fn ask_metadata(&self, names: &[String]) -> Vec<(String, FailureId)> {
-        let failed = self.client.ask_any(async |connection| {
-            let request = wire::metadata_request(names.iter().map(String::as_str));
-            let rights = self.query.needs_topic_configs();
-            let at = |version| {
-                request
-                    .with_include_topic_authorized_operations(rights && version >= OPERATIONS_FROM)
-            };
-            let (reply, origin) = connection.ask(at).await?;
-            origin.check(reply.error_code, None)?;
-            self.client.learn_brokers(&reply);
-            let mut waiting: HashSet<&str> = names.iter().map(String::as_str).collect();
-            let mut failed = Vec::new();
-            for topic in reply.topics.iter().filter(|topic| waiting.remove(topic.name.as_str())) {
-                match origin.check(topic.error_code, None) {
-                    Ok(()) => self.store_topic(topic, origin),
-                    Err(failure) => failed.push((topic.name.clone(), failure)),
-                }
-            }
-            failed.extend(waiting.into_iter().map(|name| (name.to_owned(), origin.omitted())));
-            Ok(failed)
-        });
-        let all = |failure| names.iter().map(|name| (name.clone(), failure)).collect();
-        failed.await.unwrap_or_else(all)
-    }
+pub(crate) struct PartitionLayout {
+    pub number: i32,
+    pub route: Route,
+    pub replicas: Vec<BrokerId>,
+}
 
-    fn store_topic(&self, topic: &TopicMetadata, origin: Origin<'_>) {
-        let mut table = self.topics.borrow_mut();
-        let Some(draft) = table.named_mut(&topic.name) else { return };
-        draft.metadata = Some(Ok(()));
-        draft.uuid = topic.uuid;
-        draft.authorized_operations = Operation::reported(topic.authorized_operations);
-        let mut partitions = Vec::from_iter(&topic.partitions);
-        partitions.sort_by_key(|partition| partition.number);
-        draft.partitions.reserve(partitions.len());
-        for partition in partitions {
-            let replicas = &partition.replicas;
-            self.notes.borrow_mut().replica_holders.extend(replicas);
-            let (leader, placement) =
-                (self.leader_of(partition, origin), placement(partition, replicas));
-            let replicas = if leader.is_err() { replicas.to_vec() } else { Vec::new() };
-            let log = draft
-                .partitions
-                .get_mut(partition.number)
-                .map_or_else(LogDraft::default, |old| std::mem::take(&mut old.log));
-            draft
-                .partitions
-                .insert(partition.number, PartitionDraft { leader, replicas, placement, log });
-        }
-    }
+/// Where to send a partition's requests.
+#[derive(Clone, Copy)]
+pub(crate) struct Route {
+    pub leader: Observed<BrokerId>,
+    /// -1, which asks for no check, where the cluster gives none that can be relied on.
+    pub epoch: i32,
+    pub placement: Placement,
+}
 
-    fn leader_of(&self, partition: &PartitionMetadata, origin: Origin<'_>) -> Observed<Leader> {
-        // With a leader, an error on the partition concerns only its other replicas.
-        match partition.leader {
-            ..0 => {
-                origin.check(partition.error_code, None)?;
-                Err(origin.fail(Cause::kafka(ErrorCode::LEADER_NOT_AVAILABLE)))
-            }
-            broker if !self.client.knows(broker) => {
-                Err(origin.fail(Cause::UnlistedBroker { broker }))
-            }
-            broker => {
-                let reliable = origin.call.version >= RELIABLE_EPOCH_FROM;
-                Ok(Leader { broker, epoch: if reliable { partition.leader_epoch } else { -1 } })
-            }
-        }
-    }
-
-    /// What an earlier reply gave stands, but its leaders are no longer trusted.
-    fn fail_topic(&self, name: &str, failure: FailureId) {
-        if let Some(draft) = self.topics.borrow_mut().named_mut(name) {
-            draft.metadata = draft.metadata.filter(Result::is_ok).or(Some(Err(failure)));
-            draft.partitions.iter_mut().for_each(|(_, partition)| partition.leader = Err(failure));
-        }
-    }
-
-    /// One topic that is not part of the result.
-    pub(super) async fn look_up_topic(&self, name: &str) -> Observed<TopicMetadata> {
-        let ask = async |connection: &Connection| self.ask_for_topic(connection, name).await;
-        retrying(self.context, async || self.client.ask_any(&ask).await).await
-    }
-
-    pub(super) async fn ask_for_topic(
-        &self,
-        connection: &Connection,
-        name: &str,
-    ) -> Observed<TopicMetadata> {
-        let (reply, origin) = connection.ask(|_| wire::metadata_request([name])).await?;
-        origin.check(reply.error_code, None)?;
-        self.client.learn_brokers(&reply);
-        let topic = reply.topics.into_iter().find(|topic| topic.name == name);
-        let topic = topic.ok_or_else(|| origin.omitted())?;
-        origin.check(topic.error_code, None).map(|()| topic)
+impl TopicLayout {
+    pub fn route(&self, number: i32) -> Option<Route> {
+        let index = self.partitions.binary_search_by_key(&number, |it| it.number).ok()?;
+        Some(self.partitions.get(index)?.route)
     }
 }
 
-fn placement(partition: &PartitionMetadata, replicas: &[BrokerId]) -> Placement {
+/// `with_rights` also asks which operations we may perform on each.
+pub(super) async fn read(
+    client: &Client,
+    names: Vec<Name>,
+    with_rights: bool,
+) -> Vec<(Name, Observed<TopicLayout>)> {
+    ask_about_topics(client, &names, |connection, names| async move {
+        let (topics, origin) = ask(client, &connection, &names, with_rights).await?;
+        Ok(topics.into_iter().map(|topic| Ok(layout(client, topic?, origin))).collect())
+    })
+    .await
+}
+
+/// One topic, as any broker sees it.
+pub(super) async fn look_up(client: &Client, name: &str) -> Observed<TopicMetadata> {
+    let ask =
+        |connection: Arc<Connection>| async move { as_seen_by(client, &connection, name).await };
+    retrying(&client.context, || client.ask_any(ask)).await
+}
+
+pub(super) async fn as_seen_by(
+    client: &Client,
+    broker: &Connection,
+    name: &str,
+) -> Observed<TopicMetadata> {
+    let (mut topics, origin) = ask(client, broker, &[name.into()], false).await?;
+    topics.pop().ok_or_else(|| origin.fail(Cause::omitted()))?
+}
+
+async fn ask<'c>(
+    client: &Client,
+    broker: &'c Connection,
+    names: &[Name],
+    with_rights: bool,
+) -> Observed<(Vec<Observed<TopicMetadata>>, Origin<'c>)> {
+    let (reply, origin) =
+        broker.ask(MetadataRequest::Topics { names: names.to_vec(), with_rights }).await?;
+    client.learn_brokers(&reply.brokers);
+    Ok((origin.outcomes(names, reply.topics), origin))
+}
+
+fn layout(client: &Client, topic: TopicMetadata, origin: Origin<'_>) -> TopicLayout {
+    let partitions = topic.partitions.into_iter().filter(|partition| partition.number >= 0);
+    let mut partitions = Vec::from_iter(partitions.map(|partition| PartitionLayout {
+        number: partition.number,
+        route: route(client, &partition, origin),
+        replicas: partition.replicas,
+    }));
+    partitions.sort_by_key(|partition| partition.number);
+    partitions.dedup_by_key(|partition| partition.number);
+    TopicLayout { uuid: topic.uuid, authorized_operations: topic.authorized_operations, partitions }
+}
+
+fn route(client: &Client, partition: &PartitionMetadata, origin: Origin<'_>) -> Route {
+    // With a leader, an error on the partition concerns only its other replicas.
+    let leader = match (partition.leader, ErrorCode(partition.error_code)) {
+        (..0, ErrorCode(0)) => Err(Cause::kafka(ErrorCode::LEADER_NOT_AVAILABLE)),
+        (..0, code) => Err(Cause::kafka(code)),
+        (broker, _) if !client.knows(broker) => Err(Cause::UnlistedBroker { broker }),
+        (broker, _) => Ok(broker),
+    };
     let narrowed = |count| u16::try_from(count).unwrap_or(u16::MAX);
-    Placement {
-        leader: partition.leader,
-        leader_is_preferred: replicas.first() == Some(&partition.leader),
-        replicas: narrowed(replicas.len()),
-        in_sync: narrowed(partition.in_sync),
+    Route {
+        leader: leader.map_err(|cause| origin.fail(cause)),
+        epoch: if origin.call.version >= RELIABLE_EPOCH_FROM { partition.leader_epoch } else { -1 },
+        placement: Placement {
+            leader: partition.leader,
+            leader_is_preferred: partition.replicas.first() == Some(&partition.leader),
+            replicas: narrowed(partition.replicas.len()),
+            in_sync: narrowed(partition.in_sync),
+        },
     }
 }

@@ -1,41 +1,25 @@
-//! All the I/O: from settings and a query to a snapshot.
+//! All the I/O: from settings and a query to a snapshot. Start at [`plan`].
+//!
+//! A step takes values and gives values. Only the [`draft`] merges them.
 
-mod age_memory;
-mod age_search;
 mod ages;
+mod batches;
 mod bootstrap;
 mod collector;
-mod commit_log;
-mod commit_spans;
-mod commit_times;
-mod commits;
 mod configs;
-mod coordinators;
-mod describe;
-mod described;
-mod details;
-mod fetch;
-mod finish;
-mod group_table;
+mod draft;
 mod groups;
 mod inspect;
 mod leaders;
-mod listing;
-mod listing_proof;
 mod logs;
 mod metadata;
-mod min_isr;
-mod numbered;
-mod offsets_leaders;
-mod pending_commits;
+mod offsets_topic;
+mod order;
+mod plan;
 mod round;
-mod tail_search;
-mod tails;
-mod topic_table;
-mod topic_visibility;
+mod step;
 mod visibility;
-mod witnessed_listing;
 
-pub(crate) use collector::Collector;
 pub use collector::collect;
-pub(crate) use commit_log::CommitSink;
+pub(crate) use collector::{Collector, Runtime};
+pub(crate) use offsets_topic::CommitSink;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use encoding_rs::{UTF_8, WINDOWS_1252};
+use parking_lot::Mutex;
 
 use super::{InputFile, Secret, shown_path};
 
@@ -20,7 +20,7 @@ static PIPED: Mutex<BTreeMap<(PathBuf, u64), Content>> = Mutex::new(BTreeMap::ne
 /// The error is the cause, worded to follow the file's name.
 pub(crate) fn read_limited(path: &Path) -> Result<Content, String> {
     let Some(pipe) = path.metadata().ok().filter(|it| !it.is_file()) else { return read(path) };
-    let piped = || PIPED.lock().unwrap_or_else(PoisonError::into_inner);
+    let piped = || PIPED.lock();
     let key = (path.to_owned(), pipe.ino());
     let known = piped().get(&key).cloned();
     known.map_or_else(|| read(path).inspect(|bytes| drop(piped().insert(key, bytes.clone()))), Ok)

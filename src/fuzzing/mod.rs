@@ -12,7 +12,7 @@
 
 mod files;
 mod fixtures;
-pub(crate) mod network;
+mod network;
 mod records;
 mod replies;
 mod reports;

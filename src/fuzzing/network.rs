@@ -3,18 +3,19 @@
 //! While a script plays, this module stands in for the client's network, so whatever address a reply holds,
 //! nothing is looked up or dialled.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
-use std::rc::Rc;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
 
 use super::fixtures::{Exchange, captures};
 use super::reports;
-use crate::collect::Collector;
-use crate::model::{Address, Ages, Cause, Depth, Query, Snapshot};
+use crate::model::{Ages, Query, Snapshot};
 use crate::transport::{self, Stream};
 use crate::{Settings, wire};
 
@@ -25,13 +26,13 @@ const AGES: u8 = 2;
 const ONE_TOPIC: u8 = 4;
 
 thread_local! {
-    static PLAYING: RefCell<Option<Rc<Script>>> = const { RefCell::new(None) };
+    static PLAYING: RefCell<Option<Arc<Script>>> = const { RefCell::new(None) };
 }
 
 struct Script {
     answers: Vec<Answer>,
     #[cfg(fuzzing)]
-    clock_stopped: std::cell::OnceCell<()>,
+    clock_stopped: std::sync::OnceLock<()>,
 }
 
 struct Answer {
@@ -39,25 +40,16 @@ struct Answer {
     cue: [u8; 3],
     /// From after the correlation id. With none, the broker closes the connection.
     reply: Vec<u8>,
-    uses: Cell<u32>,
+    uses: AtomicU32,
 }
 
-pub(crate) async fn look_up(address: &Address) -> Result<Vec<SocketAddr>, Cause> {
-    match PLAYING.with_borrow(Clone::clone) {
-        Some(_) => Ok(vec![(Ipv4Addr::LOCALHOST, address.port).into()]),
-        None => transport::look_up(address).await,
-    }
-}
-
-pub(crate) async fn open(socket: SocketAddr) -> Result<Stream, Cause> {
-    let Some(script) = PLAYING.with_borrow(Clone::clone) else {
-        return transport::open(socket).await;
-    };
+fn open(socket: SocketAddr) -> Stream {
+    let script = PLAYING.with_borrow(Clone::clone).unwrap();
     #[cfg(fuzzing)]
     script.clock_stopped.get_or_init(tokio::time::pause);
     let (ours, theirs) = tokio::io::duplex(1 << 16);
-    tokio::task::spawn_local(async move { script.serve(socket.port(), theirs).await });
-    Ok(Box::new(ours))
+    tokio::spawn(async move { script.serve(socket.port(), theirs).await });
+    Box::new(ours)
 }
 
 impl Script {
@@ -76,9 +68,9 @@ impl Script {
     /// The closest answers take turns.
     fn reply(&self, [api, port, size]: [u8; 3]) -> Option<&[u8]> {
         let answers = self.answers.iter().filter(|answer| answer.cue[0] == api);
-        let answer =
-            answers.min_by_key(|it| (it.cue[2] != size, it.cue[1] != port, it.uses.get()))?;
-        answer.uses.update(|uses| uses + 1);
+        let answer = answers
+            .min_by_key(|it| (it.cue[2] != size, it.cue[1] != port, it.uses.load(Relaxed)))?;
+        answer.uses.fetch_add(1, Relaxed);
         Some(answer.reply.as_slice()).filter(|reply| !reply.is_empty())
     }
 }
@@ -94,22 +86,23 @@ pub(super) fn play(input: &[u8], timeout: Duration) -> Option<Snapshot> {
     let mut query =
         String::from_utf8_lossy(groups).split_whitespace().fold(Query::default(), Query::group);
     if options & DOCTOR != 0 {
-        query.depth = Depth::Doctor { offsets: Vec::new() };
+        query.needs.diagnosis = true;
     }
     if options & AGES != 0 {
-        query.ages = Ages::All;
+        query.needs.ages = Ages::All;
     }
     query.topics.extend((options & ONE_TOPIC != 0).then(|| "orders".into()));
     let answers = parts.filter_map(<[u8]>::split_first_chunk);
-    let answers =
-        answers.map(|(&cue, reply)| Answer { cue, reply: reply.into(), uses: Cell::new(0) });
-    PLAYING.set(Some(Rc::new(Script {
+    let answers = answers.map(|(&cue, reply)| Answer { cue, reply: reply.into(), uses: 0.into() });
+    PLAYING.set(Some(Arc::new(Script {
         answers: answers.collect(),
         #[cfg(fuzzing)]
         clock_stopped: Default::default(),
     })));
     let settings = Settings::builder().bootstrap_servers("scripted.invalid").timeout(timeout);
-    let snapshot = Collector::new(settings.build().unwrap()).round(&query);
+    transport::STAND_IN.set(Some(open));
+    let snapshot = crate::collect(&settings.build().unwrap(), &query);
+    transport::STAND_IN.take();
     PLAYING.take();
     Some(snapshot)
 }

@@ -1,7 +1,8 @@
 //! One reply at a time: its frame, its shape, and the bytes that other clients put inside it.
 
 use bytes::Bytes;
-use kafka_protocol::messages as kafka;
+use kafka_protocol::messages::DescribeGroupsResponse;
+use kafka_protocol::protocol::Decodable;
 
 use super::fixtures::captures;
 use crate::model::{Api, Call};
@@ -27,21 +28,21 @@ pub(super) fn frame(input: &[u8]) {
         let _ = R::decode(body, version);
     }
     let decode = match call.api {
-        Api::ApiVersions => decode::<VersionsRequest<'_>>,
-        Api::SaslHandshake => decode::<kafka::SaslHandshakeRequest>,
-        Api::SaslAuthenticate => decode::<kafka::SaslAuthenticateRequest>,
-        Api::Metadata => decode::<kafka::MetadataRequest>,
-        Api::FindCoordinator => decode::<kafka::FindCoordinatorRequest>,
-        Api::ListGroups => decode::<kafka::ListGroupsRequest>,
-        Api::DescribeGroups => decode::<kafka::DescribeGroupsRequest>,
-        Api::ConsumerGroupDescribe => decode::<kafka::ConsumerGroupDescribeRequest>,
-        Api::ShareGroupDescribe => decode::<kafka::ShareGroupDescribeRequest>,
-        Api::StreamsGroupDescribe => decode::<kafka::StreamsGroupDescribeRequest>,
+        Api::ApiVersions => decode::<VersionsRequest>,
+        Api::SaslHandshake => decode::<wire::sasl::Handshake>,
+        Api::SaslAuthenticate => decode::<wire::sasl::Authenticate>,
+        Api::Metadata => decode::<wire::metadata::MetadataRequest>,
+        Api::FindCoordinator => decode::<wire::groups::FindCoordinators>,
+        Api::ListGroups => decode::<wire::groups::ListGroups>,
+        Api::DescribeGroups => decode::<wire::describe::DescribeClassic>,
+        Api::ConsumerGroupDescribe => decode::<wire::describe::DescribeConsumer>,
+        Api::ShareGroupDescribe => decode::<wire::describe::DescribeShare>,
+        Api::StreamsGroupDescribe => decode::<wire::DescribeStreams>,
         Api::OffsetFetch => decode::<CommitsRequest>,
         Api::DescribeShareGroupOffsets => decode::<ShareOffsetsRequest>,
         Api::Fetch => decode::<wire::fetch::Fetch>,
         Api::ListOffsets => decode::<wire::list_offsets::OffsetsRequest>,
-        Api::DescribeConfigs => decode::<kafka::DescribeConfigsRequest>,
+        Api::DescribeConfigs => decode::<wire::configs::DescribeConfigs>,
     };
     decode(body, call.version);
 }
@@ -71,7 +72,7 @@ pub(super) fn members() -> Vec<Vec<u8>> {
     bodies
         .filter(|(call, _)| call.api == Api::DescribeGroups)
         .flat_map(|(call, body)| {
-            kafka::DescribeGroupsRequest::decode(body, call.version).unwrap().groups
+            DescribeGroupsResponse::decode(&mut body.clone(), call.version).unwrap().groups
         })
         .flat_map(|group| group.members)
         .flat_map(|member| [member.member_metadata.to_vec(), member.member_assignment.to_vec()])

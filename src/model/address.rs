@@ -4,14 +4,12 @@ use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
 pub(crate) type BrokerId = i32;
 
 const DEFAULT_PORT: u16 = 9092;
 
 /// A host name or IP address, and a port. An IPv6 host is held without brackets.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Address {
     pub host: String,
     pub port: u16,
@@ -114,7 +112,7 @@ impl fmt::Display for Address {
 }
 
 /// An address as the user or the cluster gave it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Endpoint {
     /// `None` for a bootstrap address.
     pub broker: Option<BrokerId>,

@@ -1,15 +1,12 @@
 //! A part of a snapshot that not every query asks for.
 
-use serde::{Deserialize, Serialize};
-
 use super::FailureId;
 
 /// An empty `T` means that the cluster has none. It never stands for a part that was not read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Answer<T> {
     #[default]
     NotAsked,
-    #[serde(rename = "Err")]
     Failed(FailureId),
     Ok(T),
 }
@@ -17,6 +14,14 @@ pub(crate) enum Answer<T> {
 impl<T> Answer<T> {
     pub fn ok(&self) -> Option<&T> {
         if let Self::Ok(value) = self { Some(value) } else { None }
+    }
+
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
+        match self {
+            Self::NotAsked => Answer::NotAsked,
+            Self::Failed(failure) => Answer::Failed(failure),
+            Self::Ok(value) => Answer::Ok(change(value)),
+        }
     }
 
     pub fn is_not_asked(&self) -> bool {

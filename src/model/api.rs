@@ -3,13 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-/// Any of Kafka's APIs, for telling what a broker or another client speaks. Only an [`Api`] can be sent.
-pub(crate) use kafka_protocol::messages::ApiKey;
-use serde::{Deserialize, Serialize};
-
 /// Every API that can be sent. None of them changes a cluster.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(i16)]
 #[expect(clippy::enum_variant_names, reason = "these are Kafka's names")]
 pub(crate) enum Api {
@@ -85,7 +80,7 @@ impl fmt::Display for Api {
 }
 
 /// An API at one version.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Call {
     pub api: Api,
     pub version: i16,
@@ -98,7 +93,7 @@ impl fmt::Display for Call {
 }
 
 /// Both ends are included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct VersionRange {
     pub min: i16,
     pub max: i16,
@@ -122,7 +117,7 @@ impl fmt::Display for VersionRange {
 }
 
 /// What one listener advertises, by API key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ApiRanges(pub BTreeMap<i16, VersionRange>);
 
 impl ApiRanges {
@@ -130,22 +125,8 @@ impl ApiRanges {
         self.0.get(&api.key()).copied()
     }
 
-    pub fn offered(&self, key: ApiKey) -> Option<VersionRange> {
-        self.0.get(&(key as i16)).copied()
-    }
-
-    pub fn without(mut self, key: ApiKey) -> Self {
-        self.0.remove(&(key as i16));
-        self
-    }
-
     /// The version that lagprobe would send.
     pub fn chosen(&self, api: Api) -> Option<i16> {
         self.of(api)?.highest_shared(api.ours())
-    }
-
-    /// A KRaft controller votes, and serves neither Metadata nor groups.
-    pub fn is_controller(&self) -> bool {
-        self.offered(ApiKey::Vote).is_some() && self.of(Api::ListGroups).is_none()
     }
 }

@@ -3,12 +3,10 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::{Api, BrokerId, ErrorCode, Problem, VersionRange, hex, listed};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Cause {
     NameNotResolved {
         detail: String,
@@ -98,6 +96,14 @@ impl Cause {
 
     pub fn malformed(detail: impl Into<String>) -> Self {
         Self::Malformed { detail: detail.into() }
+    }
+
+    pub fn omitted() -> Self {
+        Self::malformed("it leaves out something that was asked for")
+    }
+
+    pub fn code(&self) -> Option<ErrorCode> {
+        if let &Self::Kafka { code, .. } = self { Some(code) } else { None }
     }
 
     /// Its text, without saying that it was in a reply.
@@ -203,8 +209,7 @@ impl fmt::Display for Cause {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum TlsFault {
     /// The broker's chain does not lead to a trusted certificate.
     Untrusted {
@@ -258,8 +263,7 @@ impl fmt::Display for TlsFault {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum LoginFault {
     /// The listener has no SASL.
     NotOffered,

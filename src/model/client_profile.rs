@@ -3,11 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Address, CertificateFacts, SettingsFault};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct SecurityProtocol {
     pub tls: bool,
     pub sasl: bool,
@@ -25,7 +23,7 @@ impl fmt::Display for SecurityProtocol {
 }
 
 /// The settings as a diagnosis needs them, with no secret.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct ClientProfile {
     pub bootstrap: Vec<Address>,
     /// Pairs of an advertised address and the one dialled in its place.
@@ -35,10 +33,8 @@ pub(crate) struct ClientProfile {
     /// The name that the login implies, without `User:`.
     pub user: Option<String>,
     /// The variable, flag or line that the password was taken from.
-    #[serde(default)]
     pub password_place: Option<String>,
     /// That of a login which is set up, and which the protocol does not call for.
-    #[serde(default)]
     pub unused_mechanism: Option<String>,
     /// Rights come from an IAM policy and not from ACLs.
     pub aws_iam: bool,

@@ -2,17 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
 use super::{TopicId, listed, named};
 
 /// Kept apart from the rows, and only where there is something to keep, so that rows stay small.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct CommitNote {
     pub topic: TopicId,
     pub partition: i32,
     /// Only where the query asks for it, as nearly every commit has one.
-    #[serde(skip)]
     pub leader_epoch: Option<i32>,
     pub spout: Option<Spout>,
 }
@@ -23,20 +20,20 @@ impl CommitNote {
     }
 }
 
-/// The task of a Storm topology that made a commit. The keys are those of its metadata.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The task of a Storm topology that made a commit.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Spout {
-    #[serde(rename = "topologyId")]
     pub topology: String,
-    #[serde(rename = "taskId")]
     pub task: i32,
 }
 
 impl Spout {
-    pub fn of_metadata(metadata: &str) -> Option<Self> {
+    pub fn of_metadata(metadata: &[u8]) -> Option<Self> {
         // Every commit passes through here, and few are worth parsing.
-        let is_likely = metadata.starts_with('{') && metadata.contains("\"topologyId\"");
-        is_likely.then(|| serde_json::from_str(metadata).ok()).flatten()
+        metadata.starts_with(b"{").then_some(())?;
+        let json: serde_json::Value = serde_json::from_slice(metadata).ok()?;
+        let task = json.get("taskId")?.as_i64()?.try_into().ok()?;
+        Some(Self { topology: json.get("topologyId")?.as_str()?.into(), task })
     }
 
     /// `tasks 4 and 5 of Storm topology clicks-1-17`, or `None` for no spouts.
@@ -58,7 +55,7 @@ mod tests {
     fn only_a_spouts_metadata_is_taken_for_it() {
         let spout = r#"{"topologyId":"clicks-1-17","taskId":4,"threadName":"Thread-9"}"#;
         assert_eq!(
-            Spout::of_metadata(spout),
+            Spout::of_metadata(spout.as_bytes()),
             Some(Spout { topology: "clicks-1-17".into(), task: 4 })
         );
         for other in [
@@ -69,7 +66,7 @@ mod tests {
             r#"{"topologyId":"clicks-1-17","taskId":"4"}"#,
             r#"{"topologyId":"clicks-1-17","taskId":4"#,
         ] {
-            assert_eq!(Spout::of_metadata(other), None, "{other}");
+            assert_eq!(Spout::of_metadata(other.as_bytes()), None, "{other}");
         }
     }
 }

@@ -5,13 +5,11 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::{Address, ApiRanges, Endpoint, FailureId, listed};
 
 /// The steps of talking to a broker, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Phase {
     Dns,
     Tcp,
@@ -35,7 +33,7 @@ impl fmt::Display for Phase {
 }
 
 /// One attempt to connect, as far as it got.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ConnectionRecord {
     pub endpoint: Endpoint,
     /// The socket that was connected to, or the last one tried.
@@ -68,7 +66,7 @@ impl ConnectionRecord {
 }
 
 /// What a TLS handshake showed, even one that failed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct TlsFacts {
     pub version: Option<String>,
     /// The broker's own certificate comes first.
@@ -79,7 +77,7 @@ pub(crate) struct TlsFacts {
     pub client_certificate: Option<CertificateFacts>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct CertificateFacts {
     /// In RFC 2253 form, as Kafka makes a principal of it.
     pub subject: String,
@@ -101,7 +99,7 @@ impl fmt::Display for CertificateFacts {
 }
 
 /// What a listener answered on fresh connections that carried no credentials.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ListenerProbe {
     pub address: Address,
     /// `None` if it answered in plaintext.
@@ -119,8 +117,7 @@ impl ListenerProbe {
 }
 
 /// What a listener asks of a client once the transport is right.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ListenerWants {
     NoLogin,
     /// One of these mechanisms.

@@ -1,11 +1,6 @@
 //! Kafka's error codes.
 
-use std::fmt;
-
-use kafka_protocol::ResponseError;
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ErrorCode(pub i16);
 
 impl ErrorCode {
@@ -39,34 +34,5 @@ impl ErrorCode {
                 | Self::GROUP_AUTHORIZATION_FAILED
                 | Self::CLUSTER_AUTHORIZATION_FAILED
         )
-    }
-
-    pub fn is_retriable(self) -> bool {
-        ResponseError::try_from_code(self.0).is_some_and(|error| error.is_retriable())
-    }
-}
-
-/// As Kafka's logs spell it, with the number: `NOT_COORDINATOR (16)`.
-impl fmt::Display for ErrorCode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let known = ResponseError::try_from_code(self.0)
-            .filter(|error| !matches!(error, ResponseError::Unknown(_)));
-        let Some(error) = known else { return write!(f, "error code {}", self.0) };
-        for (index, letter) in format!("{error:?}").char_indices() {
-            let gap = if index > 0 && letter.is_ascii_uppercase() { "_" } else { "" };
-            write!(f, "{gap}{}", letter.to_ascii_uppercase())?;
-        }
-        write!(f, " ({})", self.0)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_code_keeps_its_number_even_when_unknown() {
-        assert_eq!(ErrorCode(29).to_string(), "TOPIC_AUTHORIZATION_FAILED (29)");
-        assert_eq!(ErrorCode(9999).to_string(), "error code 9999");
     }
 }

@@ -3,14 +3,12 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Api, Call, Cause, Endpoint, ErrorCode, LoginFault, Phase};
 
 /// A value, or the reason why it could not be read.
 pub(crate) type Observed<T> = Result<T, FailureId>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Failure {
     pub phase: Phase,
     pub endpoint: Endpoint,
@@ -20,10 +18,7 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub fn code(&self) -> Option<ErrorCode> {
-        match self.cause {
-            Cause::Kafka { code, .. } => Some(code),
-            _ => None,
-        }
+        self.cause.code()
     }
 
     pub fn is_denial(&self) -> bool {
@@ -107,21 +102,19 @@ pub(crate) enum Retry {
     UntilDeadline,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct FailureId(u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FailureId(pub u32);
 
 /// Each distinct failure once, so that a million rows can share one.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Failures {
     all: Vec<Failure>,
-    #[serde(skip)]
     ids: HashMap<Failure, FailureId>,
 }
 
 impl Failures {
-    pub fn holds(&self, id: FailureId) -> bool {
-        (id.0 as usize) < self.all.len()
+    pub fn iter(&self) -> impl Iterator<Item = &Failure> {
+        self.all.iter()
     }
 
     pub fn add(&mut self, failure: Failure) -> FailureId {
@@ -130,6 +123,12 @@ impl Failures {
             self.all.push(failure.clone());
             id
         })
+    }
+}
+
+impl From<Vec<Failure>> for Failures {
+    fn from(all: Vec<Failure>) -> Self {
+        Self { all, ids: HashMap::new() }
     }
 }
 

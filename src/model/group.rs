@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 use super::{
     Answer, BrokerId, CommitNote, CommitTimes, FailureId, GroupDetails, MemberDetails, Observed,
     TopicId,
@@ -41,34 +39,15 @@ impl GroupType {
     }
 }
 
-/// Deriving serde's traits would put them in the public API.
-mod type_by_name {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    use super::GroupType;
-
-    pub fn serialize<S: Serializer>(
-        group_type: &Option<GroupType>,
-        out: S,
-    ) -> Result<S::Ok, S::Error> {
-        group_type.map(GroupType::as_str).serialize(out)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Option<GroupType>, D::Error> {
-        Ok(Option::<String>::deserialize(input)?.as_deref().and_then(GroupType::named))
-    }
-}
-
 impl fmt::Display for GroupType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Group {
     pub name: String,
-    #[serde(with = "type_by_name")]
     pub group_type: Option<GroupType>,
     /// `consumer`, `connect` and so on; empty for a group that only stores offsets.
     pub protocol_type: Option<String>,
@@ -81,13 +60,10 @@ pub(crate) struct Group {
     /// Committed, assigned and named partitions, by topic name and number.
     pub rows: Vec<Row>,
     /// The partitions on which an open transaction holds a commit. Asked only of a group that is held up.
-    #[serde(default, skip_serializing_if = "Answer::is_not_asked")]
     pub pending_commits: Answer<Vec<(String, i32)>>,
     /// Read only by `doctor --read-batches`, and only if some of its offsets can expire.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit_times: Option<Box<Observed<CommitTimes>>>,
     /// In the order of the rows. Most groups have none.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commit_notes: Vec<CommitNote>,
 }
 
@@ -153,52 +129,47 @@ pub(crate) fn is_consumer_protocol(protocol_type: &str) -> bool {
 }
 
 /// A group that the user named and that does not exist.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct MissingGroup {
     pub name: String,
     pub authorized_operations: Option<i32>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Description {
     pub members: Vec<Member>,
     /// The topics that the members subscribe to or are assigned.
     pub topics: Vec<TopicId>,
     /// There are members, and `topics` holds all that they read.
     pub topics_are_known: bool,
-    #[serde(skip)]
     pub details: Option<Box<GroupDetails>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub id: String,
     pub client_id: String,
     pub host: String,
     /// Why its assignment could not be decoded.
     pub unreadable: Option<FailureId>,
-    #[serde(skip)]
     pub details: Option<Box<MemberDetails>>,
 }
 
 /// One partition of one group. There can be millions, so it stays small and flat.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Row {
     pub topic: TopicId,
     pub partition: i32,
     pub position: Position,
     /// An index into the group's members.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub member: Option<u32>,
 }
 
 /// How far a group has come in a partition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Position {
     NoCommit,
     /// No commit and no owner, on a topic that the group reads. Analysis marks these anew for a stored snapshot.
-    #[serde(rename = "no_commit", skip_deserializing)]
     Unread,
     Committed(i64),
     /// A share group's start offset, and the lag that the broker worked out.

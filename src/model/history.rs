@@ -3,27 +3,22 @@
 //! Times are milliseconds since the Unix epoch.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Not;
 
-use serde::{Deserialize, Serialize};
-
+use super::query::Earlier;
 use super::{MOST_MARKERS, POSSIBLE_MARKERS, PackedPartitions, Query};
 
 /// A clone shares what is kept of the partitions, which is nearly all of it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct History {
     pub cluster_id: Option<String>,
     /// The times of the first and latest snapshots.
     pub span: Option<(i64, i64)>,
     /// The last moment at which the cluster is known to have been out of sight.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blind_at: Option<i64>,
     /// Kafka's id of each topic, which changes when the topic is created again.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub topic_ids: BTreeMap<String, String>,
     pub groups: BTreeMap<String, GroupHistory>,
     /// The groups that were WARNING or CRITICAL, and have not been seen to recover.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub alarms: BTreeMap<String, Alarm>,
 }
 
@@ -33,12 +28,12 @@ impl History {
         let selected = || self.groups.iter().filter(|(name, _)| query.selects_group(name));
         let topics = BTreeSet::from_iter(selected().flat_map(|(_, group)| group.topics.names()));
         let held_up = selected().filter(|(_, group)| group.is_held_up);
-        Query {
-            earlier_topics: topics.into_iter().map(str::to_owned).collect(),
-            earlier_groups: selected().map(|(name, _)| name.clone()).collect(),
+        let earlier = Earlier {
+            topics: topics.into_iter().map(str::to_owned).collect(),
+            groups: selected().map(|(name, _)| name.clone()).collect(),
             held_up_groups: held_up.map(|(name, _)| name.clone()).collect(),
-            ..query.clone()
-        }
+        };
+        Query { earlier, ..query.clone() }
     }
 
     /// When the cluster was last looked at, whether or not it answered.
@@ -53,7 +48,7 @@ impl History {
 }
 
 /// What an alarm rested on, so that losing the evidence does not pass for a recovery.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Alarm {
     /// How many partitions had no lag when it last held.
     pub unmeasured: usize,
@@ -61,34 +56,27 @@ pub(crate) struct Alarm {
     pub needed_history: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct GroupHistory {
     pub seen_at: i64,
     /// The time between the last two snapshots.
-    #[serde(default)]
     pub step: i64,
     /// Since when its commits could not be read.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lost_sight_at: Option<i64>,
     /// `None` where the latest snapshot could not tell.
     pub members: Option<usize>,
     /// When it came back after a time away. Lag that built up before is no sign that it is stuck.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub joined_at: Option<i64>,
     /// Some partition [is overdue](PartitionHistory::is_overdue).
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub is_stuck: bool,
     /// A commit has stood for long enough to ask for the cause.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub is_held_up: bool,
     /// When any of its commits last went forward.
     pub moved_at: Option<i64>,
     /// How long lag had waited before each of the latest commits.
     pub commit_waits: Vec<i64>,
     /// The latest few, oldest first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub runs: Vec<Run>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub climb: Option<Climb>,
     pub rebalancing_since: Option<i64>,
     /// When each recent rebalance was noticed.
@@ -100,7 +88,7 @@ pub(crate) struct GroupHistory {
 
 /// A stretch of time in which a group had members or committed, with no long break. A service has one long run, a
 /// batch job has one each time, and a job with rare checkpoints has one for each checkpoint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Run {
     pub began_at: i64,
     pub arrival: Arrival,
@@ -121,8 +109,7 @@ pub(crate) struct Run {
     pub caught_up_at: Option<i64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Arrival {
     /// It may have been running before history began.
     Unseen,
@@ -133,7 +120,7 @@ pub(crate) enum Arrival {
 }
 
 /// How a group's whole lag has grown since it last kept up. It is measured when the group commits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Climb {
     /// The lowest point.
     pub floor: Level,
@@ -151,7 +138,7 @@ pub(crate) struct Climb {
 }
 
 /// How one partition falls behind, which a busy group's total can hide.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slide {
     /// Where the present stretch of time began.
     pub since: Level,
@@ -160,64 +147,50 @@ pub(crate) struct Slide {
 }
 
 /// A lag and a log end, or the sums of a group's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Level {
     pub at: i64,
     pub lag: i64,
     pub end: i64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct PartitionHistory {
     /// A few observations, oldest first, and closer together the newer they are. The last is the latest.
     pub marks: Vec<Mark>,
     /// Since when there has been something to read and no progress.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waiting_since: Option<i64>,
     /// How much of that time it could not be read. Its consumers may not have reached it either.
-    #[serde(default, skip_serializing_if = "is_zero")]
     pub blind_for: i64,
     /// The latest snapshot of its group could not read it.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub is_out_of_sight: bool,
     /// It has waited for the stall time. Only a commit ends that, whoever leaves or joins.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub is_overdue: bool,
     /// It counts as caught up only because its small lag may be transaction markers.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub may_be_markers: bool,
     /// A transaction was open, or may have been, at the latest mark. A marker can then follow with no record.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub expects_marker: bool,
     /// The log start passed the commit while records were waiting.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub is_overtaken: bool,
     /// Its commit has been seen to go forward.
     pub has_moved: bool,
     /// When it last did, if that is known.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_at: Option<i64>,
     /// When it last did so after a pause. Its trend starts there.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resumed_at: Option<i64>,
     /// Its commit has been seen to go forward or to be caught up.
     pub was_well: bool,
     /// Its latest commit reached the log end of the commit before it.
     pub keeps_up: bool,
     /// A transaction has been seen open on it.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub has_transactions: bool,
     /// Its group's members have been seen to read its topic.
-    #[serde(default, skip_serializing_if = "Not::not")]
     pub was_subscribed: bool,
     /// Only while it does not keep up.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub slide: Option<Slide>,
     /// When its group's members last told their topics, none read this one.
     pub is_abandoned: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rewind: Option<Jump>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skip: Option<Jump>,
 }
 
@@ -243,17 +216,12 @@ impl PartitionHistory {
     }
 }
 
-fn is_zero(value: &i64) -> bool {
-    *value == 0
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mark {
     pub at: i64,
     /// For a share group, its start offset.
     pub commit: Option<i64>,
     /// The broker's own figure for a share group, which leaves out the records past the start offset that are done.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub share_lag: Option<i64>,
     pub start: i64,
     pub end: i64,
@@ -280,7 +248,7 @@ impl Mark {
 }
 
 /// A commit that went back, or that leapt over deleted records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Jump {
     pub at: i64,
     pub from: i64,

@@ -1,7 +1,5 @@
 //! The evidence that no group fell between the brokers' lists.
 
-use serde::{Deserialize, Serialize};
-
 use super::FailureId;
 
 /// How the names of the made-up groups begin that show which partitions a coordinator serves.
@@ -9,8 +7,7 @@ pub(crate) const PROBE_GROUP: &str = "lagprobe-coordinator-check";
 
 /// Each group belongs to a partition of the offsets topic, and only that partition's coordinator lists it. During
 /// an election no broker does, and none gives an error.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum ListingProof {
     #[default]
     NotAsked,
@@ -25,16 +22,7 @@ pub(crate) enum ListingProof {
 }
 
 impl ListingProof {
-    pub(super) fn unrecorded() -> Self {
-        Self::Unrecorded
-    }
-
     pub fn unanswered(&self) -> &[(i32, FailureId)] {
         if let Self::Unanswered(partitions) = self { partitions } else { &[] }
-    }
-
-    pub fn failures(&self) -> impl Iterator<Item = FailureId> {
-        let unchecked = if let &Self::Unchecked(failure) = self { Some(failure) } else { None };
-        self.unanswered().iter().map(|&(_, failure)| failure).chain(unchecked)
     }
 }

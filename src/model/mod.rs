@@ -29,9 +29,11 @@ mod topic_configs;
 #[cfg(any(feature = "watch", feature = "serve"))]
 mod trail;
 
+use std::sync::Arc;
+
 pub(crate) use address::{Address, BrokerId, Endpoint};
 pub(crate) use answer::Answer;
-pub(crate) use api::{Api, ApiKey, ApiRanges, Call, VersionRange};
+pub(crate) use api::{Api, ApiRanges, Call, VersionRange};
 pub(crate) use cause::{Cause, LoginFault, TlsFault};
 pub(crate) use client_profile::{ClientProfile, SecurityProtocol};
 pub(crate) use commit_log::{Commit, CommitRecord, Scan, Written};
@@ -57,7 +59,7 @@ pub(crate) use pattern::NamePattern;
 pub use pattern::PatternError;
 pub(crate) use problem::{Problem, SettingsFault, SettingsFaultKind};
 pub use query::Query;
-pub(crate) use query::{Ages, Depth, Extent};
+pub(crate) use query::{Accepted, Ages, Members, Needs};
 pub(crate) use record_time::{RecordTime, RecordTimes, age_tolerance};
 pub(crate) use rights::Operation;
 pub use snapshot::Snapshot;
@@ -70,3 +72,6 @@ pub(crate) use topic::{LastStable, LogOffsets, Partition, Placement, Tail, Topic
 pub(crate) use topic_configs::TopicConfigs;
 #[cfg(any(feature = "watch", feature = "serve"))]
 pub(crate) use trail::{Point, Trail};
+
+/// A group's or a topic's name, cheap to copy.
+pub(crate) type Name = Arc<str>;

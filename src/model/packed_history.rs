@@ -8,8 +8,6 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 use super::{Jump, Level, Mark, PartitionHistory, Slide};
 
 /// A history's flags as an array, to read or to assign to.
@@ -271,26 +269,6 @@ impl Input<'_> {
             }
             shift += 7;
         }
-    }
-}
-
-impl Serialize for PackedPartitions {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let topics = self.0.topics.iter();
-        out.collect_map(
-            topics.map(|(name, range)| (name, BTreeMap::from_iter(self.0.unpack_all(range)))),
-        )
-    }
-}
-
-impl<'de> Deserialize<'de> for PackedPartitions {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let topics = BTreeMap::<String, BTreeMap<i32, PartitionHistory>>::deserialize(input)?;
-        let mut packer = Packer::default();
-        for (topic, partitions) in topics {
-            partitions.iter().for_each(|(&number, past)| packer.push(&topic, number, past));
-        }
-        Ok(packer.finish())
     }
 }
 

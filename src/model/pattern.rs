@@ -5,8 +5,6 @@ use std::str::FromStr;
 use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::util::syntax;
-use serde::de::Error;
-use serde::{Deserialize, Deserializer, Serialize};
 
 /// These two bound what parsing takes, before any other limit applies. A Unicode class can take 50 KiB.
 const LONGEST_KIB: usize = 16;
@@ -22,8 +20,7 @@ const OVERHEAD: usize = 4 << 10;
 #[error("{0}")]
 pub struct PatternError(String);
 
-#[derive(Clone, Debug, Serialize)]
-#[serde(into = "String")]
+#[derive(Clone, Debug)]
 pub(crate) struct NamePattern {
     text: String,
     regex: Regex,
@@ -82,13 +79,8 @@ impl NamePattern {
         Ok(Self { text: text.to_owned(), regex, memory })
     }
 
-    /// For `#[serde(deserialize_with)]`. A pattern cannot be read alone, since the limit is on the whole list.
-    pub fn deserialize_list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Self>, D::Error> {
-        let mut patterns = Vec::new();
-        for text in Vec::<String>::deserialize(input)? {
-            patterns.push(Self::compile_beside(&text, &patterns).map_err(D::Error::custom)?);
-        }
-        Ok(patterns)
+    pub fn text(&self) -> &str {
+        &self.text
     }
 }
 
@@ -97,11 +89,5 @@ impl FromStr for NamePattern {
 
     fn from_str(text: &str) -> Result<Self, PatternError> {
         Self::compile_beside(text, [])
-    }
-}
-
-impl From<NamePattern> for String {
-    fn from(pattern: NamePattern) -> Self {
-        pattern.text
     }
 }

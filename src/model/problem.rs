@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
 /// A fault on our side, described by the code that met it. None of its text may hold a secret.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Problem {
     /// The flag, file and line, key or URL.
     pub place: String,
@@ -26,7 +24,7 @@ impl fmt::Display for Problem {
 }
 
 /// Something wrong with the settings, whether or not it stops the run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct SettingsFault {
     pub kind: SettingsFaultKind,
     pub problem: Problem,
@@ -43,8 +41,7 @@ impl SettingsFault {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SettingsFaultKind {
     Invalid,
     UnknownKey,

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::{NamePattern, PatternError};
 
 /// Which groups and topics to read. The default is every group, on every topic.
@@ -13,80 +11,83 @@ pub struct Query {
     pub(crate) topics: BTreeSet<String>,
     pub(crate) included: Vec<NamePattern>,
     pub(crate) excluded: Vec<NamePattern>,
-    /// The user accepts that rights may hide these, so nothing is asked to find out.
-    pub(crate) accepts_hidden_groups: bool,
-    pub(crate) accepts_hidden_topics: bool,
-    /// The groups read only some partitions of their topics by design, so the other logs are not read.
-    pub(crate) accepts_unread_partitions: bool,
-    /// The topics that the groups read in earlier rounds. Kafka gives no error for one that has since been denied.
-    pub(crate) earlier_topics: BTreeSet<String>,
-    /// The groups of earlier rounds. One that is denied, or whose coordinator is down, just leaves the lists.
-    pub(crate) earlier_groups: BTreeSet<String>,
-    /// Those of them that are not committing. They are asked whether a transaction holds a commit.
-    pub(crate) held_up_groups: BTreeSet<String>,
-    pub(crate) depth: Depth,
-    pub(crate) ages: Ages,
-    /// The user allows Fetch, for the headers of the batches that a small lag consists of.
-    pub(crate) read_batches: bool,
-    /// The user does not want to hear of expiring offsets, so the offsets topic is not read for them.
-    pub(crate) accepts_expiry: bool,
-    pub(crate) extent: Extent,
+    /// Partitions of the one named topic, each with an offset to judge as if it were a commit.
+    pub(crate) given_offsets: Vec<(i32, i64)>,
+    pub(crate) needs: Needs,
+    pub(crate) accepted: Accepted,
+    pub(crate) earlier: Earlier,
 }
 
-/// Which parts of a group to read. Only a snapshot of [`Self::Lag`] may be stored, or shown by anything but the
-/// stand-in that asked for it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Extent {
-    #[default]
-    Lag,
-    /// Commits and logs, and not whether the group has members, or even exists.
-    Offsets,
-    /// What the brokers' lists say of consumer groups.
-    Listing,
-    /// That, and their states even from brokers too old to list them.
-    States,
-    /// Consumer groups and their members, in detail.
-    Members,
-    /// Those, with their logs and their commits' leader epochs.
-    MembersAndOffsets,
-}
-
-impl Extent {
-    pub fn has_offsets(self) -> bool {
-        !matches!(self, Self::Listing | Self::States | Self::Members)
-    }
-
-    pub fn has_details(self) -> bool {
-        matches!(self, Self::Members | Self::MembersAndOffsets)
-    }
-
-    pub fn is_for_consumers_only(self) -> bool {
-        !matches!(self, Self::Lag | Self::Offsets)
-    }
-}
-
-/// How much to ask for.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Depth {
-    #[default]
-    Lag,
+/// What a command needs. The default is lag. A snapshot without the default members and commits is never stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Needs {
+    pub members: Members,
+    /// The commits, and the logs that they are on.
+    pub commits: bool,
+    /// Also the logs of partitions that have no commit and no owner.
+    pub unread_partitions: bool,
+    /// Also the groups that hold no consumers, such as Kafka Connect's.
+    pub non_consumer_groups: bool,
     /// Also every address, every broker, topic settings and our own rights.
-    Doctor {
-        /// Partitions of the named topic, each with an offset to judge as if it were a commit.
-        offsets: Vec<(i32, i64)>,
-    },
+    pub diagnosis: bool,
+    pub ages: Ages,
+    /// Fetch may be sent, to read batch headers and `__consumer_offsets`.
+    pub batches: bool,
+}
+
+impl Default for Needs {
+    fn default() -> Self {
+        Self {
+            members: Members::Assignments,
+            commits: true,
+            unread_partitions: true,
+            non_consumer_groups: true,
+            diagnosis: false,
+            ages: Ages::No,
+            batches: false,
+        }
+    }
+}
+
+/// How much to learn about a group's members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Members {
+    /// Not even whether there are any.
+    No,
+    /// Only the group's state.
+    State,
+    Assignments,
+    /// Also epochs, target assignments, and the leader epoch of each commit.
+    Details,
 }
 
 /// Where to search for the time of the first unread record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Ages {
     #[default]
     No,
     /// Only in topics whose retention time is known, to compare with that.
     ForRetention,
     All,
+}
+
+/// What the user does not want to hear about, so that nothing is asked to find it out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Accepted {
+    pub hidden_groups: bool,
+    pub hidden_topics: bool,
+    /// The groups read only some partitions of their topics by design.
+    pub unread_partitions: bool,
+    pub expiring_offsets: bool,
+}
+
+/// What earlier rounds saw. Kafka gives no error for a group or topic that has since been denied.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Earlier {
+    pub topics: BTreeSet<String>,
+    pub groups: BTreeSet<String>,
+    /// Those that are not committing. They are asked whether a transaction holds a commit.
+    pub held_up_groups: BTreeSet<String>,
 }
 
 impl Query {
@@ -116,16 +117,16 @@ impl Query {
         self
     }
 
-    /// Whether the answer depends on the brokers' lists of groups.
-    pub(crate) fn needs_listing(&self) -> bool {
-        !self.included.is_empty() || (self.groups.is_empty() && self.given_offsets().is_empty())
+    /// Also finds the age of each first unread record. It needs no more rights, but makes brokers read their logs.
+    #[must_use]
+    pub fn with_ages(mut self) -> Self {
+        self.needs.ages = Ages::All;
+        self
     }
 
-    pub(crate) fn given_offsets(&self) -> &[(i32, i64)] {
-        match &self.depth {
-            Depth::Doctor { offsets } => offsets,
-            Depth::Lag => &[],
-        }
+    /// Whether the answer depends on the brokers' lists of groups.
+    pub(crate) fn needs_listing(&self) -> bool {
+        !self.included.is_empty() || (self.groups.is_empty() && self.given_offsets.is_empty())
     }
 
     /// Whether the user picked the group, by name or by pattern, and did not just get it with all the rest.
@@ -134,11 +135,11 @@ impl Query {
     }
 
     pub(crate) fn needs_topic_configs(&self) -> bool {
-        self.is_doctor() || self.ages != Ages::No
+        self.needs.diagnosis || self.needs.ages != Ages::No
     }
 
     pub(crate) fn needs_commit_times(&self) -> bool {
-        self.read_batches && self.is_doctor() && !self.accepts_expiry
+        self.needs.batches && self.needs.diagnosis && !self.accepted.expiring_offsets
     }
 
     pub(crate) fn selects_group(&self, name: &str) -> bool {
@@ -150,10 +151,6 @@ impl Query {
 
     pub(crate) fn selects_topic(&self, name: &str) -> bool {
         self.topics.is_empty() || self.topics.contains(name)
-    }
-
-    pub(crate) fn is_doctor(&self) -> bool {
-        self.depth != Depth::Lag
     }
 }
 

@@ -2,13 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use super::FailureId;
 
 /// A record's timestamp, in milliseconds since the Unix epoch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RecordTime {
     /// The newest timestamp up to the record, to within [`age_tolerance`]. In an ordered log that is its own.
     At(i64),
@@ -53,8 +50,7 @@ impl RecordTime {
 }
 
 /// By offset. There can be one for each row, so the usual kinds are kept apart, at half the size or less.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(from = "BTreeMap<i64, RecordTime>", into = "BTreeMap<i64, RecordTime>")]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct RecordTimes {
     exact: Box<[(i64, i64)]>,
     own: Box<[(i64, i64)]>,
@@ -88,10 +84,6 @@ impl RecordTimes {
         let own = self.own.iter().map(|&(offset, time)| (offset, RecordTime::Own(time)));
         exact.chain(own).chain(open).chain(self.others.iter().copied())
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.iter().next().is_none()
-    }
 }
 
 impl From<BTreeMap<i64, RecordTime>> for RecordTimes {
@@ -120,12 +112,6 @@ impl From<BTreeMap<i64, RecordTime>> for RecordTimes {
     }
 }
 
-impl From<RecordTimes> for BTreeMap<i64, RecordTime> {
-    fn from(times: RecordTimes) -> Self {
-        times.iter().collect()
-    }
-}
-
 /// A second or a hundredth, whichever is larger. Both are in milliseconds.
 pub(crate) fn age_tolerance(age: i64) -> i64 {
     (age / 100).max(1000)
@@ -149,6 +135,6 @@ mod tests {
         let plain: BTreeMap<i64, _> = (0..).zip(kinds).collect();
         let times = RecordTimes::from(plain.clone());
         assert!((-1..7).all(|offset| times.get(offset) == plain.get(&offset).copied()));
-        assert_eq!(BTreeMap::from(times), plain);
+        assert_eq!(BTreeMap::from_iter(times.iter()), plain);
     }
 }

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::{
     Address, Api, ApiRanges, BrokerId, ClientProfile, ConnectionRecord, Endpoint, ErrorCode,
@@ -95,11 +94,11 @@ impl Snapshot {
         }
         self.groups.retain(|group| query.selects_group(&group.name));
         self.missing_groups.retain(|group| query.selects_group(&group.name));
-        if query.accepts_hidden_groups || !query.needs_listing() {
+        if query.accepted.hidden_groups || !query.needs_listing() {
             self.visibility.groups = None;
-            self.query.accepts_hidden_groups = true;
+            self.query.accepted.hidden_groups = true;
         }
-        self.query.accepts_hidden_topics |= query.accepts_hidden_topics;
+        self.query.accepted.hidden_topics |= query.accepted.hidden_topics;
         if !query.groups.is_empty() {
             self.query.groups.clone_from(&query.groups);
         }
@@ -178,7 +177,7 @@ impl Snapshot {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Cluster {
     pub id: Option<String>,
     /// By id.
@@ -189,7 +188,7 @@ pub(crate) struct Cluster {
     pub absent_brokers: Vec<BrokerId>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Broker {
     pub id: BrokerId,
     pub address: Address,
@@ -200,23 +199,19 @@ pub(crate) struct Broker {
 }
 
 /// Kafka leaves out what we may not describe, with no error. Each test is `None` where it was not needed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Visibility {
     /// We may describe any group, or the cluster.
     pub groups: Option<Observed<()>>,
     /// We may describe any topic.
     pub topics: Option<Observed<()>>,
     /// Topics that groups read in earlier rounds and not in this one, and that Metadata showed not to be denied.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub topics_not_denied: BTreeSet<String>,
     /// We could see whether every partition of the offsets topic has a leader.
     pub offsets_topic_seen: bool,
-    #[serde(default = "ListingProof::unrecorded")]
     pub listing: ListingProof,
     /// Only beside [`ListingProof::Unrecorded`]: why groups may have fallen between the brokers' lists.
-    #[serde(default)]
     pub listing_doubt: Option<FailureId>,
     /// Named groups were not asked for, since the cluster has no offsets topic to hold any.
-    #[serde(default)]
     pub offsets_topic_absent: bool,
 }

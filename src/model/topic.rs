@@ -1,11 +1,9 @@
 //! Topics and their logs, held once however many groups read them.
 
-use serde::{Deserialize, Serialize};
-
 use super::{BrokerId, FailureId, Observed, RecordTimes, TopicConfigs};
 
 /// An index into a snapshot's topics.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct TopicId(pub u32);
 
 impl TopicId {
@@ -18,11 +16,10 @@ impl TopicId {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Topic {
     pub name: String,
     /// Kafka's id for it, in hexadecimal. Brokers before 2.8 give none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uuid: Option<String>,
     /// The partitions whose logs were asked for, by number.
     pub partitions: Vec<Partition>,
@@ -46,25 +43,20 @@ impl Topic {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Partition {
     pub number: i32,
     /// Its replicas, kept only where it has no leader.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub replicas: Vec<BrokerId>,
     /// For live metrics only, so it is not stored.
-    #[serde(skip)]
     #[cfg_attr(not(feature = "serve"), allow(dead_code))]
     pub placement: Option<Placement>,
     pub log: Observed<LogOffsets>,
     /// The time of the first record at or after each offset that was searched for.
-    #[serde(default, skip_serializing_if = "RecordTimes::is_empty")]
     pub record_times: RecordTimes,
     /// Why `--read-batches` could not check every one of those times against its batch.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_batch_failure: Option<FailureId>,
     /// Read only with `--read-batches`, and only where a group lags a little.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tail: Option<Observed<Tail>>,
 }
 
@@ -80,7 +72,7 @@ pub(crate) struct Placement {
 }
 
 /// `start <= last_stable <= end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct LogOffsets {
     pub start: i64,
     /// The high watermark.
@@ -89,8 +81,7 @@ pub(crate) struct LogOffsets {
 }
 
 /// Where `read_committed` consumers stop. It takes a request of its own, which can fail alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LastStable {
     At(i64),
     Failed { failure: FailureId },
@@ -122,7 +113,7 @@ impl LogOffsets {
 }
 
 /// The stretch from `start` to the last stable offset, in which a `read_committed` consumer is given nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Tail {
     pub start: i64,
     /// Where the last aborted batch in it ends.

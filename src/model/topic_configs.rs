@@ -3,12 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::FailureId;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Stored", into = "Stored")]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum TopicConfigs {
     #[default]
     NotAsked,
@@ -78,65 +75,5 @@ impl FromIterator<(String, String)> for TopicConfigs {
     fn from_iter<I: IntoIterator<Item = (String, String)>>(configs: I) -> Self {
         let is_kept = |(key, _): &(String, String)| Self::KEYS.contains(&key.as_str());
         Self::Read(configs.into_iter().filter(is_kept).collect())
-    }
-}
-
-/// In a snapshot, `{}` claims nothing, and so stands for [`TopicConfigs::NotAsked`].
-#[derive(Serialize, Deserialize)]
-#[serde(untagged)]
-enum Stored {
-    Absent(Absence),
-    Values(BTreeMap<String, String>),
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Absence {
-    Denied,
-    Failed(FailureId),
-    Empty,
-}
-
-impl From<TopicConfigs> for Stored {
-    fn from(configs: TopicConfigs) -> Self {
-        match configs {
-            TopicConfigs::NotAsked => Self::Values(BTreeMap::new()),
-            TopicConfigs::Denied => Self::Absent(Absence::Denied),
-            TopicConfigs::Failed(failure) => Self::Absent(Absence::Failed(failure)),
-            TopicConfigs::Read(values) if values.is_empty() => Self::Absent(Absence::Empty),
-            TopicConfigs::Read(values) => Self::Values(values),
-        }
-    }
-}
-
-impl From<Stored> for TopicConfigs {
-    fn from(stored: Stored) -> Self {
-        match stored {
-            Stored::Values(values) if values.is_empty() => Self::NotAsked,
-            Stored::Absent(Absence::Denied) => Self::Denied,
-            Stored::Absent(Absence::Failed(failure)) => Self::Failed(failure),
-            Stored::Absent(Absence::Empty) => Self::Read(BTreeMap::new()),
-            Stored::Values(values) => Self::Read(values),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_outcome_has_a_stored_form_of_its_own() {
-        let values = [("retention.ms".to_owned(), "5".to_owned())];
-        for (text, configs) in [
-            ("{}", TopicConfigs::NotAsked),
-            (r#""denied""#, TopicConfigs::Denied),
-            (r#"{"failed":3}"#, TopicConfigs::Failed(serde_json::from_str("3").unwrap())),
-            (r#""empty""#, TopicConfigs::from_iter([])),
-            (r#"{"retention.ms":"5"}"#, TopicConfigs::from_iter(values)),
-        ] {
-            assert_eq!(serde_json::to_string(&configs).unwrap(), text);
-            assert_eq!(serde_json::from_str::<TopicConfigs>(text).unwrap(), configs);
-        }
     }
 }

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 const MOST_ROUNDS: usize = 240;
 /// With very many groups fewer rounds are kept, to stay near this many points, but never fewer than `FEWEST_ROUNDS`.
 const MOST_POINTS: usize = 500_000;
@@ -127,49 +125,29 @@ impl Trail {
     }
 }
 
-/// A trail in a file. Each group's lags are those of the latest times.
-#[derive(Serialize, Deserialize)]
-struct Stored<Groups> {
-    times: Vec<i64>,
-    groups: Groups,
-}
-
-/// Written a group at a time, so that saving takes no second copy.
-struct LagsByGroup<'a>(&'a Trail);
-
-impl Serialize for LagsByGroup<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let lags = |name| {
-            Vec::from_iter(
-                self.0.of(name).map(|point| Packed::new(point.lag, point.is_lower_bound).0),
-            )
-        };
-        serializer.collect_map(self.0.places.keys().map(|name| (name, lags(name))))
+/// For `serve`'s state file.
+#[cfg(any(test, feature = "serve"))]
+impl Trail {
+    pub fn times(&self) -> impl Iterator<Item = i64> {
+        self.rounds.iter().map(|round| round.at)
     }
-}
 
-impl Serialize for Trail {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let times = self.rounds.iter().map(|round| round.at).collect();
-        Stored { times, groups: LagsByGroup(self) }.serialize(serializer)
+    pub fn packed_by_group(&self) -> BTreeMap<String, Vec<u64>> {
+        let lags =
+            |name| self.of(name).map(|it| Packed::new(it.lag, it.is_lower_bound).0).collect();
+        self.places.keys().map(|name| (name.to_string(), lags(name))).collect()
     }
-}
 
-impl<'de> Deserialize<'de> for Trail {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Stored { times, groups } =
-            Stored::<BTreeMap<String, Vec<u64>>>::deserialize(deserializer)?;
+    pub fn from_packed(times: Vec<i64>, groups: &BTreeMap<String, Vec<u64>>) -> Self {
         let mut trail = Self::default();
         for (age, at) in times.into_iter().rev().take(MOST_ROUNDS).enumerate().rev() {
-            trail.add(
-                at,
-                groups.iter().filter_map(|(name, lags)| {
-                    let point = Packed(*lags.iter().nth_back(age)?).point(at);
-                    Some((&**name, point.lag, point.is_lower_bound))
-                }),
-            );
+            let points = groups.iter().filter_map(|(name, lags)| {
+                let point = Packed(*lags.iter().nth_back(age)?).point(at);
+                Some((&**name, point.lag, point.is_lower_bound))
+            });
+            trail.add(at, points);
         }
-        Ok(trail)
+        trail
     }
 }
 
@@ -209,7 +187,7 @@ mod tests {
         assert_eq!(lags(&trail, "new"), [None, Some(8)]);
         assert_eq!(lags(&trail, "again"), [Some(6)]);
 
-        let stored: Trail = serde_json::from_value(serde_json::json!(trail)).unwrap();
+        let stored = Trail::from_packed(trail.times().collect(), &trail.packed_by_group());
         for group in ["steady", "new", "again"] {
             assert!(stored.of(group).eq(trail.of(group)), "{group}");
         }

@@ -16,7 +16,7 @@ pub(crate) use recorder::{Past, Recorder};
 use tokio::sync::watch;
 
 use crate::analysis::{Options, Report};
-use crate::collect::Collector;
+use crate::collect::{Collector, Runtime};
 use crate::model::{Policy, Query, Trail};
 use crate::settings::Settings;
 
@@ -105,13 +105,13 @@ fn run(
     policies: &mpsc::Receiver<Policy>,
 ) {
     let Plan { settings, query, options, interval } = plan;
-    let mut collector = Collector::new(settings);
+    let (runtime, mut collector) = (Runtime::new(), Collector::new(settings));
     let lookups = interval.as_millis() * AGE_LOOKUPS_PER_MILLISECOND;
     collector.limit_age_lookups(lookups.try_into().unwrap_or(usize::MAX));
     let mut recorder = Recorder::new(options, past);
     loop {
         let started = Instant::now();
-        let snapshot = collector.round(&recorder.history().recall(&query));
+        let snapshot = runtime.round(&mut collector, &recorder.history().recall(&query));
         policies.try_iter().for_each(|policy| recorder.judge_by(policy));
         let round = recorder.record(snapshot, started);
         publisher.send_replace(Some(Arc::new(round)));

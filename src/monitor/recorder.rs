@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::Round;
 use crate::analysis::{Options, Report, observe};
@@ -14,7 +13,7 @@ use crate::model::{History, Policy, Snapshot, Trail};
 const SHORT_BREAK_MILLIS: i64 = 2 * 60 * 1000;
 
 /// What earlier rounds showed.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Past {
     pub history: Arc<History>,
     pub trail: Trail,

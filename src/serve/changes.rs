@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 use super::tracker::{Condition, Tracker};
 use crate::analysis::{Coverage, Ground, Report, State, Verdict};
+use crate::store::Posted;
 
 const USUAL_DELAY: Duration = Duration::from_secs(120);
 
@@ -78,21 +77,13 @@ impl Change {
     }
 }
 
-/// What someone has last been told. Whatever is not here is well.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Told {
-    /// The name of the cluster's coverage.
-    coverage: Option<String>,
-    groups: BTreeMap<String, State>,
-}
-
-impl Told {
+impl Posted {
     /// Those who were told of the remembered alarms know no more than that they have not ended.
-    pub fn of_alarms<'a>(groups: impl Iterator<Item = &'a String>) -> Self {
+    pub(super) fn of_alarms<'a>(groups: impl Iterator<Item = &'a String>) -> Self {
         Self { coverage: None, groups: groups.map(|name| (name.clone(), State::Unknown)).collect() }
     }
 
-    pub fn note(&mut self, change: &Change) {
+    pub(super) fn note(&mut self, change: &Change) {
         match (&change.subject, change.standing) {
             (Subject::Cluster(coverage), standing) => {
                 self.coverage = (standing != Standing::WELL).then(|| coverage.as_str().into());
@@ -144,14 +135,14 @@ pub(super) struct Changes {
 }
 
 impl Changes {
-    pub fn since(told: &Told, delay: Delay) -> Self {
+    pub fn since(told: &Posted, delay: Delay) -> Self {
         let mut changes = Self { delay, cluster: Tracker::default(), groups: BTreeMap::new() };
         changes.go_back_to(told);
         changes
     }
 
     /// Where a change did not arrive, it will be found again, if it still holds.
-    pub fn go_back_to(&mut self, told: &Told) {
+    pub fn go_back_to(&mut self, told: &Posted) {
         if self.cluster.told() != told.coverage() {
             self.cluster = Tracker::having_told(told.coverage());
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tracing::{error, info, warn};
 
-use super::changes::{Changes, Delay, Standing, Told};
+use super::changes::{Changes, Delay, Standing};
 use super::state::State;
 use super::webhook::Notifier;
 use crate::analysis::{Coverage, Report, State as CheckState};
@@ -14,6 +14,7 @@ use crate::findings::{Code, Finding, Severity, Step};
 use crate::model::{History, counted, printable};
 use crate::monitor::{self, Round, Rounds};
 use crate::render::shell::lines_to_paste;
+use crate::store::Posted;
 
 pub(super) struct Follower {
     state: Arc<State>,
@@ -25,8 +26,10 @@ pub(super) struct Follower {
 
 impl Follower {
     pub fn new(state: Arc<State>, notifier: Option<Notifier>, earlier: &History) -> Self {
-        let logged_states =
-            Changes::since(&Told::of_alarms(earlier.alarms.keys()), Delay::Always(Duration::ZERO));
+        let logged_states = Changes::since(
+            &Posted::of_alarms(earlier.alarms.keys()),
+            Delay::Always(Duration::ZERO),
+        );
         Self { state, notifier, logged: None, logged_states }
     }
 

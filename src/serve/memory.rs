@@ -7,18 +7,16 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 use tracing::{info, warn};
 
-use super::changes::Told;
 use super::state::State;
 use crate::config::{SettingsError, shown_path};
 use crate::model::printable;
 use crate::monitor::{Past, Rounds};
-use crate::store::{MemoryFile, Recalled};
+use crate::store::{MemoryFile, Posted, Recalled, ServeState};
 
 /// Saving rests for so many times as long as it took, so a large cluster is saved less often than every round.
 const REST: u32 = 20;
@@ -32,16 +30,28 @@ pub(crate) enum Location {
     Usual(Option<PathBuf>),
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub(super) struct Memory {
     pub past: Past,
-    pub posted: Told,
+    pub posted: Posted,
+}
+
+impl Memory {
+    pub fn resumed(stored: ServeState, now: Timestamp) -> Self {
+        let ServeState { history, trail, posted } = stored;
+        Self { past: Past { history, trail }.resumed(now), posted }
+    }
+
+    pub fn into_stored(self) -> ServeState {
+        ServeState { history: self.past.history, trail: self.past.trail, posted: self.posted }
+    }
 }
 
 /// Without a file, the server runs all the same.
 pub(super) fn recall(location: &Location, state: &State) -> (Option<MemoryFile>, Memory) {
-    let open =
-        |path: &Path, is_our_name| Ok((shown_path(path), MemoryFile::open(path, is_our_name)?));
+    let open = |path: &Path, is_our_name| {
+        Ok::<_, SettingsError>((shown_path(path), MemoryFile::open(path, is_our_name)?))
+    };
     let opened = match location {
         Location::Nowhere => return Default::default(),
         Location::Given(path) => open(path, false),
@@ -68,10 +78,9 @@ pub(super) fn recall(location: &Location, state: &State) -> (Option<MemoryFile>,
     };
     let (remark, memory) = match recalled {
         Recalled::Nothing => (String::new(), Memory::default()),
-        Recalled::Contents(Memory { past, posted }) => (
-            ", and going on from what it holds".into(),
-            Memory { past: past.resumed(Timestamp::now()), posted },
-        ),
+        Recalled::Contents(stored) => {
+            (", and going on from what it holds".into(), Memory::resumed(*stored, Timestamp::now()))
+        }
         Recalled::SetAside { why, now_at } => (
             format!(", afresh: the file was damaged ({why}), and is now {}", shown_path(&now_at)),
             Memory::default(),
@@ -81,14 +90,14 @@ pub(super) fn recall(location: &Location, state: &State) -> (Option<MemoryFile>,
     (Some(file), memory)
 }
 
-fn log_failure(error: &SettingsError) {
+fn log_failure(error: &impl ToString) {
     warn!("no state is kept: {}. {COST}", printable(&error.to_string()));
 }
 
 pub(super) struct Saver {
     pub file: Arc<MemoryFile>,
     pub rounds: Rounds,
-    pub posted: watch::Receiver<Told>,
+    pub posted: watch::Receiver<Posted>,
     pub state: Arc<State>,
 }
 
@@ -121,7 +130,7 @@ impl Saver {
             let memory = Memory { past: round.past(), posted };
             // It is far larger than what is saved of it.
             drop(round);
-            file.write(&memory)
+            file.write(&memory.into_stored())
         });
         let Ok(outcome) = written.await else { return };
         let was_saved = self.state.note(|upkeep| upkeep.is_state_saved.replace(outcome.is_ok()));

@@ -1,9 +1,10 @@
 //! The latest round, and whether it can still be trusted.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
 
 use super::holds::{Holds, Wish};
@@ -66,7 +67,7 @@ impl State {
     }
 
     fn holds(&self) -> MutexGuard<'_, Holds<Round>> {
-        self.holds.lock().unwrap_or_else(PoisonError::into_inner)
+        self.holds.lock()
     }
 
     pub fn note<T: Default>(&self, change: impl FnOnce(&mut Upkeep) -> T) -> T {

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::{Flag, Stored, format, load_for};
-use crate::config::{SettingsError, shown_path};
+use super::{FileError, Flag, Stored, format, load_for};
 use crate::model::{History, Snapshot};
 
 /// Linux's own limit. It ends a circle of links, which then fails to open.
@@ -22,7 +21,7 @@ pub(crate) struct Destination {
 
 impl Destination {
     /// For `--save`.
-    pub fn open(path: &Path) -> Result<Self, SettingsError> {
+    pub fn open(path: &Path) -> Result<Self, FileError> {
         Self::open_and_load(path, Flag::Save).map(|(destination, _)| destination)
     }
 
@@ -30,7 +29,7 @@ impl Destination {
     pub(super) fn open_and_load(
         path: &Path,
         flag: Flag,
-    ) -> Result<(Self, Option<Stored>), SettingsError> {
+    ) -> Result<(Self, Option<Stored>), FileError> {
         let destination = Self { path: resolve(path, flag)?, flag };
         let present = load_for(path, flag)?;
         // Found out now, and not after a long window.
@@ -38,11 +37,7 @@ impl Destination {
         Ok((destination, present))
     }
 
-    pub fn write(
-        &self,
-        snapshot: &Snapshot,
-        history: Option<&History>,
-    ) -> Result<(), SettingsError> {
+    pub fn write(&self, snapshot: &Snapshot, history: Option<&History>) -> Result<(), FileError> {
         let write = |file: &File| format::write(BufWriter::new(file), snapshot, history);
         self.draft()
             .and_then(|draft| replace(&self.path, draft, write))
@@ -57,7 +52,7 @@ impl Destination {
             .tempfile_in(directory.unwrap_or(Path::new(".")))
     }
 
-    fn unwritable(&self, error: &io::Error) -> SettingsError {
+    fn unwritable(&self, error: &io::Error) -> FileError {
         unwritable(&self.path, self.flag, error)
     }
 }
@@ -83,19 +78,19 @@ pub(super) fn hand_to_owner(file: &File, of: &Metadata) {
     let _ = fchown(file, Some(of.uid()), Some(of.gid()));
 }
 
-pub(super) fn unwritable(path: &Path, flag: Flag, error: &io::Error) -> SettingsError {
-    SettingsError::invalid(
-        shown_path(path),
+pub(super) fn unwritable(path: &Path, flag: Flag, error: &io::Error) -> FileError {
+    FileError::new(
+        path,
         format!("it cannot be written: {}", error.kind()),
         format!("Give {} a path in a directory that exists, is writable and has room", flag.name()),
     )
 }
 
 /// The file behind a path, which need not exist yet. Renaming onto a symbolic link would replace the link.
-pub(super) fn resolve(path: &Path, flag: Flag) -> Result<PathBuf, SettingsError> {
+pub(super) fn resolve(path: &Path, flag: Flag) -> Result<PathBuf, FileError> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(SettingsError::invalid(
-            shown_path(path),
+        return Err(FileError::new(
+            path,
             "it is not a regular file",
             format!("Give {} the path of a file", flag.name()),
         ));

@@ -1,21 +1,12 @@
 //! The stored format: a line of JSON that names the format and its version, then a line with the contents.
-//!
-//! The contents are the model's types as serde writes them, so renaming one of their fields changes the format.
-//! The frozen samples in the tests hold them to it.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, Read, Write};
-use std::time::Duration;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::forms::{self, Form};
 use super::{Unreadable, integrity};
-use crate::model::{
-    Address, Ages, Api, ClientProfile, Cluster, ConnectionRecord, Depth, Endpoint, Extent,
-    Failures, Group, History, ListenerProbe, MissingGroup, NamePattern, Observed, Query,
-    SettingsFault, Snapshot, Topic, Visibility,
-};
+use crate::model::{History, Snapshot};
 
 const NAME: &str = "lagprobe-snapshot";
 /// Version 2 has more kinds of value than version 1, and changes none. So one reader serves both.
@@ -45,71 +36,15 @@ impl Header {
     }
 }
 
-#[derive(Deserialize)]
 pub(crate) struct Stored {
-    #[serde(with = "SnapshotFields")]
     pub snapshot: Snapshot,
     pub history: Option<History>,
 }
 
-#[derive(Serialize)]
-struct Contents<'a> {
-    #[serde(with = "SnapshotFields")]
-    snapshot: &'a Snapshot,
-    history: Option<&'a History>,
-}
-
-/// [`Snapshot`] and [`Query`] are public, and deriving serde's traits on them would put those in the public API.
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Snapshot")]
-struct SnapshotFields {
-    taken_at: Timestamp,
-    #[serde(with = "QueryFields")]
-    query: Query,
-    client: ClientProfile,
-    settings_fault: Option<SettingsFault>,
-    connections: Vec<ConnectionRecord>,
-    probes: Vec<ListenerProbe>,
-    bootstrap: Vec<(Address, Observed<Option<String>>)>,
-    cluster: Option<Cluster>,
-    visibility: Visibility,
-    groups: Vec<Group>,
-    missing_groups: Vec<MissingGroup>,
-    topics: Vec<Topic>,
-    other_groups: Vec<String>,
-    other_topics: Vec<String>,
-    reply_times: BTreeMap<Api, Duration>,
-    throttles: Vec<(Endpoint, Duration)>,
-    failures: Failures,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Query")]
-struct QueryFields {
-    groups: BTreeSet<String>,
-    topics: BTreeSet<String>,
-    #[serde(deserialize_with = "NamePattern::deserialize_list")]
-    included: Vec<NamePattern>,
-    #[serde(deserialize_with = "NamePattern::deserialize_list")]
-    excluded: Vec<NamePattern>,
-    accepts_hidden_groups: bool,
-    accepts_hidden_topics: bool,
-    #[serde(skip)]
-    accepts_unread_partitions: bool,
-    #[serde(skip)]
-    earlier_topics: BTreeSet<String>,
-    #[serde(skip)]
-    earlier_groups: BTreeSet<String>,
-    #[serde(skip)]
-    held_up_groups: BTreeSet<String>,
-    depth: Depth,
-    ages: Ages,
-    #[serde(default)]
-    read_batches: bool,
-    #[serde(default)]
-    accepts_expiry: bool,
-    #[serde(skip)]
-    extent: Extent,
+struct Contents {
+    snapshot: forms::Snapshot,
+    history: Option<forms::History>,
 }
 
 pub(crate) fn write(
@@ -118,7 +53,7 @@ pub(crate) fn write(
     history: Option<&History>,
 ) -> io::Result<()> {
     Header { format: NAME.into(), version: VERSION }
-        .write_with(out, &Contents { snapshot, history })
+        .write_with(out, &Contents { snapshot: Form::of(snapshot), history: history.map(Form::of) })
 }
 
 /// `None` for an empty input.
@@ -134,7 +69,10 @@ pub(crate) fn read(mut input: impl BufRead) -> Result<Option<Stored>, Unreadable
     if !(1..=VERSION).contains(&version) {
         return Err(Unreadable::OtherVersion(version));
     }
-    let stored: Stored = serde_json::from_reader(input)?;
-    integrity::check(&stored.snapshot).map_err(|what| Unreadable::Damaged(what.into()))?;
-    Ok(Some(stored))
+    let Contents { snapshot, history } = serde_json::from_reader(input)?;
+    let bounds = snapshot.bounds();
+    let (snapshot, history) =
+        (snapshot, history).into_model(&bounds).map_err(Unreadable::Damaged)?;
+    integrity::check(&snapshot).map_err(|what| Unreadable::Damaged(what.into()))?;
+    Ok(Some(Stored { snapshot, history }))
 }

@@ -6,28 +6,27 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::Flag;
 use super::destination::{hand_to_owner, resolve};
-use crate::config::{SettingsError, shown_path};
+use super::{FileError, Flag};
 
 const POLL: Duration = Duration::from_millis(20);
 
 /// The lock is held until the file is dropped. `None` if another process keeps it.
-pub(super) fn take_turn(path: &Path, patience: Duration) -> Result<Option<File>, SettingsError> {
+pub(super) fn take_turn(path: &Path, patience: Duration) -> Result<Option<File>, FileError> {
     // The state file itself is replaced on every write, so a lock on it would not last.
     let mut name = resolve(path, Flag::State)?;
     name.as_mut_os_string().push(".lock");
     // Opening a named pipe would wait for ever for a reader.
     if name.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(SettingsError::invalid(
-            shown_path(&name),
+        return Err(FileError::new(
+            &name,
             "it is not a regular file, so it cannot be the state file's lock",
             "Move it away, or give --state another path",
         ));
     }
     let unusable = |error: io::Error| {
-        SettingsError::invalid(
-            shown_path(&name),
+        FileError::new(
+            &name,
             format!("it cannot be locked: {error}"),
             "Give --state a path in a writable directory",
         )

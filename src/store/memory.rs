@@ -8,18 +8,14 @@ use std::time::Duration;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
 use super::destination::{replace, resolve, unwritable};
 use super::format::Header;
 use super::lock::take_turn;
-use super::{Flag, LIMIT_GIB, Unreadable};
-use crate::config::{SettingsError, shown_path};
+use super::serve_state::{NAME, ServeState, VERSION};
+use super::{FileError, Flag, LIMIT_GIB, Unreadable};
 
-const NAME: &str = "lagprobe-serve-state";
-const VERSION: u32 = 1;
 /// A server that is stopping keeps its lock while it ends its posts and saves.
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -29,9 +25,9 @@ pub(crate) struct MemoryFile {
     _turn: File,
 }
 
-pub(crate) enum Recalled<T> {
+pub(crate) enum Recalled {
     Nothing,
-    Contents(T),
+    Contents(Box<ServeState>),
     /// It is ours, and could not be read. Left in its place, it would keep every later start from remembering.
     SetAside {
         why: String,
@@ -42,17 +38,10 @@ pub(crate) enum Recalled<T> {
 impl MemoryFile {
     /// A file that is foreign, newer or in use is an error, and is left as it is. Under a name that we chose, none
     /// is foreign.
-    pub fn open<T: DeserializeOwned>(
-        path: &Path,
-        is_our_name: bool,
-    ) -> Result<(Self, Recalled<T>), SettingsError> {
+    pub fn open(path: &Path, is_our_name: bool) -> Result<(Self, Recalled), FileError> {
         let Some(turn) = take_turn(path, PATIENCE)? else {
             let fix = "Give each server a --state file of its own";
-            return Err(SettingsError::invalid(
-                shown_path(path),
-                "another process holds its lock",
-                fix,
-            ));
+            return Err(FileError::new(path, "another process holds its lock", fix));
         };
         let file = Self { path: resolve(path, Flag::State)?, _turn: turn };
         let recalled = file.read(is_our_name)?;
@@ -60,19 +49,18 @@ impl MemoryFile {
         Ok((file, recalled))
     }
 
-    pub fn write(&self, contents: &impl Serialize) -> Result<(), SettingsError> {
+    pub fn write(&self, contents: &ServeState) -> Result<(), FileError> {
         let write = |file: &File| {
             let mut out = BufWriter::new(GzEncoder::new(file, Compression::fast()));
-            Header { format: NAME.into(), version: VERSION }.write_with(&mut out, contents)?;
+            contents.write(&mut out)?;
             out.into_inner()?.try_finish()
         };
         let written = self.draft().and_then(|draft| replace(&self.path, draft, write));
         written.map_err(|error| unwritable(&self.path, Flag::State, &error))
     }
 
-    fn read<T: DeserializeOwned>(&self, is_our_name: bool) -> Result<Recalled<T>, SettingsError> {
-        let refusal =
-            |cause: String, fix| SettingsError::invalid(shown_path(&self.path), cause, fix);
+    fn read(&self, is_our_name: bool) -> Result<Recalled, FileError> {
+        let refusal = |cause: String, fix| FileError::new(&self.path, cause, fix);
         let file = match File::open(&self.path) {
             Ok(file) if file.metadata().is_ok_and(|metadata| metadata.len() == 0) => {
                 return Ok(Recalled::Nothing);
@@ -99,12 +87,12 @@ impl MemoryFile {
                 ));
             }
         }
-        serde_json::from_reader(input)
-            .map(Recalled::Contents)
-            .or_else(|error| self.set_aside(error.to_string()))
+        ServeState::read(input)
+            .map(|it| Recalled::Contents(it.into()))
+            .or_else(|why| self.set_aside(why))
     }
 
-    fn set_aside<T>(&self, why: String) -> Result<Recalled<T>, SettingsError> {
+    fn set_aside(&self, why: String) -> Result<Recalled, FileError> {
         let now_at = self.beside(".damaged");
         fs::rename(&self.path, &now_at)
             .map_err(|error| unwritable(&self.path, Flag::State, &error))?;

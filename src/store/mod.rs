@@ -1,11 +1,15 @@
 //! Snapshot and state files: reading them with care, and writing them whole or not at all.
 
 mod destination;
+mod error;
 pub(crate) mod format;
+pub(crate) mod forms;
 mod integrity;
 mod lock;
 #[cfg(feature = "serve")]
 mod memory;
+#[cfg(feature = "serve")]
+mod serve_state;
 mod state;
 mod unreadable;
 
@@ -13,40 +17,26 @@ use std::io::{BufReader, ErrorKind, Read};
 use std::path::Path;
 
 pub(crate) use destination::Destination;
+pub(crate) use error::FileError;
+use error::Flag;
 pub(crate) use format::Stored;
 #[cfg(feature = "serve")]
 pub(crate) use memory::{MemoryFile, Recalled};
+#[cfg(feature = "serve")]
+pub(crate) use serve_state::{Posted, ServeState};
 pub(crate) use state::StateFile;
 use unreadable::Unreadable;
 
-use crate::config::{InputFile, SettingsError};
+use crate::config::InputFile;
 
 const LIMIT_GIB: u64 = 2;
 
-/// What a file was named for, which decides the advice when it cannot be used.
-#[derive(Clone, Copy)]
-enum Flag {
-    From,
-    Save,
-    State,
-}
-
-impl Flag {
-    fn name(self) -> &'static str {
-        match self {
-            Self::From => "--from",
-            Self::Save => "--save",
-            Self::State => "--state",
-        }
-    }
-}
-
 /// For `--from`. `None` if there is no such file or it is empty, as one fresh from `mktemp` is.
-pub(crate) fn load(path: &Path) -> Result<Option<Stored>, SettingsError> {
+pub(crate) fn load(path: &Path) -> Result<Option<Stored>, FileError> {
     load_for(path, Flag::From)
 }
 
-fn load_for(path: &Path, flag: Flag) -> Result<Option<Stored>, SettingsError> {
+fn load_for(path: &Path, flag: Flag) -> Result<Option<Stored>, FileError> {
     read_limited(path).map_err(|why| why.explain(path, flag))
 }
 

@@ -4,10 +4,9 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
-use super::Flag;
 use super::destination::Destination;
 use super::lock::take_turn;
-use crate::config::SettingsError;
+use super::{FileError, Flag};
 use crate::model::{History, Snapshot};
 
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -21,7 +20,7 @@ pub(crate) struct StateFile {
 }
 
 impl StateFile {
-    pub fn open(path: &Path) -> Result<Self, SettingsError> {
+    pub fn open(path: &Path) -> Result<Self, FileError> {
         let turn = take_turn(path, PATIENCE)?;
         let (destination, stored) = Destination::open_and_load(path, Flag::State)?;
         Ok(Self { destination, history: stored.and_then(|stored| stored.history), turn })
@@ -32,11 +31,7 @@ impl StateFile {
     }
 
     /// `false` if it was left to the run that holds the lock.
-    pub fn write(
-        &self,
-        snapshot: &Snapshot,
-        history: Option<&History>,
-    ) -> Result<bool, SettingsError> {
+    pub fn write(&self, snapshot: &Snapshot, history: Option<&History>) -> Result<bool, FileError> {
         if self.turn.is_none() {
             return Ok(false);
         }

@@ -6,8 +6,7 @@ use std::path::Path;
 use serde_json::error::Category;
 
 use super::format::VERSION;
-use super::{Flag, LIMIT_GIB};
-use crate::config::{SettingsError, shown_path};
+use super::{FileError, Flag, LIMIT_GIB};
 
 pub(crate) enum Unreadable {
     Io(io::Error),
@@ -21,7 +20,7 @@ pub(crate) enum Unreadable {
 }
 
 impl Unreadable {
-    pub(super) fn explain(self, path: &Path, flag: Flag) -> SettingsError {
+    pub(super) fn explain(self, path: &Path, flag: Flag) -> FileError {
         // A foreign file may be precious, so only one that lagprobe wrote is ever to be removed.
         let (if_foreign, if_broken) = match flag {
             Flag::From => {
@@ -62,7 +61,7 @@ impl Unreadable {
             Self::CutShort => ("it is cut short".into(), if_broken),
             Self::Damaged(what) => (format!("it is damaged: {what}"), if_broken),
         };
-        SettingsError::invalid(shown_path(path), cause, fix)
+        FileError::new(path, cause, fix)
     }
 }
 

@@ -5,6 +5,8 @@ mod race;
 mod tcp;
 
 pub(crate) use race::first_success;
+#[cfg(any(test, fuzzing))]
+pub(crate) use tcp::STAND_IN;
 #[cfg(feature = "kerberos")]
 pub(crate) use tcp::connect;
 pub(crate) use tcp::{look_up, open};

@@ -7,7 +7,7 @@ use tokio::time::timeout;
 
 /// Each attempt starts when an earlier one fails, or has had its head start. The errors are in the order of failing.
 pub(crate) async fn first_success<T, E>(
-    attempts: impl IntoIterator<Item: Future<Output = Result<T, E>>>,
+    attempts: Vec<impl Future<Output = Result<T, E>>>,
     head_start: Duration,
 ) -> Result<T, Vec<E>> {
     let mut waiting = attempts.into_iter();
@@ -38,8 +38,8 @@ mod tests {
     #[tokio::test]
     async fn neither_silence_nor_failure_hides_a_later_success() {
         let past_silence = [None, Some(Err(1)), Some(Ok(2))].map(attempt);
-        assert_eq!(first_success(past_silence, Duration::from_millis(1)).await, Ok(2));
+        assert_eq!(first_success(past_silence.into(), Duration::from_millis(1)).await, Ok(2));
         let failing = [Some(Err(1)), Some(Err(2))].map(attempt);
-        assert_eq!(first_success(failing, Duration::from_secs(3600)).await, Err(vec![1, 2]));
+        assert_eq!(first_success(failing.into(), Duration::from_secs(3600)).await, Err(vec![1, 2]));
     }
 }

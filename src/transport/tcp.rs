@@ -8,8 +8,18 @@ use super::Stream;
 use crate::model::{Address, Cause};
 use crate::tls::cause_of;
 
+#[cfg(any(test, fuzzing))]
+thread_local! {
+    /// While it is set, it opens this thread's connections, and no name is looked up.
+    pub(crate) static STAND_IN: std::cell::Cell<Option<fn(SocketAddr) -> Stream>> = Default::default();
+}
+
 /// Every socket address of a name, in the resolver's order. There is at least one.
 pub(crate) async fn look_up(address: &Address) -> Result<Vec<SocketAddr>, Cause> {
+    #[cfg(any(test, fuzzing))]
+    if STAND_IN.get().is_some() {
+        return Ok(vec![(std::net::Ipv4Addr::LOCALHOST, address.port).into()]);
+    }
     let found = tokio::net::lookup_host((address.host.as_str(), address.port)).await;
     let mut sockets = Vec::new();
     for socket in found.map_err(|error| not_resolved(&error))? {
@@ -31,6 +41,10 @@ pub(super) fn not_resolved(error: &std::io::Error) -> Cause {
 }
 
 pub(crate) async fn open(socket: SocketAddr) -> Result<Stream, Cause> {
+    #[cfg(any(test, fuzzing))]
+    if let Some(open) = STAND_IN.get() {
+        return Ok(open(socket));
+    }
     Ok(Box::new(connect(socket).await?))
 }
 

@@ -9,7 +9,7 @@ use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::style::Color;
-use serde_json::{Value, from_value, json};
+use serde_json::{Value, json};
 
 use super::app::{App, Request};
 use super::board::Board;
@@ -18,6 +18,7 @@ use crate::analysis::Options;
 use crate::config::SettingsError;
 use crate::model::{Ages, ListingProof, Snapshot};
 use crate::monitor::Recorder;
+use crate::store::forms::{self, Bounds, Form};
 
 const EPOCH: i64 = 1_800_000_000;
 const END: i64 = 1_000_000;
@@ -66,15 +67,20 @@ fn snapshot(second: i64, readers: &[Reader]) -> Snapshot {
     let cluster = json!({"id": "shop", "brokers": [], "leaderless_offsets_partitions": [], "absent_brokers": []});
     let mut snapshot = Snapshot {
         settings_fault: None,
-        cluster: from_value(cluster).unwrap(),
-        groups: readers.iter().map(|reader| from_value(group(reader)).unwrap()).collect(),
-        topics: serde_json::from_str(&json!(topics.map(topic)).to_string()).unwrap(),
+        cluster: Some(from_stored::<forms::Cluster>(cluster)),
+        groups: readers.iter().map(|reader| from_stored::<forms::Group>(group(reader))).collect(),
+        topics: from_stored::<Vec<forms::Topic>>(json!(topics.map(topic))),
         ..unreadable(second)
     };
-    snapshot.query.ages = Ages::All;
+    snapshot.query.needs.ages = Ages::All;
     (snapshot.visibility.groups, snapshot.visibility.listing) =
         (Some(Ok(())), ListingProof::Proved);
     snapshot
+}
+
+fn from_stored<T: Form + serde::de::DeserializeOwned>(json: Value) -> T::Model {
+    let stored: T = serde_json::from_str(&json.to_string()).unwrap();
+    stored.into_model(&Bounds { topics: 2, failures: 0 }).unwrap()
 }
 
 fn unreadable(second: i64) -> Snapshot {

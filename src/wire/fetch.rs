@@ -9,7 +9,7 @@ use kafka_protocol::messages::{FetchRequest, FetchResponse};
 
 use super::batch::{self, Batch, BatchKind};
 use super::request::{Guarded, Request, encode_generated, text};
-use crate::model::{Api, Cause};
+use crate::model::{Api, Cause, Name};
 
 /// Any other replica id would read past the high watermark.
 const ORDINARY_CLIENT: i32 = -1;
@@ -26,8 +26,9 @@ pub(crate) struct Fetch {
     pub max_bytes: i32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Place {
-    pub topic: String,
+    pub topic: Name,
     pub partition: i32,
     pub leader_epoch: i32,
     pub offset: i64,

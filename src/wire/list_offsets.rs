@@ -5,8 +5,11 @@ use kafka_protocol::messages::list_offsets_request::{ListOffsetsPartition, ListO
 use kafka_protocol::messages::{ListOffsetsRequest, ListOffsetsResponse};
 
 use super::request::{Guarded, Request, encode_generated, text};
-use crate::model::{Api, Cause};
+use crate::model::{Api, Cause, Name};
 
+/// In place of a time: the ends of the log.
+pub(crate) const EARLIEST: i64 = -2;
+pub(crate) const LATEST: i64 = -1;
 /// In place of a time: the record with the largest timestamp in local storage.
 pub(crate) const MAX_TIMESTAMP: i64 = -3;
 pub(crate) const MAX_TIMESTAMP_FROM: i16 = 7;
@@ -23,18 +26,22 @@ pub(crate) const TIMEOUT_FROM: i16 = 10;
 const ORDINARY_CLIENT: i32 = -1;
 
 pub(crate) struct OffsetsRequest {
-    pub topics: Vec<(String, Vec<Lookup>)>,
+    /// Those of one topic stand together.
+    pub lookups: Vec<Lookup>,
     /// Stops at the first open transaction.
     pub stable_only: bool,
     pub timeout_ms: i32,
 }
 
+#[derive(Clone)]
 pub(crate) struct Lookup {
+    pub topic: Name,
     pub partition: i32,
     pub leader_epoch: i32,
     pub timestamp: i64,
 }
 
+#[derive(PartialEq)]
 pub(crate) struct Answer {
     pub partition: i32,
     pub error_code: i16,
@@ -54,9 +61,9 @@ impl Request for OffsetsRequest {
                 .with_current_leader_epoch(lookup.leader_epoch)
                 .with_timestamp(lookup.timestamp)
         };
-        let topics = self.topics.iter().map(|(name, lookups)| {
-            let topic = ListOffsetsTopic::default().with_name(text(name).into());
-            topic.with_partitions(lookups.iter().map(partition).collect())
+        let topics = self.lookups.chunk_by(|a, b| a.topic == b.topic).filter_map(|lookups| {
+            let topic = ListOffsetsTopic::default().with_name(text(&lookups.first()?.topic).into());
+            Some(topic.with_partitions(lookups.iter().map(partition).collect()))
         });
         let request = ListOffsetsRequest::default()
             .with_replica_id(ORDINARY_CLIENT.into())

@@ -3,20 +3,19 @@
 use bytes::Bytes;
 use kafka_protocol::messages::metadata_request::MetadataRequestTopic;
 use kafka_protocol::messages::metadata_response::MetadataResponseTopic;
-use kafka_protocol::messages::{MetadataRequest, MetadataResponse};
+use kafka_protocol::messages::{self as kafka, MetadataResponse};
 
-use super::request::{Guarded, Request, encode_generated, text};
-use crate::model::{Api, BrokerId, Cause, VersionRange};
+use super::request::{ByName, Guarded, Request, encode_generated, texts};
+use crate::model::{Api, BrokerId, Cause, Name, Operation, VersionRange};
 
-pub(crate) const OPERATIONS_FROM: i16 = 8;
-pub(crate) const WITH_CLUSTER_OPERATIONS: VersionRange = VersionRange { min: 8, max: 10 };
+const TOPIC_RIGHTS_FROM: i16 = 8;
+pub(crate) const WITH_CLUSTER_RIGHTS: VersionRange = VersionRange { min: 8, max: 10 };
 
 pub(crate) struct Metadata {
     pub brokers: Vec<BrokerMetadata>,
     pub cluster_id: Option<String>,
-    pub topics: Vec<TopicMetadata>,
+    pub topics: ByName<TopicMetadata>,
     pub authorized_operations: i32,
-    pub error_code: i16,
 }
 
 pub(crate) struct BrokerMetadata {
@@ -26,12 +25,10 @@ pub(crate) struct BrokerMetadata {
 }
 
 pub(crate) struct TopicMetadata {
-    pub error_code: i16,
-    pub name: String,
     /// 0 before Kafka 2.8.
     pub uuid: u128,
     pub partitions: Vec<PartitionMetadata>,
-    pub authorized_operations: i32,
+    pub authorized_operations: Option<i32>,
 }
 
 pub(crate) struct PartitionMetadata {
@@ -43,14 +40,18 @@ pub(crate) struct PartitionMetadata {
     pub in_sync: usize,
 }
 
-/// Every Metadata request starts here, since the schema's default would create the topics that it names.
-pub(crate) fn metadata_request<'a>(topics: impl IntoIterator<Item = &'a str>) -> MetadataRequest {
-    let topics = topics
-        .into_iter()
-        .map(|name| MetadataRequestTopic::default().with_name(Some(text(name).into())));
-    MetadataRequest::default()
-        .with_allow_auto_topic_creation(false)
-        .with_topics(Some(topics.collect()))
+/// It never creates the topics that it names, as the schema's default would.
+#[derive(Default)]
+pub(crate) enum MetadataRequest {
+    #[default]
+    Brokers,
+    /// Also which operations we may perform on the cluster.
+    ClusterRights,
+    AllTopics,
+    Topics {
+        names: Vec<Name>,
+        with_rights: bool,
+    },
 }
 
 impl Request for MetadataRequest {
@@ -58,11 +59,25 @@ impl Request for MetadataRequest {
     type Reply = Metadata;
 
     fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
-        encode_generated(self, version, out)
+        let request = kafka::MetadataRequest::default().with_allow_auto_topic_creation(false);
+        let request = request.with_topics(Some(Vec::new()));
+        let topic = |name| MetadataRequestTopic::default().with_name(Some(name));
+        let request = match self {
+            Self::Brokers => request,
+            Self::ClusterRights => request.with_include_cluster_authorized_operations(true),
+            Self::AllTopics => request.with_topics(None),
+            Self::Topics { names, with_rights } => request
+                .with_topics(Some(texts(names).into_iter().map(topic).collect()))
+                .with_include_topic_authorized_operations(
+                    *with_rights && version >= TOPIC_RIGHTS_FROM,
+                ),
+        };
+        encode_generated(&request, version, out)
     }
 
     fn decode(body: Bytes, version: i16) -> Result<Metadata, Cause> {
         let reply = MetadataResponse::checked(body, version)?;
+        Cause::check(reply.error_code, None)?;
         let brokers = reply.brokers.iter().map(|broker| BrokerMetadata {
             id: broker.node_id.0,
             host: broker.host.to_string(),
@@ -73,12 +88,11 @@ impl Request for MetadataRequest {
             cluster_id: reply.cluster_id.filter(|id| !id.is_empty()).map(|id| id.to_string()),
             topics: reply.topics.into_iter().map(topic).collect(),
             authorized_operations: reply.cluster_authorized_operations,
-            error_code: reply.error_code,
         })
     }
 }
 
-fn topic(topic: MetadataResponseTopic) -> TopicMetadata {
+fn topic(topic: MetadataResponseTopic) -> (Option<String>, Result<TopicMetadata, Cause>) {
     let partitions = topic.partitions.into_iter().map(|partition| PartitionMetadata {
         error_code: partition.error_code,
         number: partition.partition_index,
@@ -87,11 +101,11 @@ fn topic(topic: MetadataResponseTopic) -> TopicMetadata {
         replicas: partition.replica_nodes.into_iter().map(|id| id.0).collect(),
         in_sync: partition.isr_nodes.len(),
     });
-    TopicMetadata {
-        error_code: topic.error_code,
-        name: topic.name.unwrap_or_default().to_string(),
+    let metadata = TopicMetadata {
         uuid: topic.topic_id.as_u128(),
         partitions: partitions.collect(),
-        authorized_operations: topic.topic_authorized_operations,
-    }
+        authorized_operations: Operation::reported(topic.topic_authorized_operations),
+    };
+    let outcome = Cause::check(topic.error_code, None).map(|()| metadata);
+    (Some(topic.name.unwrap_or_default().to_string()), outcome)
 }

@@ -8,9 +8,8 @@ use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestGroup;
 
 use super::frame::is_flexible;
 use super::reader::{PARTITION_LIMIT, Reader};
-use super::request::encode_generated;
-use super::{Request, text};
-use crate::model::{Api, Call, Cause};
+use super::request::{ByName, Request, encode_generated, text};
+use crate::model::{Api, Call, Cause, Name};
 
 /// Below this version a request names one group, and its reply none.
 pub(crate) const BATCHED_FROM: i16 = 8;
@@ -20,7 +19,7 @@ const LEADER_EPOCH_FROM: i16 = 5;
 
 /// Asks for every topic of each group.
 pub(crate) struct CommitsRequest {
-    pub groups: Vec<String>,
+    pub groups: Vec<Name>,
     /// As consumers ask: a partition whose commit is in an open transaction then gives an error.
     pub require_stable: bool,
 }
@@ -32,8 +31,8 @@ pub(crate) struct CommitsReply {
 }
 
 pub(crate) struct GroupCommits<'a> {
-    pub name: Option<&'a str>,
-    pub error_code: i16,
+    name: Option<&'a str>,
+    error_code: i16,
     /// Each topic, with its place in `commits`.
     topics: &'a [(&'a str, Range<usize>)],
     commits: &'a [Commit<'a>],
@@ -62,7 +61,7 @@ impl Request for CommitsRequest {
 
     fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
         let request = OffsetFetchRequest::default().with_require_stable(self.require_stable);
-        let group = |name: &String| {
+        let group = |name: &Name| {
             OffsetFetchRequestGroup::default().with_group_id(text(name).into()).with_topics(None)
         };
         let request = match self.groups.as_slice() {
@@ -82,9 +81,16 @@ impl Request for CommitsRequest {
 }
 
 impl CommitsReply {
-    pub fn each_group(&self, visit: impl FnMut(GroupCommits<'_>)) {
+    /// What `read` makes of each group that has no error.
+    pub fn map_groups<T>(&self, mut read: impl FnMut(GroupCommits<'_>) -> T) -> ByName<T> {
+        let mut entries = Vec::new();
         // The first walk succeeded.
-        let _ = self.walk(Vec::push, visit);
+        let _ = self.walk(Vec::push, |group| {
+            let (name, outcome) =
+                (group.name.map(str::to_owned), Cause::check(group.error_code, None));
+            entries.push((name, outcome.map(|()| read(group))));
+        });
+        entries
     }
 
     /// `keep` may add each commit to those of its group, which `visit` is then shown.
@@ -181,7 +187,7 @@ mod tests {
                 error_code: 29,
             };
             let mut groups = 0;
-            decoded::<CommitsRequest>(&reply, version).each_group(|group| {
+            decoded::<CommitsRequest>(&reply, version).map_groups(|group| {
                 groups += 1;
                 assert_eq!(group.name, (version >= BATCHED_FROM).then_some("billing"));
                 assert_eq!(group.error_code, 16);

@@ -1,6 +1,6 @@
-//! The requests that can be sent, each paired with its reply.
-//!
-//! A connection sends nothing but a [`Request`], and only requests that read are given that trait.
+//! What every request has in common.
+
+use std::collections::HashMap;
 
 use bytes::Bytes;
 use kafka_protocol::messages as kafka;
@@ -9,11 +9,11 @@ use kafka_protocol::protocol::{Decodable, Encodable, StrBytes};
 use super::frame::is_flexible;
 use super::reader::Reader;
 use super::{guard, shape};
-use crate::model::{Api, Call, Cause};
+use crate::model::{Api, Call, Cause, Name};
 
-pub(crate) trait Request {
+pub(crate) trait Request: Send {
     const API: Api;
-    type Reply;
+    type Reply: Send;
 
     fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String>;
     fn decode(body: Bytes, version: i16) -> Result<Self::Reply, Cause>;
@@ -59,36 +59,27 @@ guarded_replies! {
     Fetch: FetchResponse in FETCH;
 }
 
-macro_rules! generated_requests {
-    ($($request:ident => $reply:ident;)*) => {
-        $(impl Request for kafka::$request {
-            const API: Api = <kafka::$reply as Guarded>::API;
-            type Reply = kafka::$reply;
+/// A reply's entry for each group or topic. Old versions answer for one group, and do not name it.
+pub(crate) type ByName<T> = Vec<(Option<String>, Result<T, Cause>)>;
 
-            fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
-                encode_generated(self, version, out)
-            }
-
-            fn decode(body: Bytes, version: i16) -> Result<Self::Reply, Cause> {
-                Guarded::checked(body, version)
-            }
-        })*
-    };
+/// An entry for each name. They are matched by name, since brokers reorder denied entries.
+pub(crate) fn in_order_of<T>(names: &[Name], entries: ByName<T>) -> Vec<Result<T, Cause>> {
+    let first = names.first().map_or("", |name| name);
+    let entries = entries.into_iter().rev();
+    let mut entries: HashMap<_, _> =
+        entries.map(|(name, entry)| (name.unwrap_or_else(|| first.into()), entry)).collect();
+    names
+        .iter()
+        .map(|name| entries.remove(&**name).unwrap_or_else(|| Err(Cause::omitted())))
+        .collect()
 }
 
-generated_requests! {
-    SaslHandshakeRequest => SaslHandshakeResponse;
-    SaslAuthenticateRequest => SaslAuthenticateResponse;
-    FindCoordinatorRequest => FindCoordinatorResponse;
-    ListGroupsRequest => ListGroupsResponse;
-    DescribeGroupsRequest => DescribeGroupsResponse;
-    ConsumerGroupDescribeRequest => ConsumerGroupDescribeResponse;
-    ShareGroupDescribeRequest => ShareGroupDescribeResponse;
-    DescribeConfigsRequest => DescribeConfigsResponse;
-}
-
-pub(crate) fn text(value: &str) -> StrBytes {
+pub(super) fn text(value: &str) -> StrBytes {
     StrBytes::from_string(value.to_owned())
+}
+
+pub(super) fn texts<T: From<StrBytes>>(names: &[Name]) -> Vec<T> {
+    names.iter().map(|name| text(name).into()).collect()
 }
 
 pub(super) fn encode_generated(

@@ -9,18 +9,15 @@ use kafka_protocol::messages::{
     DescribeShareGroupOffsetsRequest, DescribeShareGroupOffsetsResponse,
 };
 
-use super::request::{Guarded, Request, encode_generated, text};
-use crate::model::{Api, Cause};
+use super::request::{ByName, Guarded, Request, encode_generated, text};
+use crate::model::{Api, Cause, Name};
 
 /// Asks for every topic of each group.
 pub(crate) struct ShareOffsetsRequest {
-    pub groups: Vec<String>,
+    pub groups: Vec<Name>,
 }
 
-pub(crate) struct ShareGroupOffsets {
-    pub group: String,
-    pub topics: Result<Vec<(String, Vec<SharePartition>)>, Cause>,
-}
+type Topics = Vec<(String, Vec<SharePartition>)>;
 
 pub(crate) struct SharePartition {
     pub number: i32,
@@ -31,7 +28,7 @@ pub(crate) struct SharePartition {
 
 impl Request for ShareOffsetsRequest {
     const API: Api = Api::DescribeShareGroupOffsets;
-    type Reply = Vec<ShareGroupOffsets>;
+    type Reply = ByName<Topics>;
 
     fn encode(&self, version: i16, out: &mut Vec<u8>) -> Result<(), String> {
         let groups = self.groups.iter().map(|name| {
@@ -51,15 +48,14 @@ impl Request for ShareOffsetsRequest {
     }
 }
 
-fn group(group: &DescribeShareGroupOffsetsResponseGroup) -> ShareGroupOffsets {
+fn group(
+    group: &DescribeShareGroupOffsetsResponseGroup,
+) -> (Option<String>, Result<Topics, Cause>) {
     let topics = group.topics.iter().map(|topic| {
         (topic.topic_name.to_string(), topic.partitions.iter().map(partition).collect())
     });
     let outcome = Cause::check(group.error_code, group.error_message.as_deref());
-    ShareGroupOffsets {
-        group: group.group_id.to_string(),
-        topics: outcome.map(|()| topics.collect()),
-    }
+    (Some(group.group_id.to_string()), outcome.map(|()| topics.collect()))
 }
 
 /// Version 0 has no lag, which then reads as -1.

@@ -13,9 +13,9 @@ const LARGEST_REPLY: usize = 64 << 10;
 pub(crate) const IDENTITY_VERSION: i16 = 5;
 
 #[derive(Default)]
-pub(crate) struct VersionsRequest<'a> {
+pub(crate) struct VersionsRequest {
     /// The cluster id and node id that we expect.
-    pub identity: Option<(&'a str, BrokerId)>,
+    pub identity: Option<(String, BrokerId)>,
 }
 
 pub(crate) enum VersionsReply {
@@ -25,7 +25,7 @@ pub(crate) enum VersionsReply {
     Error(ErrorCode),
 }
 
-impl Request for VersionsRequest<'_> {
+impl Request for VersionsRequest {
     const API: Api = Api::ApiVersions;
     type Reply = VersionsReply;
 
@@ -33,8 +33,8 @@ impl Request for VersionsRequest<'_> {
         let mut request = ApiVersionsRequest::default()
             .with_client_software_name(text(env!("CARGO_PKG_NAME")))
             .with_client_software_version(text(env!("CARGO_PKG_VERSION")));
-        if let Some((cluster, node)) = self.identity {
-            request = request.with_cluster_id(Some(text(cluster))).with_node_id(node);
+        if let Some((cluster, node)) = &self.identity {
+            request = request.with_cluster_id(Some(text(cluster))).with_node_id(*node);
         }
         encode_generated(&request, version, out)
     }

@@ -1,7 +1,8 @@
 //! What each release of a client library speaks. docs/versions.md says where the figures are from.
 
 use super::version::{Version, v};
-use crate::model::ApiKey::{self, *};
+use crate::wire::ApiKey;
+use crate::wire::ApiKey::*;
 
 /// A release, and the lowest and highest version of each API that changed in it, among those that a consumer in a
 /// classic group needs.

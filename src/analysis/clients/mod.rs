@@ -12,7 +12,8 @@ use libraries::{KAFKA_CLIENTS, LIBRDKAFKA, Library};
 pub(super) use obstacle::{Abilities, Caveat, Obstacle};
 use version::{Version, v};
 
-use crate::model::{ApiKey, VersionRange};
+use crate::model::VersionRange;
+use crate::wire::ApiKey;
 
 const FORM: &str = "expected kafka-clients:VERSION or librdkafka:VERSION, such as \
                     kafka-clients:0.10.2.2, kafka-clients:7.5.0-ccs or librdkafka:1.8";

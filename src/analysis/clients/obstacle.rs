@@ -3,7 +3,8 @@
 use super::ClientRelease;
 use super::version::{Version, v};
 use crate::analysis::release::{is_at_least_4_0, is_before_2_1};
-use crate::model::{ApiKey, ApiRanges, VersionRange};
+use crate::model::{ApiRanges, VersionRange};
+use crate::wire::ApiKey;
 
 /// Until then librdkafka repeats its own nonce in SCRAM's last message. Kafka 4 insists on a match.
 const SCRAM_NONCE_MENDED: Version = v(2, 6, 1);

@@ -110,7 +110,7 @@ pub(crate) fn how_to_settle_age(report: &Report, row: &PartitionReport<'_>) -> &
         Some(RecordTime::At(_)) => "Its batch could not be read: see batches-unread",
         time => (time.and_then(|time| Reason::of(report, row, time)))
             .map_or("Allow more time with --timeout", |it| {
-                it.fix(report.snapshot.query.read_batches)
+                it.fix(report.snapshot.query.needs.batches)
             }),
     }
 }
@@ -131,7 +131,7 @@ pub(super) fn unknown(report: &Report) -> Option<Finding> {
             severity = Severity::Warning;
         }
         groups.insert(group.name());
-        fixes.insert(reason.fix(report.snapshot.query.read_batches));
+        fixes.insert(reason.fix(report.snapshot.query.needs.batches));
         count += 1;
         Some(fmt::from_fn(move |f| {
             write!(f, "{} in {}: {reason}", partition_of(&row), group.name())

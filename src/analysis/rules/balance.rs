@@ -15,7 +15,7 @@ const SKEW_TIMES: u64 = 10;
 const HOT_TIMES: f64 = 2.0;
 
 pub(super) fn findings(report: &Report) -> impl Iterator<Item = Finding> {
-    let is_wanted = report.snapshot.query.is_doctor() || report.history.is_some();
+    let is_wanted = report.snapshot.query.needs.diagnosis || report.history.is_some();
     let groups = report.groups().filter(move |_| is_wanted);
     groups.flat_map(|group| skews(report, group).into_iter().chain(idle_members(report, group)))
 }

@@ -11,7 +11,7 @@ use crate::findings::{Code, Finding};
 use crate::model::{Cause, FailureId, OFFSETS_TOPIC, Observed, RecordTime, Tail, listed, named};
 
 pub(super) fn findings(report: &Report) -> Vec<Finding> {
-    if !report.snapshot.query.read_batches {
+    if !report.snapshot.query.needs.batches {
         return Vec::new();
     }
     let markers = report.groups().filter_map(|group| markers_only(report, group));

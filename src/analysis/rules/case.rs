@@ -222,7 +222,7 @@ mod tests {
                 leaderless_offsets_partitions: Vec::new(),
                 absent_brokers: Vec::new(),
             });
-            snapshot.query.accepts_hidden_groups = true;
+            snapshot.query.accepted.hidden_groups = true;
             assert_eq!(diagnosis(snapshot), [("connection-refused", severity)]);
         }
     }

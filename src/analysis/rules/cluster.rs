@@ -7,9 +7,9 @@ use super::wording::verb;
 use crate::analysis::likely_release;
 use crate::findings::{Code, Finding, sole};
 use crate::model::{
-    Address, ApiKey, ApiRanges, BrokerId, Cause, Phase, Snapshot, counted, human_duration, listed,
-    named,
+    Address, ApiRanges, BrokerId, Cause, Phase, Snapshot, counted, human_duration, listed, named,
 };
+use crate::wire::ApiKey;
 
 const SLOW: Duration = Duration::from_secs(1);
 /// Below this, being many times slower than the others is only noise.

@@ -228,7 +228,7 @@ fn may_be_markers(report: &Report) -> Option<Finding> {
 fn without_members(report: &Report) -> Option<Finding> {
     let is_undecided = |group: &GroupReport<'_>| match report.trend(*group) {
         Some(trend) => trend.health() == Health::Unknown && !trend.is_alive(),
-        None => report.snapshot.query.is_doctor(),
+        None => report.snapshot.query.needs.diagnosis,
     };
     let idle = groups_heeding(report, Code::NoMembers)
         .filter(|group| group.member_count() == Some(0) && group.lag_without_markers() > Some(0));

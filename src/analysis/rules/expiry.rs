@@ -54,7 +54,10 @@ fn expiring(report: &Report, group: &Group) -> Option<Finding> {
     let limits = report.options.policy.of(&group.name);
     let exposed = group.rows.iter().filter(|row| {
         matches!(row.position, Position::Committed(_))
-            && times.expiry.reaches(description, row.topic)
+            && times.expiry.reaches(
+                !description.members.is_empty(),
+                description.topics_are_known && !description.topics.contains(&row.topic),
+            )
     });
     let due = exposed.filter_map(|row| {
         let topic = snapshot.topic(row.topic).name.as_str();

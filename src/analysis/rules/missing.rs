@@ -152,7 +152,7 @@ fn groups(snapshot: &Snapshot) -> Option<Finding> {
 
 /// Groups that were named as consumer groups, and are not.
 fn groups_of_other_kinds(snapshot: &Snapshot) -> impl Iterator<Item = Finding> {
-    let groups = snapshot.groups.iter().filter(|_| snapshot.query.extent.is_for_consumers_only());
+    let groups = snapshot.groups.iter().filter(|_| !snapshot.query.needs.non_consumer_groups);
     groups.filter(|group| !group.is_consumer_group()).map(|group| {
         let name = &group.name;
         let finding =

@@ -12,13 +12,14 @@ use crate::analysis::rows::MOST_UNREAD_ROWS;
 use crate::analysis::time::{Health, settled_topics};
 use crate::analysis::{Coverage, GroupReport, PartitionReport, Report};
 use crate::findings::{Code, Finding, Fix, Severity};
-use crate::model::{ApiKey, FailureId, Position, Row, counted, named};
+use crate::model::{FailureId, Position, Row, counted, named};
+use crate::wire::ApiKey;
 
 /// The offsets that the user gave, judged as if they were commits.
 pub(crate) fn given_offsets(report: &Report) -> impl Iterator<Item = PartitionReport<'_>> {
     let snapshot = &report.snapshot;
     snapshot.query.topics.iter().filter_map(|name| snapshot.topic_id(name)).flat_map(move |topic| {
-        snapshot.query.given_offsets().iter().map(move |&(partition, offset)| {
+        snapshot.query.given_offsets.iter().map(move |&(partition, offset)| {
             PartitionReport::unassigned(
                 snapshot,
                 &Row { topic, partition, position: Position::Committed(offset), member: None },

@@ -19,7 +19,7 @@ pub(super) fn findings(report: &Report) -> Vec<Finding> {
 
 fn risks(report: &Report) -> Vec<Finding> {
     let snapshot = &report.snapshot;
-    let has_times = snapshot.query.ages != Ages::No;
+    let has_times = snapshot.query.needs.ages != Ages::No;
     // There are far fewer topics than rows, and most often these rule out all of them.
     let may_be_at_risk = |topic: &Topic| {
         let has_deleted =
@@ -58,7 +58,7 @@ fn unchecked(report: &Report) -> Option<Finding> {
             || (topic.configs.retention().is_some()
                 && times.any(|(_, time)| time.failure().is_some()))
     };
-    if snapshot.query.ages == Ages::No || !snapshot.topics.iter().any(has_failed) {
+    if snapshot.query.needs.ages == Ages::No || !snapshot.topics.iter().any(has_failed) {
         return None;
     }
     let (mut failures, mut groups, mut topics) =

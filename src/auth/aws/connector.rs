@@ -1,7 +1,7 @@
 //! The HTTP client that aws-config is given. It also words what went wrong, since the SDK's errors name no service,
 //! give no fix, and may quote a secret.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
@@ -9,6 +9,7 @@ use aws_smithy_runtime_api::client::http::{
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
+use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use reqwest::{Request, StatusCode};
 use tokio::time::Instant;
@@ -53,11 +54,11 @@ impl Connector {
     }
 
     pub fn set_problem(&self, problem: Option<Problem>) {
-        *self.problem.lock().unwrap_or_else(PoisonError::into_inner) = problem;
+        *self.problem.lock() = problem;
     }
 
     pub fn take_problem(&self) -> Option<Problem> {
-        self.problem.lock().unwrap_or_else(PoisonError::into_inner).take()
+        self.problem.lock().take()
     }
 
     async fn exchange(&self, request: Request) -> Option<Reply> {

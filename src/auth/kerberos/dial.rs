@@ -20,6 +20,7 @@ pub(super) async fn try_each_socket<T, F: Future<Output = Result<T, Cause>>>(
     head_start: Duration,
     attempt: impl FnMut(SocketAddr) -> F,
 ) -> Result<T, Cause> {
-    let outcome = first_success(look_up(address).await?.into_iter().map(attempt), head_start).await;
+    let outcome =
+        first_success(look_up(address).await?.into_iter().map(attempt).collect(), head_start).await;
     outcome.map_err(|causes| causes.into_iter().next().unwrap_or(Cause::Closed))
 }

@@ -53,7 +53,7 @@ pub(super) async fn ask(
             .unwrap_or(Err(Cause::TimedOut))
             .map_err(|cause| format!("{kdc} by {} ({cause})", protocol.name()))
     });
-    first_success(attempts, HEAD_START).await.map_err(|failures| {
+    first_success(attempts.collect(), HEAD_START).await.map_err(|failures| {
         let fix = format!(
             "Check the kdc lines in {}, and that this machine can reach those ports",
             conf.place

@@ -6,9 +6,10 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use messages::{ServerFirst, server_signature};
+use parking_lot::Mutex;
 use rsasl::callback::{Context, Request, SessionCallback, SessionData};
 use rsasl::mechanisms::scram::properties::{Iterations, Salt, SaltedPassword};
 use rsasl::mechanisms::scram::{SCRAM_SHA256, SCRAM_SHA512};
@@ -50,7 +51,7 @@ impl Scram {
     }
 
     fn salted_password(&self, salt: &[u8], iterations: u32) -> Secret<Vec<u8>> {
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = self.latest.lock();
         latest.take_if(|known| known.salt != salt || known.iterations != iterations);
         let salted = latest.get_or_insert_with(|| {
             let plain = self.settings.login.password.expose().as_bytes();

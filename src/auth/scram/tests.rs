@@ -73,7 +73,7 @@ fn escapes_the_user_and_marks_only_a_delegation_token() {
 fn salts_the_password_again_only_for_another_salt() {
     for scram in [false, true].map(|is_token| scram("user", is_token)) {
         assert!(logs_in(&scram, SALTING));
-        scram.latest.lock().unwrap().as_mut().unwrap().password = Secret::new(vec![0; 32]);
+        scram.latest.lock().as_mut().unwrap().password = Secret::new(vec![0; 32]);
         assert!(!logs_in(&scram, SALTING), "the planted key was not used");
         assert!(logs_in(&scram, &SALTING.replace("W22Z", "AAAA")));
         assert!(logs_in(&scram, SALTING));

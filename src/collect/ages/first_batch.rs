@@ -6,14 +6,14 @@ use crate::wire::fetch::Fetched;
 
 /// The times between which a record was stamped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::collect) struct Stamped {
+pub(crate) struct Stamped {
     earliest: Option<i64>,
     latest: i64,
 }
 
 /// The search for the batch that holds the first record at or after an offset.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct FirstBatch {
+pub(crate) struct FirstBatch {
     /// The offset to fetch.
     pub next: i64,
     /// From a batch that compaction has thinned, and that may or may not hold the record.

@@ -1,13 +1,13 @@
 //! Reading the header of each first unread batch, for `--read-batches`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use futures_util::future::BoxFuture;
 
 use super::first_batch::FirstBatch;
-use crate::client::{Connection, Failed};
-use crate::collect::fetch::Slice;
-use crate::collect::leaders::{PartitionKey, Wanted};
-use crate::collect::round::Round;
-use crate::model::{Cause, FailureId};
+use super::state::AgeSearch;
+use crate::client::{Client, Connection};
+use crate::collect::batches::ask_unless_denied;
+use crate::collect::leaders::{Job, Slices, Task, fetch, locate_records, with_one_remote};
+use crate::model::{Cause, Observed};
 
 /// A batch that is larger than what is asked for does not come, so the size grows until it does.
 const FIRST_BYTES: i32 = 1 << 10;
@@ -15,92 +15,98 @@ const MOST_BYTES: i32 = 1 << 20;
 /// After so many replies with no records at all, a partition is given up.
 const MOST_EMPTY_REPLIES: usize = 8;
 
-/// One partition's work.
+/// One partition's work: its first unread offsets, one after another.
 struct Reading {
-    /// The first unread offset that it is for.
-    offset: i64,
-    search: FirstBatch,
+    ages: Box<AgeSearch>,
+    /// The offset that it is at, if any is left.
+    current: Option<(i64, FirstBatch)>,
     max_bytes: i32,
     empty_replies: usize,
 }
 
-impl Round<'_> {
-    pub(super) async fn read_first_batches(&self, keys: BTreeSet<PartitionKey>) {
-        let mut due = Vec::new();
-        for key in keys.into_iter().filter(|&key| self.next_unchecked(key, i64::MIN).is_some()) {
-            let denial = self.recent_read_denial(self.topics.borrow().name(key.0));
-            match denial {
-                Some(denial) => self.fail_first_batch(key, denial),
-                None => due.push(key),
-            }
-        }
-        self.ask_leaders(Wanted::FirstBatches, due).await;
+impl Reading {
+    fn go_on_from(&mut self, from: i64) {
+        self.current =
+            self.ages.next_unchecked(from).map(|offset| (offset, FirstBatch::at(offset)));
+        self.empty_replies = 0;
     }
+}
 
-    fn fail_first_batch(&self, key: PartitionKey, failure: FailureId) {
-        self.with_ages(key, |ages| ages.first_batch_failure = Some(failure));
+pub(super) async fn read_first_batches(
+    client: &Client,
+    mut jobs: Vec<Job<Box<AgeSearch>>>,
+) -> Vec<Job<Box<AgeSearch>>> {
+    let due = jobs.extract_if(.., |job| job.state.next_unchecked(i64::MIN).is_some());
+    let due = due
+        .map(|job| {
+            job.target.job(Reading {
+                ages: job.state,
+                current: None,
+                max_bytes: FIRST_BYTES,
+                empty_replies: 0,
+            })
+        })
+        .collect();
+    for Job { target, state: Reading { mut ages, .. }, failure } in
+        ask_unless_denied(client, ReadFirstBatches, due).await
+    {
+        ages.first_batch_failure = failure;
+        jobs.push(target.job(ages));
     }
+    jobs
+}
 
-    /// Reads for all of these partitions of one leader together, an offset of each at a time.
-    pub(in crate::collect) async fn fetch_first_batches(
-        &self,
-        connection: &Connection,
-        keys: &[PartitionKey],
-    ) -> Failed<PartitionKey> {
-        let mut failed = self.locate_records(connection, keys).await;
-        let located = keys.iter().filter(|&&key| self.storage(key).is_some());
-        let mut open: BTreeMap<_, _> = located
-            .filter_map(|&key| Some((key, self.next_reading(key, i64::MIN, FIRST_BYTES)?)))
-            .collect();
-        while !open.is_empty() {
-            let slices = self.with_one_remote(open.iter().map(|(&key, reading)| Slice {
-                key,
-                offset: reading.search.next,
-                max_bytes: reading.max_bytes,
-            }));
-            let mut reply = match self.fetch(connection, &slices, false).await {
-                Ok(reply) => reply,
-                Err(failure) => {
-                    failed.extend(open.into_keys().map(|key| (key, failure)));
-                    break;
+struct ReadFirstBatches;
+
+impl Task for ReadFirstBatches {
+    type State = Reading;
+
+    fn run<'a>(
+        &'a self,
+        leader: &'a Connection,
+        jobs: &'a mut [Job<Reading>],
+    ) -> BoxFuture<'a, ()> {
+        Box::pin(async move {
+            locate_records(leader, jobs).await;
+            jobs.iter_mut().for_each(|job| job.state.go_on_from(i64::MIN));
+            loop {
+                let (asked, places) =
+                    with_one_remote(jobs, |it| Some((it.current?.1.next, it.max_bytes)));
+                if asked.is_empty() {
+                    return;
                 }
-            };
-            for Slice { key, offset, max_bytes } in slices {
-                let Some(mut reading) = open.remove(&key) else { continue };
-                let outcome = reply.take(key).and_then(|fetched| {
-                    let Some(fetched) = fetched else { return Ok(None) };
-                    let found = reading.search.learn(&fetched, self.log_end(key));
-                    let found = found.map_err(|cause| reply.origin.fail(cause))?;
-                    if reading.search.next == offset && reply.room_left >= max_bytes {
-                        reading.max_bytes = (max_bytes * 4).min(MOST_BYTES);
-                    }
-                    reading.empty_replies += usize::from(reply.is_empty);
-                    Ok(found)
-                });
-                match outcome {
-                    Ok(Some(stamped)) => {
-                        self.with_ages(key, |ages| ages.keep_batch(reading.offset, stamped));
-                        let next = self.next_reading(key, reading.offset + 1, max_bytes);
-                        open.extend(next.map(|next| (key, next)));
-                    }
-                    Ok(None) if reading.empty_replies < MOST_EMPTY_REPLIES => {
-                        open.insert(key, reading);
-                    }
-                    Ok(None) => failed.push((key, reply.origin.fail(Cause::NoRecords { offset }))),
-                    Err(failure) => failed.push((key, failure)),
+                let mut reply = fetch(leader, places, false).await;
+                for job in asked {
+                    job.failure = reply
+                        .as_mut()
+                        .map_err(|failure| *failure)
+                        .and_then(|reply| learn(job, reply))
+                        .err();
                 }
             }
-        }
-        failed
+        })
     }
+}
 
-    fn next_reading(&self, key: PartitionKey, from: i64, max_bytes: i32) -> Option<Reading> {
-        let offset = self.next_unchecked(key, from)?;
-        Some(Reading { offset, search: FirstBatch::at(offset), max_bytes, empty_replies: 0 })
+fn learn(job: &mut Job<Reading>, reply: &mut Slices<'_>) -> Observed<()> {
+    let reading = &mut job.state;
+    let (Some(fetched), Some((offset, search))) = (reply.take(&job.target)?, &mut reading.current)
+    else {
+        return Ok(());
+    };
+    let (offset, asked_at, end) =
+        (*offset, search.next, job.target.log.map_or(i64::MAX, |log| log.end));
+    if let Some(stamped) = search.learn(&fetched, end).map_err(|cause| reply.origin.fail(cause))? {
+        reading.ages.learned.batches.insert(offset, stamped);
+        reading.go_on_from(offset + 1);
+        return Ok(());
     }
-
-    fn log_end(&self, (topic, number): PartitionKey) -> i64 {
-        let read = self.topics.borrow().partition(topic, number).and_then(|it| it.log.read);
-        read.map_or(i64::MAX, |(log, _)| log.end)
+    if search.next == asked_at && reply.room_left >= reading.max_bytes {
+        reading.max_bytes = (reading.max_bytes * 4).min(MOST_BYTES);
+    }
+    reading.empty_replies += usize::from(reply.is_empty);
+    match reading.empty_replies {
+        ..MOST_EMPTY_REPLIES => Ok(()),
+        _ => Err(reply.origin.fail(Cause::NoRecords { offset: asked_at })),
     }
 }

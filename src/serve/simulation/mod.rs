@@ -23,11 +23,12 @@ use judge::Judge;
 use scene::{MINUTE, Scene};
 use world::Sight;
 
-use super::changes::{Changes, Delay, Told};
+use super::changes::{Changes, Delay};
 use super::memory::Memory;
 use crate::analysis::Options;
-use crate::model::{Ages, Query};
+use crate::model::Query;
 use crate::monitor::{Recorder, Round};
+use crate::store::Posted;
 
 type Row = (&'static str, fn(&mut Dice) -> Scene);
 
@@ -84,21 +85,22 @@ impl Weather {
 struct Server {
     recorder: Recorder,
     changes: Changes,
-    posted: Told,
+    posted: Posted,
     latest: Option<Round>,
 }
 
 impl Server {
-    fn start(Memory { past, posted }: Memory, now: Timestamp) -> Self {
-        let recorder =
-            Recorder::new(Options { gives_state: true, ..Options::default() }, past.resumed(now));
+    fn start(Memory { past, posted }: Memory) -> Self {
+        let recorder = Recorder::new(Options { gives_state: true, ..Options::default() }, past);
         Self { recorder, changes: Changes::since(&posted, Delay::Usual), posted, latest: None }
     }
 
     fn restart(self, now: Timestamp) -> Self {
         let past = self.latest.map(|round| round.past()).unwrap_or_default();
-        let file = serde_json::to_vec(&Memory { past, posted: self.posted }).unwrap();
-        Self::start(serde_json::from_slice(&file).unwrap(), now)
+        let mut file = Vec::new();
+        Memory { past, posted: self.posted }.into_stored().write(&mut file).unwrap();
+        let contents = file.splitn(2, |&byte| byte == b'\n').nth(1).unwrap();
+        Self::start(Memory::resumed(crate::store::ServeState::read(contents).unwrap(), now))
     }
 }
 
@@ -110,9 +112,9 @@ fn play(
     let weather = Weather::draw(seconds, dice);
     let (started, query) = (
         Instant::now(),
-        Query { ages: if world.event_age > 0 { Ages::All } else { Ages::No }, ..Query::default() },
+        if world.event_age > 0 { Query::default().with_ages() } else { Query::default() },
     );
-    let mut server = Server::start(Memory::default(), Timestamp::from_second(EPOCH).unwrap());
+    let mut server = Server::start(Memory::default());
     let mut judge = Judge::new(weather.poll_every);
     // The scene's own clock stands still while its clients are cut off.
     let (mut second, mut scene_second, mut next_round) = (0, 0, 0);

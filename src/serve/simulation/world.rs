@@ -269,7 +269,7 @@ impl World {
             }),
             commits: Answer::Ok(()),
             rows: rows.collect(),
-            pending_commits: match query.held_up_groups.contains(GROUP) {
+            pending_commits: match query.earlier.held_up_groups.contains(GROUP) {
                 true => Answer::Ok(pending.map(|(_, number)| (TOPIC.into(), number)).collect()),
                 false => Answer::NotAsked,
             },

@@ -13,8 +13,9 @@ use tracing::{info, warn};
 use crate::config::Url;
 use crate::model::{Cause, TlsFault, printable};
 use crate::render::prometheus::Posts;
-use crate::serve::changes::{Change, Told};
+use crate::serve::changes::Change;
 use crate::serve::routes::JSON;
+use crate::store::Posted;
 use crate::tls::{TlsSettings, Trust};
 use crate::transport::http;
 
@@ -31,7 +32,7 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(3600);
 #[derive(Default)]
 pub(crate) struct Outbox {
     queue: watch::Sender<Queue>,
-    delivered: watch::Sender<Told>,
+    delivered: watch::Sender<Posted>,
 }
 
 pub(super) struct Post {
@@ -63,12 +64,12 @@ struct Refusal {
 
 impl Outbox {
     /// For what an earlier process delivered.
-    pub(in crate::serve) fn resume(&self, delivered: Told) {
+    pub(in crate::serve) fn resume(&self, delivered: Posted) {
         self.delivered.send_replace(delivered);
     }
 
     /// What the receiver knows.
-    pub(in crate::serve) fn delivered(&self) -> watch::Receiver<Told> {
+    pub(in crate::serve) fn delivered(&self) -> watch::Receiver<Posted> {
         self.delivered.subscribe()
     }
 

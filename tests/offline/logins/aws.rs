@@ -227,6 +227,7 @@ fn a_profile_may_chain_roles_or_run_a_program() {
         aws.logs_in(aws.with_profile("chained"), "ASIAROLE", json!("t&1")).try_into().unwrap();
     assert_holds(&inner, &["RoleArn=inner", "Credential=AKIAOWN/"]);
     assert_holds(&outer, &["RoleArn=outer", "Credential=ASIAROLE/"]);
+    let aws = Aws::start(sts_keys);
     let [request] = aws
         .logs_in(aws.with_profile("program-then-role"), "ASIAROLE", json!("t&1"))
         .try_into()

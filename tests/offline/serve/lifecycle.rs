@@ -26,7 +26,7 @@ fn starts_while_kafka_is_down_says_why_and_follows_it_up_and_down() {
         .lacks(&["lagprobe_last_success", "lagprobe_brokers"]);
     let why = server.get("/readyz");
     assert!(why.text().contains("connection-refused") && !why.text().contains("127.0.0.1"));
-    assert_eq!(server.log().matches("error[connection-refused]").count(), 1, "{}", server.log());
+    assert_eq!(server.log().matches("code=connection-refused").count(), 1, "{}", server.log());
 
     (1..=3).for_each(|broker| sim.restart(broker));
     covered(&server, "complete").has(r#"lagprobe_group_lag{group="billing"} 110"#);

@@ -1,0 +1,153 @@
+//! What explains the lag, and what shows whether anything is hidden.
+
+use std::collections::BTreeMap;
+
+use super::state::{Draft, GroupDraft};
+use crate::collect::inspect::Missing;
+use crate::collect::order::Tick;
+use crate::collect::visibility::TopicVisibility;
+use crate::model::{Answer, BrokerId, CommitTimes, Expiry, Name, Observed, Position};
+
+impl Draft<'_> {
+    pub fn merge_contact(&mut self, (broker, outcome): (BrokerId, Observed<()>), _: Tick) {
+        self.contacts.insert(broker, outcome);
+    }
+
+    /// `None` unless a group's commits may lack a topic. Otherwise the topics of earlier rounds that are gone.
+    pub fn topic_visibility_test(&mut self) -> Option<Vec<Name>> {
+        let is_unsure = |group: &GroupDraft| {
+            group.commits.is_ok() && !group.members.ok().is_some_and(|it| it.topics_are_known)
+        };
+        let query = self.query;
+        if !query.topics.is_empty()
+            || query.accepted.hidden_topics
+            || self.visibility.topics.is_some()
+            || !self.groups.values().any(is_unsure)
+        {
+            return None;
+        }
+        self.visibility.topics = Some(Err(self.out_of_time));
+        let gone =
+            query.earlier.topics.iter().filter(|name| !self.topics.contains_key(name.as_str()));
+        Some(gone.map(|name| name.as_str().into()).collect())
+    }
+
+    pub fn merge_topic_visibility(&mut self, test: TopicVisibility, _: Tick) {
+        self.visibility.topics = Some(test.every_topic);
+        for (name, outcome) in test.vanished {
+            match outcome {
+                Ok(()) => self.visibility.topics_not_denied.extend([name.to_string()]),
+                // Only a topic that may still hold commits becomes part of the result.
+                Err(_) => {
+                    drop(self.topics.entry(name).or_default().metadata.get_or_insert(outcome))
+                }
+            }
+        }
+    }
+
+    pub fn needs_group_visibility_test(&self) -> bool {
+        self.query.needs_listing()
+            && !self.query.accepted.hidden_groups
+            && self.visibility.groups.is_none()
+    }
+
+    pub fn merge_group_visibility(&mut self, outcome: Observed<()>, _: Tick) {
+        self.visibility.groups = Some(outcome);
+    }
+
+    /// By coordinator.
+    pub fn held_up_groups(&self) -> BTreeMap<BrokerId, Vec<Name>> {
+        let mut by_coordinator = BTreeMap::<_, Vec<_>>::new();
+        for (name, group) in &self.groups {
+            if self.query.earlier.held_up_groups.contains(&**name)
+                && group.pending_commits.is_not_asked()
+                && !group.is_share()
+                && !group.committed().is_empty()
+                && let Some(coordinator) = group.summary.coordinator
+            {
+                by_coordinator.entry(coordinator).or_default().push(name.clone());
+            }
+        }
+        by_coordinator
+    }
+
+    pub fn merge_pending_commits(
+        &mut self,
+        groups: Vec<(Name, Observed<Vec<(String, i32)>>)>,
+        _: Tick,
+    ) {
+        for (name, pending) in groups {
+            self.groups.entry(name).and_modify(|it| {
+                it.pending_commits = pending.map_or_else(Answer::Failed, Answer::Ok)
+            });
+        }
+    }
+
+    /// With their coordinators.
+    pub fn groups_with_unknown_rights(&self) -> Vec<(Name, BrokerId)> {
+        let groups = self.groups.iter().filter(|(_, group)| {
+            self.query.needs.diagnosis
+                && group.authorized_operations.is_none()
+                && group.commits.is_ok()
+        });
+        groups
+            .filter_map(|(name, group)| Some((name.clone(), group.summary.coordinator?)))
+            .collect()
+    }
+
+    pub fn merge_group_rights(&mut self, groups: Vec<(Name, i32)>, _: Tick) {
+        for (name, operations) in groups {
+            self.groups
+                .entry(name)
+                .and_modify(|group| group.authorized_operations = Some(operations));
+        }
+    }
+
+    pub fn missing_names(&self) -> Missing {
+        let is_missing = |failure| self.client.context.failure(failure).is_missing_topic();
+        let mut groups = self.query.groups.iter().filter_map(|name| self.groups.get(name.as_str()));
+        let mut topics = self
+            .query
+            .topics
+            .iter()
+            .filter_map(|name| self.topics.get(name.as_str())?.metadata?.err());
+        Missing {
+            group: self.other_groups.is_empty() && groups.any(GroupDraft::is_missing),
+            topic: self.other_topics.is_empty() && topics.any(is_missing),
+        }
+    }
+
+    pub fn merge_other_names(&mut self, (groups, topics): (Vec<String>, Vec<String>), _: Tick) {
+        self.other_groups.extend(groups);
+        self.other_topics.extend(topics);
+    }
+
+    /// With their coordinators, and the rule that each of those follows.
+    pub fn groups_that_can_expire(&self) -> Vec<(Name, BrokerId, Expiry)> {
+        let (journal, brokers) = (self.client.context.journal(), self.client.brokers());
+        let groups = self.groups.iter().filter(|_| self.query.needs_commit_times());
+        let exposed = groups.filter_map(|(name, group)| {
+            let (broker, members) = (group.summary.coordinator?, group.members.ok()?);
+            let mut records = journal
+                .connections
+                .iter()
+                .filter(|it| Some(&it.endpoint.address) == brokers.get(&broker));
+            let expiry = records.find_map(|record| record.versions.as_ref())?.expiry();
+            let is_exposed = group.committed().iter().any(|commits| {
+                let is_unsubscribed =
+                    members.topics_are_known && !members.topics.contains(&commits.topic);
+                commits
+                    .positions
+                    .iter()
+                    .any(|(_, position)| matches!(position, Position::Committed(_)))
+                    && expiry.reaches(!members.members.is_empty(), is_unsubscribed)
+            });
+            is_exposed.then(|| (name.clone(), broker, expiry))
+        });
+        exposed.collect()
+    }
+
+    pub fn merge_commit_times(&mut self, (name, times): (Name, Observed<CommitTimes>), _: Tick) {
+        self.groups.entry(name).and_modify(|group| group.commit_times = Some(times.into()));
+    }
+}
