@@ -1,8 +1,12 @@
 //! How far behind each Kafka consumer group is, or exactly why that cannot be fetched and what to change.
 //!
-//! [`Settings`] say how to connect and a [`Query`] what to read. [`collect`] does all the I/O, and always gives a
-//! [`Snapshot`], even of a cluster that cannot be reached. [`analyse`] turns that into a [`Report`], in which an
-//! unknown lag is `None` and a [`Finding`] says why.
+//! [`Settings`] say how to connect and a [`Query`] what to read. The result is always a [`Report`], even of a cluster
+//! that cannot be reached. An unknown lag is `None` there, and a [`Finding`] says why.
+//!
+//! A service polls a [`Probe`], which is async and keeps its connections and history. For one read from blocking code,
+//! [`collect`] does all the I/O and gives a [`Snapshot`], and [`analyse`] turns that into a report.
+//!
+//! With `default-features = false` the command line is left out. The features `aws` and `kerberos` add those logins.
 //!
 //! ```
 //! use lagprobe::{Coverage, Query, Settings};
@@ -25,26 +29,36 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// A build with fewer commands uses only a part of what they share.
+#![cfg_attr(not(all(feature = "serve", feature = "watch")), allow(dead_code, unused_imports))]
+
 mod analysis;
 mod auth;
+#[cfg(feature = "cli")]
 mod cli;
 mod client;
 mod collect;
+#[cfg(feature = "cli")]
+mod compat;
 mod config;
+mod diagnose;
 mod findings;
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub mod fuzzing;
-#[cfg(all(test, not(fuzzing)))]
+#[cfg(all(test, feature = "cli", not(fuzzing)))]
 mod fuzzing;
 mod log;
 mod model;
-#[cfg(any(feature = "watch", feature = "serve"))]
+#[cfg(feature = "cli")]
 mod monitor;
+mod probe;
 mod render;
+mod report;
 #[cfg(feature = "serve")]
 mod serve;
 mod settings;
+#[cfg(feature = "cli")]
 mod store;
 mod tls;
 mod transport;
@@ -52,10 +66,15 @@ mod transport;
 mod watch;
 mod wire;
 
-pub use analysis::{Coverage, GroupReport, MemberReport, PartitionReport, Report, Status, analyse};
+pub use analysis::{
+    CheckState, Coverage, Figure, GroupReport, Health, MemberReport, PartitionReport, Rates, Status,
+};
+#[cfg(feature = "cli")]
 pub use cli::run_cli;
 pub use collect::collect;
 pub use config::SettingsError;
-pub use findings::{Certainty, Finding, Fix, Severity};
+pub use findings::{Certainty, Code, Finding, Fix, Severity, Subject};
 pub use model::{GroupType, PatternError, Query, Snapshot};
+pub use probe::Probe;
+pub use report::{Reason, Report, Verdict, analyse};
 pub use settings::{Settings, SettingsBuilder};

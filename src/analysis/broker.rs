@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Report, likely_release};
+use super::{Analysis, likely_release};
 use crate::model::{Address, Broker, BrokerId, Cause, Failure, Snapshot};
 
 #[derive(Clone, Copy, Default)]
@@ -27,7 +27,7 @@ pub(crate) enum BrokerState<'a> {
     NotAsked,
 }
 
-impl Report {
+impl Analysis {
     /// By id, with those that are absent.
     pub(crate) fn broker_reports(&self) -> impl Iterator<Item = BrokerReport<'_>> {
         let snapshot = &self.snapshot;

@@ -42,7 +42,7 @@ impl Coverage {
 
 /// Whether some rows are all the partitions that belong together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Completeness {
+pub(crate) enum Completeness {
     Proved,
     /// Nothing failed, but rights may hide some.
     Unproved,
@@ -80,7 +80,7 @@ pub(super) fn why_undescribed(snapshot: &Snapshot, topic: TopicId) -> Option<Fai
 }
 
 /// Why a group may have partitions that are not among its rows, and the topic if that is known.
-pub(super) fn gaps<'a>(
+pub(crate) fn gaps<'a>(
     snapshot: &'a Snapshot,
     group: &'a Group,
 ) -> impl Iterator<Item = (FailureId, Option<TopicId>)> + 'a {

@@ -6,7 +6,7 @@ use std::fmt;
 ///
 /// Amounts are never negative, so `T::default()` is the lower bound of one that was not measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Figure<T> {
+pub struct Figure<T> {
     /// `None` if no part of it was measured.
     least: Option<T>,
     most: Option<T>,
@@ -40,6 +40,7 @@ impl<T: Copy + Ord + Default> Figure<T> {
         Self { least: self.least.max(other.least), most }
     }
 
+    /// The true value, if it is known.
     pub fn exact(self) -> Option<T> {
         self.most.filter(|&most| most == self.least())
     }
@@ -49,20 +50,23 @@ impl<T: Copy + Ord + Default> Figure<T> {
         self.least.or(self.exact())
     }
 
+    /// The lower bound, which is zero if nothing was measured.
     pub fn least(self) -> T {
         self.least.unwrap_or_default()
     }
 
+    /// The upper bound, if there is one.
     pub fn most(self) -> Option<T> {
         self.most
     }
 
+    /// Whether its bounds meet.
     pub fn is_exact(self) -> bool {
         self.exact().is_some()
     }
 
     /// Whether the true value is `limit` or more. `None` if the bounds lie on both sides of it.
-    pub(super) fn reaches(self, limit: T) -> Option<bool> {
+    pub(crate) fn reaches(self, limit: T) -> Option<bool> {
         if self.least() >= limit {
             Some(true)
         } else {
@@ -81,7 +85,7 @@ impl Figure<u64> {
         Self { least, most: self.most.zip(other.most).and_then(|(a, b)| a.checked_add(b)) }
     }
 
-    pub(super) fn minus(self, part: u64) -> Self {
+    pub(crate) fn minus(self, part: u64) -> Self {
         let less = |bound: Option<u64>| bound.map(|bound| bound.saturating_sub(part));
         Self { least: less(self.least), most: less(self.most) }
     }

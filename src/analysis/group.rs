@@ -1,18 +1,18 @@
-//! One group of a report.
+//! One group of a analysis.
 
 use super::coverage::gaps;
 use super::summary::Total;
-use super::{Coverage, MemberReport, PartitionReport, Report, Status};
+use super::{Analysis, Coverage, MemberReport, PartitionReport, Status, lag};
 use crate::model::{
     BrokerId, Group, GroupDetails, GroupType, Limits, Member, MemberDetails, Row, Snapshot, Spout,
 };
 
-/// One group of a [`Report`].
+/// One group of a [`Analysis`].
 #[derive(Clone, Copy)]
 pub struct GroupReport<'a> {
-    pub(super) report: &'a Report,
-    pub(super) group: &'a Group,
-    pub(super) total: Total,
+    pub(crate) analysis: &'a Analysis,
+    pub(crate) group: &'a Group,
+    pub(crate) total: Total,
 }
 
 impl std::fmt::Debug for GroupReport<'_> {
@@ -68,12 +68,11 @@ impl<'a> GroupReport<'a> {
     pub fn partitions(
         &self,
     ) -> impl ExactSizeIterator<Item = PartitionReport<'a>> + Clone + use<'a> {
-        let (snapshot, group) = (self.snapshot(), self.group);
-        group.rows.iter().map(move |row| PartitionReport::of(snapshot, group, row))
+        let this = *self;
+        self.group.rows.iter().map(move |row| this.partition_of(row))
     }
 
     /// The topics of its rows, by name.
-    #[cfg(any(feature = "watch", feature = "serve"))]
     pub(crate) fn topic_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let snapshot = self.snapshot();
         self.group.rows_by_topic().map(move |(id, _)| snapshot.topic(id).name.as_str())
@@ -88,14 +87,15 @@ impl<'a> GroupReport<'a> {
     }
 
     pub(crate) fn limits(&self) -> &'a Limits {
-        self.report.options.policy.of(self.name())
+        self.analysis.options.policy.of(self.name())
     }
 
     pub(crate) fn members(&self) -> impl Iterator<Item = MemberReport<'a>> + use<'a> {
         self.group.members().iter().map(MemberReport::of)
     }
 
-    pub(crate) fn partition(&self, topic: &str, number: i32) -> Option<PartitionReport<'a>> {
+    /// One of its partitions.
+    pub fn partition(&self, topic: &str, number: i32) -> Option<PartitionReport<'a>> {
         Some(self.partition_of(self.group.row(self.snapshot().topic_id(topic)?, number)?))
     }
 
@@ -128,24 +128,24 @@ impl<'a> GroupReport<'a> {
         members.filter_map(|member| Some((member, member.details.as_deref()?))).collect()
     }
 
-    pub(super) fn snapshot(&self) -> &'a Snapshot {
-        &self.report.snapshot
+    pub(crate) fn snapshot(&self) -> &'a Snapshot {
+        &self.analysis.snapshot
     }
 
     /// `false` only if its members tell their topics, and this is not one.
-    pub(super) fn may_read(&self, topic: &str) -> bool {
+    pub(crate) fn may_read(&self, topic: &str) -> bool {
         let is_subscribed = |id| self.group.subscribed_topics().binary_search(&id).is_ok();
         !self.group.tells_its_topics() || self.snapshot().topic_id(topic).is_some_and(is_subscribed)
     }
 
     /// `false` if it has given the row's topic up.
-    pub(super) fn still_reads(&self, row: &PartitionReport<'_>) -> bool {
-        self.may_read(row.topic) && self.report.past_of(row).is_none_or(|past| past.is_in_use())
+    pub(crate) fn still_reads(&self, row: &PartitionReport<'_>) -> bool {
+        self.may_read(row.topic) && self.past_of(row).is_none_or(|past| past.is_in_use())
     }
 
     /// Whether what was deleted ahead of the commit may be only the markers that ended an idle log.
     pub(crate) fn may_have_lost_only_markers(&self, row: &PartitionReport<'_>) -> bool {
-        let past = self.report.past_of(row).unwrap_or_default();
+        let past = self.past_of(row).unwrap_or_default();
         let was_idle = row.log_size() == Some(0) || self.member_count() > Some(0) || past.was_well;
         row.loss.exact().is_some_and(|lost| (1..=past.possible_markers()).contains(&lost))
             && self.group_type() != Some(GroupType::Share)
@@ -155,7 +155,7 @@ impl<'a> GroupReport<'a> {
     }
 
     /// The partitions that have no lag, or one that calls for a remark.
-    pub(super) fn unusual_partitions(&self) -> Vec<PartitionReport<'a>> {
+    pub(crate) fn unusual_partitions(&self) -> Vec<PartitionReport<'a>> {
         if self.total.is_plain {
             return Vec::new();
         }
@@ -163,16 +163,21 @@ impl<'a> GroupReport<'a> {
     }
 
     pub(super) fn partition_of(&self, row: &Row) -> PartitionReport<'a> {
-        PartitionReport::of(self.snapshot(), self.group, row)
+        let member = row.member.and_then(|index| self.group.members().get(index as usize));
+        PartitionReport {
+            member: member.map(MemberReport::of),
+            note: self.group.note_on(row),
+            ..lag::of(self.snapshot(), row)
+        }
     }
 
     /// The known lag that is more than transaction markers.
-    pub(super) fn lag_without_markers(&self) -> Option<u64> {
+    pub(crate) fn lag_without_markers(&self) -> Option<u64> {
         Some(self.lag()?.saturating_sub(self.summary().in_markers()))
     }
 
     /// `tasks 4 and 5 of Storm topology clicks-1-17`, if spouts made any of its commits.
-    pub(super) fn spouts(&self) -> Option<String> {
+    pub(crate) fn spouts(&self) -> Option<String> {
         Spout::in_words(self.group.commit_notes.iter().filter_map(|note| note.spout.as_ref()))
     }
 }

@@ -1,55 +1,41 @@
-//! From a snapshot to a report, with no I/O.
+//! From a snapshot to a analysis, with no I/O.
 
-mod alarm;
-#[cfg(feature = "serve")]
 mod broker;
+mod check_state;
 mod clients;
-#[cfg(feature = "serve")]
-mod concern;
-mod coverage;
+mod cluster;
+pub(crate) mod coverage;
 mod figure;
 mod group;
-mod ladder;
-mod listing;
+mod in_time;
+pub(crate) mod lag;
+pub(crate) mod listing;
 mod options;
 mod partition;
-mod release;
-mod report;
-mod rows;
-mod rules;
-mod selection;
-mod silenced;
-mod stalls;
+pub(crate) mod release;
+pub(crate) mod rows;
 mod summary;
-mod thresholds;
-mod time;
+pub(crate) mod time;
 mod timeline;
-#[cfg(feature = "serve")]
 mod topic;
-mod topic_rights;
-#[cfg(feature = "serve")]
+pub(crate) mod topic_rights;
 mod unseen;
-mod verdict;
 
-pub(crate) use clients::ClientRelease;
+pub(crate) use broker::{BrokerReport, BrokerState};
+pub use check_state::CheckState;
+pub(crate) use clients::{Abilities, Caveat, ClientRelease, Obstacle};
+pub(crate) use cluster::Analysis;
 pub use coverage::Coverage;
-pub(crate) use figure::Figure;
+pub use figure::Figure;
 pub use group::GroupReport;
-pub(crate) use ladder::{Outcome, Rung};
 pub(crate) use options::{FixStyle, Options};
 pub use partition::{MemberReport, PartitionReport, Status};
 pub(crate) use release::likely_release;
-pub use report::{Report, analyse};
-pub(crate) use rules::{empty_scan_findings, scan_findings};
-pub(crate) use silenced::hidden_cause;
-pub(crate) use stalls::Stalls;
 pub(crate) use summary::Summary;
-pub(crate) use time::{Age, Flow, Health, OtherCluster, observe};
-pub(crate) use timeline::{Timeline, TimelineEntry};
-pub(crate) use verdict::{Ground, State, Verdict};
-#[cfg(feature = "serve")]
-pub(crate) use {
-    broker::{BrokerReport, BrokerState},
-    topic::{LogReport, Readership, TopicReport},
-    unseen::UnseenGroup,
+pub(crate) use time::{
+    Age, OtherCluster, Rhythm, Trend, duration, first_stall_time, observe, whole_seconds,
 };
+pub use time::{Health, Rates};
+pub(crate) use timeline::{Timeline, TimelineEntry};
+pub(crate) use topic::{LogReport, Readership, TopicReport};
+pub(crate) use unseen::UnseenGroup;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::ClientRelease;
+use super::clients::ClientRelease;
 use crate::findings::Code;
 use crate::model::Policy;
 

@@ -1,10 +1,7 @@
-//! The lag of one partition. This is the only place that subtracts offsets.
+//! One partition of one group. Its lag comes from `lag.rs`.
 
 use super::Figure;
-use crate::model::{
-    Cause, CommitNote, FailureId, Group, Limits, LogOffsets, POSSIBLE_MARKERS, Position, Row,
-    Snapshot, Spout,
-};
+use crate::model::{CommitNote, FailureId, Limits, POSSIBLE_MARKERS, Snapshot, Spout};
 
 /// Whether a partition has a lag, and why not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -81,15 +78,13 @@ pub struct PartitionReport<'a> {
     /// It has no commit and no owner, on a topic that the group reads.
     pub(crate) is_unread: bool,
     /// Why the status is no answer. `None` then means that the topic has no such partition.
-    pub(super) failure: Option<FailureId>,
+    pub(crate) failure: Option<FailureId>,
     /// Why it is not known whether a transaction is open.
-    pub(super) last_stable_failure: Option<FailureId>,
+    pub(crate) last_stable_failure: Option<FailureId>,
     /// The offsets from the commit to the last stable offset, if they are all markers or aborted, and else 0.
     /// `None` unless those batches were read.
     pub(crate) in_markers: Option<u64>,
-    note: Option<&'a CommitNote>,
-    /// `None` for an offset that the user gave.
-    pub(super) group: Option<&'a str>,
+    pub(super) note: Option<&'a CommitNote>,
 }
 
 /// A member of a group.
@@ -111,118 +106,6 @@ impl<'a> MemberReport<'a> {
 }
 
 impl<'a> PartitionReport<'a> {
-    /// Inlined, so that a pass over every row works out only the fields that it reads.
-    pub(super) fn of(snapshot: &'a Snapshot, group: &'a Group, row: &Row) -> Self {
-        let member = row.member.and_then(|index| group.members().get(index as usize));
-        Self {
-            member: member.map(MemberReport::of),
-            note: group.note_on(row),
-            group: Some(&group.name),
-            ..Self::unassigned(snapshot, row)
-        }
-    }
-
-    pub(super) fn unassigned(snapshot: &'a Snapshot, row: &Row) -> Self {
-        let topic = snapshot.topic(row.topic);
-        let partition = topic.partition(row.partition);
-        let log = match partition {
-            Some(partition) => partition.log.map_err(Some),
-            None => Err(topic.partition_count.err()),
-        };
-        let blank = Self {
-            topic: &topic.name,
-            partition: row.partition,
-            status: Status::Ok,
-            committed: row.position.offset(),
-            log_start: log.ok().map(|log| log.start),
-            log_end: log.ok().map(|log| log.end),
-            last_stable: log
-                .ok()
-                .and_then(|log| log.last_stable.offset().filter(|&it| it < log.end)),
-            lag: None,
-            lost: None,
-            retained: None,
-            member: None,
-            bounds: Figure::default(),
-            loss: Figure::default(),
-            failure: None,
-            last_stable_failure: log.ok().and_then(|log| log.last_stable.failure()),
-            is_unread: row.position == Position::Unread,
-            in_markers: None,
-            note: None,
-            group: None,
-        };
-        let failed = |failure: Option<FailureId>| {
-            let status = failure
-                .map_or(Status::Unavailable, |failure| Status::of_failure(snapshot, failure));
-            Self { status, failure, ..blank }
-        };
-        let without_commit = |log| Self {
-            status: Status::NoCommit,
-            retained: Some(size(log)),
-            bounds: Figure::at_most(size(log)),
-            loss: Figure::at_most(0),
-            ..blank
-        };
-        match (row.position, log) {
-            // A share group gets its start offset with the first record that it reads.
-            (Position::Failed(failure), Ok(log))
-                if log.end == 0
-                    && matches!(snapshot.failures[failure].cause, Cause::NoShareLag) =>
-            {
-                without_commit(log)
-            }
-            (Position::Failed(failure) | Position::Unconfirmed { failure, .. }, _) => {
-                failed(Some(failure))
-            }
-            // The topic has this partition, and its log was not asked for.
-            (Position::NoCommit | Position::Unread, Err(None))
-                if topic.partition_count.is_ok_and(|count| {
-                    row.partition.unsigned_abs() < u32::try_from(count).unwrap_or(u32::MAX)
-                }) =>
-            {
-                Self { status: Status::NoCommit, ..blank }
-            }
-            (_, Err(failure)) => failed(failure),
-            (Position::Shared { start, lag }, Ok(log)) => {
-                blank.shared(start, lag.unsigned_abs(), log)
-            }
-            (Position::NoCommit | Position::Unread, Ok(log)) => without_commit(log),
-            (Position::Committed(offset), Ok(log)) if offset > log.end => {
-                Self { status: Status::BeyondLogEnd, ..blank }
-            }
-            (Position::Committed(offset), Ok(log)) if offset < log.start => blank
-                .with_lag(Figure::exactly(size(log)))
-                .overtaken(Figure::exactly(log.start.abs_diff(offset))),
-            (Position::Committed(offset), Ok(log)) => {
-                let tail = partition.and_then(|partition| partition.tail?.ok());
-                let in_markers = tail
-                    .zip(log.stable_end_near(offset))
-                    .map(|(tail, end)| if offset >= tail.start { end.abs_diff(offset) } else { 0 });
-                Self { in_markers, ..blank.with_lag(Figure::exactly(log.end.abs_diff(offset))) }
-            }
-        }
-    }
-
-    fn with_lag(self, bounds: Figure<u64>) -> Self {
-        Self { lag: bounds.exact(), bounds, loss: Figure::at_most(0), ..self }
-    }
-
-    fn overtaken(self, loss: Figure<u64>) -> Self {
-        Self { status: Status::BeforeLogStart, lost: Some(loss.least()), loss, ..self }
-    }
-
-    /// The broker's lag counts every offset from `start` on that is not done, deleted or not. It does not say which
-    /// those are, so between none and all of the deleted offsets may be among them.
-    fn shared(self, start: i64, lag: u64, log: LogOffsets) -> Self {
-        let deleted = if start < log.start { log.start.abs_diff(start).min(lag) } else { 0 };
-        if deleted == 0 {
-            return self.with_lag(Figure::exactly(lag));
-        }
-        self.with_lag(Figure::between(lag - deleted, lag.min(size(log))))
-            .overtaken(Figure::between(lag.saturating_sub(size(log)), deleted))
-    }
-
     /// Whether it has a lag that needs no remark.
     pub(crate) fn is_plain(&self) -> bool {
         self.status == Status::Ok && self.last_stable.is_none() && self.shows_transactions()
@@ -279,7 +162,7 @@ impl<'a> PartitionReport<'a> {
     }
 
     /// Whether it stands where an open transaction stops a `read_committed` consumer, or at the markers before that.
-    pub(super) fn is_at_open_transaction(&self) -> bool {
+    pub(crate) fn is_at_open_transaction(&self) -> bool {
         let distance = self
             .last_stable
             .zip(self.committed)
@@ -307,8 +190,4 @@ impl<'a> PartitionReport<'a> {
     pub(crate) fn held_by_transaction(&self) -> Option<u64> {
         Some(self.log_end?.abs_diff(self.last_stable?).min(self.lag?)).filter(|&held| held > 0)
     }
-}
-
-fn size(log: LogOffsets) -> u64 {
-    log.end.abs_diff(log.start)
 }

@@ -46,11 +46,11 @@ pub(crate) fn likely_release(ranges: &ApiRanges) -> &'static str {
     newest.map_or("0.10", |&(_, release)| release)
 }
 
-pub(super) fn is_at_least_4_0(ranges: &ApiRanges) -> bool {
+pub(crate) fn is_at_least_4_0(ranges: &ApiRanges) -> bool {
     has_reached(ranges, KAFKA_4_0)
 }
 
-pub(super) fn is_before_2_1(ranges: &ApiRanges) -> bool {
+pub(crate) fn is_before_2_1(ranges: &ApiRanges) -> bool {
     !has_reached(ranges, KAFKA_2_1)
 }
 

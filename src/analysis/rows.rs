@@ -10,7 +10,7 @@ use crate::findings::Code;
 use crate::model::{Group, GroupHistory, Policy, Position, Row, Snapshot, TopicId};
 
 /// Many small groups on one wide topic would otherwise multiply into more rows than memory holds.
-pub(super) const MOST_UNREAD_ROWS: usize = 1_000_000;
+pub(crate) const MOST_UNREAD_ROWS: usize = 1_000_000;
 
 pub(super) struct Rows<'a> {
     pub rows: Cow<'a, [Row]>,

@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::coverage::{Completeness, gaps};
-use super::time::{Age, Flow, Health};
+use super::time::{Age, Health, Rates};
 use super::{Coverage, Figure, GroupReport, MemberReport, PartitionReport, Status};
+use crate::analysis::lag;
 use crate::findings::Code;
 use crate::model::{Row, TopicId};
 
 /// What is worked out for every summary. A group's is kept, so that it takes one pass over the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Total {
+pub(crate) struct Total {
     pub lag: Figure<u64>,
     pub partitions: usize,
     /// The rows whose lag is not exact.
@@ -80,7 +81,6 @@ impl<'a> GroupReport<'a> {
     }
 
     /// `None` if it has no row there.
-    #[cfg(feature = "serve")]
     pub(super) fn topic_summary(self, id: TopicId) -> Option<Summary<'a>> {
         let rows = self.group.rows_of(id);
         (!rows.is_empty()).then(|| self.on_topic(id, rows))
@@ -115,7 +115,7 @@ impl<'a> GroupReport<'a> {
     }
 
     fn part(self, rows: Cow<'a, [Row]>, completeness: Completeness) -> Summary<'a> {
-        let reports = rows.iter().map(|row| PartitionReport::unassigned(self.snapshot(), row));
+        let reports = rows.iter().map(|row| lag::of(self.snapshot(), row));
         Summary {
             group: self,
             total: Total::of(reports, completeness),
@@ -148,7 +148,6 @@ impl<'a> Summary<'a> {
         self.total.completeness.lacks_rows()
     }
 
-    #[cfg(feature = "serve")]
     pub fn row_count(&self) -> usize {
         self.total.partitions
     }
@@ -172,7 +171,7 @@ impl<'a> Summary<'a> {
 
     /// The part of the lag that is known to be only transaction markers or aborted records.
     pub fn in_markers(&self) -> u64 {
-        let rows = self.group.report.shows_markers().then(|| self.rows());
+        let rows = self.group.analysis.shows_markers().then(|| self.rows());
         rows.into_iter().flatten().filter_map(|row| row.in_markers).fold(0, u64::saturating_add)
     }
 
@@ -202,46 +201,47 @@ impl<'a> Summary<'a> {
 
     /// The largest among its partitions. `None` if it is bare, or no ages were asked for.
     pub fn age(&self) -> Option<Age> {
-        (self.group.report.shows_ages() && !self.is_bare()).then(|| self.largest_age(self.rows()))
+        (self.group.analysis.shows_ages() && !self.is_bare()).then(|| self.largest_age(self.rows()))
     }
 
     /// `None` if it is bare, or there is no history.
     pub fn health(&self) -> Option<Health> {
-        let report = self.group.report;
+        let analysis = self.group.analysis;
         let worst = match self.is_whole_group {
-            true => Some(report.motion(self.group)?.health),
-            false => self.rows().filter_map(|row| report.health_of(self.group, &row)).max(),
+            true => Some(self.group.motion()?.health),
+            false => self.rows().filter_map(|row| self.group.health_of(&row)).max(),
         };
-        (report.has_history() && !self.is_bare())
+        (analysis.has_history() && !self.is_bare())
             .then(|| worst.unwrap_or(Health::Unknown).unless_unmeasured(self.total.lag))
     }
 
     /// `None` without history.
-    pub fn flow(&self) -> Option<Flow> {
-        let report = self.group.report;
+    pub fn flow(&self) -> Option<Rates> {
+        let analysis = self.group.analysis;
         match self.is_whole_group {
-            true => Some(report.motion(self.group)?.flow),
+            true => Some(self.group.motion()?.flow),
             false if self.total.coverage != Coverage::Complete => {
-                report.has_history().then(Flow::default)
+                analysis.has_history().then(Rates::default)
             }
-            false => report.flow(self.group, &Vec::from_iter(self.rows())),
+            false => self.group.rates_over(&Vec::from_iter(self.rows())),
         }
     }
 
     /// The time until a whole group that is catching up has done so.
     pub fn eta(&self) -> Option<Duration> {
-        self.group.report.motion(self.group).filter(|_| self.is_whole_group)?.eta
+        self.group.motion().filter(|_| self.is_whole_group)?.eta
     }
 
     /// The age that alarms go by. A partition with no more than the allowed lag counts as caught up. Where the user
     /// ignores `age-unknown`, the likeliest age counts as the true one.
     pub fn age_for_alarm(&self) -> Figure<Duration> {
         let allowed = self.group.limits().allowed_lag();
-        let takes_likeliest = self.group.report.ignores(Code::AgeUnknown, Some(self.group.name()));
+        let takes_likeliest =
+            self.group.analysis.ignores(Code::AgeUnknown, Some(self.group.name()));
         let age = |row: PartitionReport<'_>| match row.readable().most() {
             Some(lag) if lag <= allowed => Figure::exactly(Duration::ZERO),
             _ => {
-                let age = self.group.report.age_of(&row);
+                let age = self.group.age_in_detail(&row);
                 age.value.filter(|_| takes_likeliest).map_or(age.figure(), Figure::exactly)
             }
         };
@@ -249,8 +249,8 @@ impl<'a> Summary<'a> {
     }
 
     /// The same figures for some of the rows.
-    pub(super) fn only(&self, is_kept: impl Fn(&PartitionReport<'_>) -> bool) -> Cow<'_, Self> {
-        let is_kept = |row: &Row| is_kept(&PartitionReport::unassigned(self.group.snapshot(), row));
+    pub(crate) fn only(&self, is_kept: impl Fn(&PartitionReport<'_>) -> bool) -> Cow<'_, Self> {
+        let is_kept = |row: &Row| is_kept(&lag::of(self.group.snapshot(), row));
         if self.rows.iter().all(is_kept) {
             return Cow::Borrowed(self);
         }
@@ -259,7 +259,7 @@ impl<'a> Summary<'a> {
     }
 
     fn largest_age(&self, rows: impl Iterator<Item = PartitionReport<'a>>) -> Age {
-        let ages = rows.map(|row| self.group.report.age_of(&row));
+        let ages = rows.map(|row| self.group.age_in_detail(&row));
         Age::largest(
             ages.chain((self.total.completeness != Completeness::Proved).then(Age::default)),
         )
@@ -275,7 +275,6 @@ impl<'a> Summary<'a> {
 }
 
 /// What only the metrics print.
-#[cfg(feature = "serve")]
 impl Summary<'_> {
     /// The same figures without the partitions that have no commit, which is how other exporters count.
     pub fn committed(&self) -> Cow<'_, Self> {
@@ -284,7 +283,7 @@ impl Summary<'_> {
 
     /// Whether a whole group has a commit that is stalled or stopped. `Some(false)` needs every commit to be judged.
     pub fn is_stalled(&self) -> Option<bool> {
-        self.group.report.motion(self.group).filter(|_| self.is_whole_group)?.is_stalled
+        self.group.motion().filter(|_| self.is_whole_group)?.is_stalled
     }
 
     /// The largest lag of a partition.

@@ -1,12 +1,12 @@
 //! The topics that the groups read: their logs, and what their readers add up to.
 
 use super::time::Health;
-use super::{Coverage, Figure, Report, Summary};
+use super::{Analysis, Coverage, Figure, Summary};
 use crate::model::{Cause, LogOffsets, Placement, Topic, TopicId};
 
 #[derive(Clone, Copy)]
 pub(crate) struct TopicReport<'a> {
-    report: &'a Report,
+    analysis: &'a Analysis,
     id: TopicId,
     topic: &'a Topic,
 }
@@ -30,16 +30,16 @@ pub(crate) struct Readership<'a> {
     may_lack_groups: bool,
 }
 
-impl Report {
+impl Analysis {
     /// By name.
     pub(crate) fn topics(&self) -> impl Iterator<Item = TopicReport<'_>> {
         let topics = self.snapshot.topics.iter().enumerate();
-        topics.map(|(index, topic)| TopicReport { report: self, id: TopicId::at(index), topic })
+        topics.map(|(index, topic)| TopicReport { analysis: self, id: TopicId::at(index), topic })
     }
 
     pub(crate) fn topic(&self, name: &str) -> Option<TopicReport<'_>> {
         let id = self.snapshot.topic_id(name)?;
-        Some(TopicReport { report: self, id, topic: self.snapshot.topic(id) })
+        Some(TopicReport { analysis: self, id, topic: self.snapshot.topic(id) })
     }
 
     /// One for each topic, by name.
@@ -82,7 +82,7 @@ impl<'a> TopicReport<'a> {
         self.topic.partitions.iter().map(move |partition| LogReport {
             partition: partition.number,
             placement: partition.placement,
-            offsets: partition.log.map_err(|id| &self.report.snapshot.failures[id].cause),
+            offsets: partition.log.map_err(|id| &self.analysis.snapshot.failures[id].cause),
         })
     }
 
@@ -94,11 +94,11 @@ impl<'a> TopicReport<'a> {
 
     /// The part of each group that reads it, by the group's name.
     pub fn readers(self) -> impl Iterator<Item = Summary<'a>> {
-        self.report.groups().filter_map(move |group| group.topic_summary(self.id))
+        self.analysis.groups().filter_map(move |group| group.topic_summary(self.id))
     }
 
     pub fn readership(self) -> Readership<'a> {
-        let mut readership = Readership::none(self, self.report.may_lack_readers());
+        let mut readership = Readership::none(self, self.analysis.may_lack_readers());
         self.readers().for_each(|reader| readership.add(&reader));
         readership
     }

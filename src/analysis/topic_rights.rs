@@ -5,7 +5,7 @@ use crate::model::{FailureId, Group, GroupHistory, Snapshot};
 
 /// What a round shows of our rights on topics that no member names.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum TopicRights<'a> {
+pub(crate) enum TopicRights<'a> {
     /// Only named topics were asked for, or the user accepts the risk.
     Irrelevant,
     /// We may describe the name `*`, and no topic was denied.
@@ -60,7 +60,7 @@ impl<'a> TopicRights<'a> {
 }
 
 /// The topics that history holds for the group, that are gone from its commits, and that nobody asked about.
-pub(super) fn unchecked_topics<'a>(
+pub(crate) fn unchecked_topics<'a>(
     snapshot: &Snapshot,
     group: &Group,
     past: Option<&'a GroupHistory>,

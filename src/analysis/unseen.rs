@@ -1,6 +1,6 @@
 //! Groups that earlier rounds showed, and that this one neither shows nor proves to be gone.
 
-use super::{GroupReport, Report};
+use super::{Analysis, GroupReport};
 use crate::model::GroupHistory;
 
 #[derive(Clone, Copy)]
@@ -19,17 +19,17 @@ impl<'a> UnseenGroup<'a> {
 impl<'a> GroupReport<'a> {
     /// The topics that it read before, if its commits cannot be read now.
     pub(crate) fn unseen_topics(self) -> impl Iterator<Item = &'a str> {
-        let past = self.report.past(self).filter(|_| self.status_without_rows().is_some());
+        let past = self.past().filter(|_| self.status_without_rows().is_some());
         past.into_iter().flat_map(|past| past.topics.names())
     }
 }
 
-impl Report {
+impl Analysis {
     /// The groups that read the topic before, and of which this round shows no partition.
     pub(crate) fn unseen_readers(&self, topic: &str) -> Vec<UnseenGroup<'_>> {
         let unreadable = self.groups().filter(|group| group.status_without_rows().is_some());
         let unreadable = unreadable
-            .filter_map(|group| Some(UnseenGroup { name: group.name(), past: self.past(group)? }));
+            .filter_map(|group| Some(UnseenGroup { name: group.name(), past: group.past()? }));
         let all = self.unseen_groups().into_iter().chain(unreadable);
         all.filter(|group| group.topic_names().any(|name| name == topic)).collect()
     }

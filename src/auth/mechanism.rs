@@ -1,8 +1,7 @@
 //! The mechanisms, and the Java login module that goes with each.
 
-use crate::config::SettingsError;
 use crate::config::jaas::Entry;
-use crate::config::properties::Property;
+use crate::config::{Property, SettingsError};
 use crate::model::closest;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

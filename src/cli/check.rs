@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{batches, connect, output, thresholds, window};
-use crate::analysis::{Options, Report, State, Verdict};
+use crate::analysis::{CheckState, Options};
 use crate::config::SettingsError;
 use crate::model::Ages;
 use crate::render::plugin::{self, Saving};
+use crate::report::{Report, Verdict};
 use crate::store::{FileError, StateFile};
 
 /// Callers of a plugin give up at 10 seconds, and the wait for the state file comes on top of this.
@@ -53,8 +54,8 @@ pub(super) fn run(arguments: &Arguments) -> u8 {
 }
 
 pub(super) fn unknown(why: &str) -> u8 {
-    output::results(|out, _| writeln!(out, "{}", plugin::status_line(State::Unknown, why)));
-    State::Unknown.exit_status()
+    output::results(|out, _| writeln!(out, "{}", plugin::status_line(CheckState::Unknown, why)));
+    CheckState::Unknown.exit_status()
 }
 
 fn gather(arguments: &Arguments) -> Result<(Report, Result<Saving, FileError>), SettingsError> {
@@ -72,7 +73,8 @@ fn gather(arguments: &Arguments) -> Result<(Report, Result<Saving, FileError>), 
     let report = Report::new(snapshot, history, options);
     let kept = to_save.and_then(|to_save| {
         let Some((state, snapshot)) = to_save else { return Ok(Saving::AsAsked) };
-        let is_written = state.write(&snapshot, report.history().map(|history| &**history))?;
+        let is_written =
+            state.write(&snapshot, report.analysis.history().map(|history| &**history))?;
         Ok(if is_written { Saving::AsAsked } else { Saving::Locked })
     });
     Ok((report, kept))

@@ -10,13 +10,13 @@ use jiff::Timestamp;
 use super::progress::Progress;
 use super::values::positive_duration;
 use super::{Exit, connect, output};
-use crate::analysis::{
-    Coverage, Options, Report, Timeline, analyse, empty_scan_findings, hidden_cause, scan_findings,
-};
+use crate::analysis::{Coverage, Options, Timeline};
 use crate::collect::{Collector, CommitSink, Runtime};
+use crate::diagnose::{empty_scan_findings, scan_findings};
 use crate::findings::Finding;
 use crate::model::{CommitRecord, OFFSETS_TOPIC, Query, Scan, Written, human_duration, named};
 use crate::render::commits::{Summary, Table, write_line};
+use crate::report::{Report, analyse, hidden_cause};
 use crate::settings::Settings;
 
 /// A scan that is over by now shows no progress.
@@ -118,14 +118,14 @@ fn read(
     });
     let (runtime, mut collector) = (Runtime::new(), Collector::new(settings));
     let (snapshot, scan) = runtime.history(&mut collector, group, since, printer);
-    let mut findings = scan_findings(&analyse(snapshot), &scan);
+    let mut findings = scan_findings(&analyse(snapshot).analysis, &scan);
     if scan.is_whole() && printer.timeline.is_empty() {
         // An empty history may be a misspelt name, which only the coordinator can tell.
         let mut query = Query::default().group(group);
         query.accepted.hidden_topics = true;
         let is_filtered = since.is_some() || !printer.query.topics.is_empty();
         findings.extend(empty_scan_findings(
-            &analyse(runtime.round(&mut collector, &query)),
+            &analyse(runtime.round(&mut collector, &query)).analysis,
             &scan,
             is_filtered,
         ));

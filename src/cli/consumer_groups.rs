@@ -8,13 +8,14 @@ use clap::{Arg, ArgAction};
 use jiff::Timestamp;
 
 use super::{Exit, output, values};
-use crate::analysis::{Options, Report, analyse};
+use crate::analysis::Options;
 use crate::collect::collect;
+use crate::compat::{Description, Listing, Names, STATES, Subject, TYPES};
 use crate::config::SettingsError;
 use crate::findings::Code;
 use crate::model::{Accepted, Members, Needs, Query};
-use crate::render::consumer_groups::{Description, Listing, Names, STATES, Subject, TYPES};
 use crate::render::findings;
+use crate::report::{Report, analyse};
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -130,7 +131,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     };
     output::remarks(|out, terminal| findings::write_beside_stand_in(out, &report, terminal));
     match report.causes_of_gaps().next() {
-        _ if report.has_bad_settings() => Exit::Usage,
+        _ if report.analysis.has_bad_settings() => Exit::Usage,
         None if written => Exit::Success,
         Some(_) if written && has_any => Exit::Partial,
         _ => Exit::Failure,

@@ -81,7 +81,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     };
     let (report, saved) = arguments.source.report(options, |mut query, settings| {
         query.needs.diagnosis = true;
-        query.given_offsets.clone_from(&offsets);
+        query.given_offsets.clone_from(offsets);
         if query.needs.ages == Ages::No {
             query.needs.ages = connect.ages_for_retention();
         }
@@ -92,12 +92,14 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     let has_error = report.findings().iter().any(|finding| finding.severity() == Severity::Error);
     let written = output::results(|out, terminal| match arguments.format {
         Format::Json => {
-            let extras =
-                Extras { ladder: Some(report.ladder()), api_versions: arguments.api_versions };
+            let extras = Extras {
+                ladder: Some(report.doctor_steps()),
+                api_versions: arguments.api_versions,
+            };
             render::json::write(out, &report, Order::Name, &extras)
         }
         Format::Text => {
-            render::ladder::write(out, &report.ladder(), terminal)?;
+            render::doctor_steps::write(out, &report.doctor_steps(), terminal)?;
             if arguments.api_versions {
                 render::api_versions::write(out, &report, terminal)?;
             }

@@ -3,9 +3,10 @@
 use clap::ValueEnum;
 
 use super::{Exit, output, source};
-use crate::analysis::{Coverage, Report};
+use crate::analysis::Coverage;
 use crate::render::table::View;
 use crate::render::{self, Order};
+use crate::report::Report;
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
@@ -66,12 +67,12 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         Some(By::Topic) => View::Topic,
         Some(By::Member) => View::Member,
         Some(By::Partition) => View::Partition,
-        None if !report.named_groups().is_empty() => View::Partition,
+        None if !report.analysis.named_groups().is_empty() => View::Partition,
         Some(By::Group) | None => View::Group,
     };
     let written = output::results(|out, terminal| match arguments.format {
         Format::Json => render::json::write(out, &report, order, &Default::default()),
-        _ if report.has_bad_settings() => Ok(()),
+        _ if report.analysis.has_bad_settings() => Ok(()),
         Format::Csv => render::csv::write(out, &report, order),
         Format::Table => render::table::write(out, &report, view, order, terminal),
     });
@@ -101,7 +102,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
 
 pub(super) fn exit_status(report: &Report) -> Exit {
     match report.coverage() {
-        _ if report.has_bad_settings() => Exit::Usage,
+        _ if report.analysis.has_bad_settings() => Exit::Usage,
         coverage => Exit::of_coverage(coverage),
     }
 }

@@ -6,9 +6,10 @@ use jiff::Timestamp;
 
 use super::replay::replay;
 use super::{batches, connect, output, window};
-use crate::analysis::{Options, Report};
+use crate::analysis::Options;
 use crate::config::SettingsError;
 use crate::model::{Ages, History, Limits, Policy, Query, Snapshot};
+use crate::report::Report;
 use crate::settings::Settings;
 use crate::store::Destination;
 

@@ -10,11 +10,12 @@ use jiff::Timestamp;
 
 use super::values::{self, variable};
 use super::{Exit, output};
-use crate::analysis::{Options, Report, analyse};
+use crate::analysis::Options;
 use crate::collect::collect;
+use crate::compat::{TIMEOUT_VARIABLE, storm};
 use crate::config::SettingsError;
 use crate::model::{Members, Needs, Query};
-use crate::render::storm::{self, TIMEOUT_VARIABLE};
+use crate::report::{Report, analyse};
 use crate::settings::Settings;
 
 pub(super) const COMMAND: &str = "storm-monitor";

@@ -7,12 +7,13 @@ use std::time::Duration;
 use clap::ValueEnum;
 
 use super::{Exit, lag, monitor, output};
-use crate::analysis::{Coverage, Report};
+use crate::analysis::Coverage;
 use crate::config::SettingsError;
 use crate::model::counted;
 use crate::monitor::{Monitor, Plan, next};
 use crate::render::table::View;
 use crate::render::{self, Order, Terminal};
+use crate::report::Report;
 use crate::watch;
 
 const INTERVAL: Duration = Duration::from_secs(2);
@@ -124,11 +125,12 @@ fn write(
     if format == Some(Format::Json) {
         return render::json::write(out, report, Order::Name, &Default::default());
     }
-    let (taken_at, groups) = (report.taken_at(), counted(report.groups().len(), "group"));
+    let (taken_at, groups) = (report.analysis.taken_at(), counted(report.groups().len(), "group"));
     match report.coverage() {
         Coverage::None => writeln!(out, "{taken_at:.0}  no lag could be read")?,
         coverage => writeln!(out, "{taken_at:.0}  {groups}, coverage {}", coverage.as_str())?,
     }
-    let view = if report.named_groups().is_empty() { View::Group } else { View::Partition };
+    let view =
+        if report.analysis.named_groups().is_empty() { View::Group } else { View::Partition };
     render::table::write(out, report, view, Order::Name, terminal)
 }

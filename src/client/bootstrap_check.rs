@@ -2,7 +2,7 @@
 //!
 //! It runs beside the round. When the round is over, an address is waited for only as far as it has shown life.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -14,26 +14,10 @@ use tokio::task::{JoinHandle, spawn, yield_now};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Client;
+use super::bootstrap_memory::{BootstrapMemory, Target, differ};
 use super::dial::{Lookup, accepts_connections};
 use super::race::head_start;
-use crate::model::{
-    Address, Cause, Endpoint, Failure, FailureId, LoginFault, Observed, Phase, TlsFault,
-};
-
-/// As long as the longest wait between rejected logins.
-const REJECTION_STANDS_FOR: Duration = Duration::from_secs(15 * 60);
-
-/// Behind a TLS proxy that routes by name, two names with one IP address may lead to two clusters.
-type Target = (Address, SocketAddr);
-
-/// What the checks of earlier rounds found.
-#[derive(Default)]
-pub(super) struct BootstrapMemory {
-    cluster_ids: BTreeMap<Target, Option<String>>,
-    /// TCP connects that were still under way when their round ended. The kernel goes on with them.
-    slow_connects: HashMap<SocketAddr, JoinHandle<bool>>,
-    rejection: Option<(Failure, Instant)>,
-}
+use crate::model::{Address, Cause, Endpoint, FailureId, LoginFault, Observed, Phase, TlsFault};
 
 /// The check of one round.
 struct Check<'a, F> {
@@ -75,28 +59,6 @@ impl Client {
             answers.push((first.0, Ok(ours)));
         }
         answers
-    }
-
-    /// Whether the addresses are known to lead to more than one cluster.
-    pub fn has_seen_other_cluster(&self) -> bool {
-        let (memory, ours) = (self.bootstrap_memory.lock(), self.cluster_id());
-        memory.cluster_ids.values().any(|theirs| differ(theirs, &ours))
-    }
-}
-
-fn differ(a: &Option<String>, b: &Option<String>) -> bool {
-    a.is_some() && b.is_some() && a != b
-}
-
-impl BootstrapMemory {
-    fn begin_round(&mut self, first: &Target, id: &Option<String>, given: &[Address]) {
-        // A cluster that was created anew has a new id at all its addresses.
-        if let Some(old) = self.cluster_ids.get(first).filter(|&old| old != id).cloned() {
-            self.cluster_ids.retain(|_, known| *known != old);
-        }
-        self.cluster_ids.insert(first.clone(), id.clone());
-        self.cluster_ids.retain(|(address, _), _| given.contains(address));
-        self.rejection.take_if(|(_, since)| since.elapsed() > REJECTION_STANDS_FOR);
     }
 }
 

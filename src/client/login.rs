@@ -12,7 +12,7 @@ use tokio::sync::{Mutex as AsyncMutex, MutexGuard};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Connection;
-use super::dial::Attempt;
+use super::attempt::Attempt;
 use crate::auth::{Authenticator, Step};
 use crate::model::{Api, Cause, ErrorCode, FailureId, LoginFault, Observed, Phase};
 use crate::wire::{self, sasl};

@@ -1,11 +1,14 @@
 //! Connections to a cluster: opening them, keeping them, and retrying under a deadline.
 
+mod attempt;
 mod bootstrap_check;
+mod bootstrap_memory;
 mod connection;
 mod context;
 mod credentials;
 mod denials;
 mod dial;
+mod limiter;
 mod login;
 mod open_files;
 mod pipe;

@@ -10,11 +10,11 @@ use parking_lot::Mutex;
 use tokio::sync::Mutex as AsyncMutex;
 use tokio::time::{Instant, sleep};
 
-use super::bootstrap_check::BootstrapMemory;
+use super::bootstrap_memory::{BootstrapMemory, differ};
 use super::credentials::Credentials;
 use super::denials::{Denials, Right};
 use super::dial::{Dialer, Lookup};
-use super::open_files::{ConnectionLimiter, Slots};
+use super::limiter::{ConnectionLimiter, Slot, Slots};
 use super::race::first_success;
 use super::retry::{FIRST_PAUSE, retrying};
 use super::{Connection, Context};
@@ -37,14 +37,6 @@ pub(crate) struct Client {
     cluster_id: Mutex<Option<String>>,
     addresses: Mutex<BTreeMap<BrokerId, Address>>,
     slots: Arc<Slots>,
-}
-
-#[derive(Default)]
-pub(super) enum Slot {
-    #[default]
-    Empty,
-    Open(Arc<Connection>),
-    Failed(FailureId, Instant),
 }
 
 impl Client {
@@ -171,6 +163,12 @@ impl Client {
     /// Where [`Self::bootstrap`] learned the brokers.
     pub(super) fn first_to_answer(&self) -> Option<(Address, SocketAddr)> {
         self.first_to_answer.lock().clone()
+    }
+
+    /// Whether the addresses are known to lead to more than one cluster.
+    pub fn has_seen_other_cluster(&self) -> bool {
+        let (memory, ours) = (self.bootstrap_memory.lock(), self.cluster_id());
+        memory.cluster_ids.values().any(|theirs| differ(theirs, &ours))
     }
 
     pub(super) fn set_aside(&self, failure: FailureId) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tokio::time::timeout;
 
-use super::dial::Attempt;
+use super::attempt::Attempt;
 use super::{Context, login};
 use crate::model::{Cause, Endpoint, ListenerProbe, ListenerWants, LoginFault, TlsFault};
 use crate::tls::TlsClient;

@@ -16,7 +16,7 @@ mod metadata;
 mod offsets_topic;
 mod order;
 mod plan;
-mod round;
+mod runner;
 mod step;
 mod visibility;
 

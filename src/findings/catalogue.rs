@@ -15,13 +15,15 @@ pub(crate) struct Entry {
 
 macro_rules! catalogue {
     ($($code:ident $name:literal, $step:ident, $severity:ident: $meaning:literal [$($cause:literal),+ $(,)?] $fix:literal;)*) => {
+        /// The kind of a [`Finding`](crate::Finding).
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) enum Code { $($code),* }
+        #[non_exhaustive]
+        pub enum Code { $(#[doc = $meaning] $code),* }
 
         impl Code {
-            pub const ALL: &[Self] = &[$(Self::$code),*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$code),*];
 
-            pub fn entry(self) -> &'static Entry {
+            pub(crate) fn entry(self) -> &'static Entry {
                 match self {
                     $(Self::$code => &Entry {
                         name: $name,
@@ -38,19 +40,20 @@ macro_rules! catalogue {
 }
 
 impl Code {
+    /// Its permanent name, such as `topic-denied`.
     pub fn as_str(self) -> &'static str {
         self.entry().name
     }
 
     /// Whether it says that a consumer has lost records, lost its place or stopped.
-    pub fn is_consumer_trouble(self) -> bool {
+    pub(crate) fn is_consumer_trouble(self) -> bool {
         use Code::*;
         matches!(self, CommitBeforeLogStart | CommitBeyondLogEnd | OffsetsSkipped)
             || self.is_stall()
     }
 
     /// Whether it says why lag waits with no commit.
-    pub fn is_stall(self) -> bool {
+    pub(crate) fn is_stall(self) -> bool {
         matches!(
             self,
             Self::Stalled | Self::NoMembers | Self::BlockedByTransaction | Self::CommitPending

@@ -52,10 +52,15 @@ impl Certainty {
 
 /// What a finding is about. A field is set only where there is just one such thing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Subject {
+#[non_exhaustive]
+pub struct Subject {
+    /// As `host:port`.
     pub address: Option<String>,
+    /// The broker's id.
     pub broker: Option<BrokerId>,
+    /// The group's name.
     pub group: Option<String>,
+    /// The topic's name.
     pub topic: Option<String>,
 }
 
@@ -108,6 +113,16 @@ impl Finding {
     /// A permanent name such as `topic-denied`, which `lagprobe explain` describes.
     pub fn code(&self) -> &'static str {
         self.code.as_str()
+    }
+
+    /// The same as a type, to match on.
+    pub fn kind(&self) -> Code {
+        self.code
+    }
+
+    /// What it is about.
+    pub fn subject(&self) -> &Subject {
+        &self.subject
     }
 
     /// How much it matters.
@@ -226,7 +241,6 @@ impl Finding {
 }
 
 /// Every group and topic that it is about, in order. Its text may name only the first few.
-#[cfg(feature = "serve")]
 impl Finding {
     pub(crate) fn groups(&self) -> &[String] {
         self.subject.group.as_ref().map_or(&self.several.groups, std::slice::from_ref)

@@ -4,7 +4,7 @@ mod catalogue;
 mod finding;
 mod step;
 
-pub(crate) use catalogue::Code;
-pub use finding::{Certainty, Finding, Fix, Severity};
-pub(crate) use finding::{Subject, sole};
+pub use catalogue::Code;
+pub(crate) use finding::sole;
+pub use finding::{Certainty, Finding, Fix, Severity, Subject};
 pub(crate) use step::Step;

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use super::{fixtures, network};
-use crate::analysis::{Options, Report, Verdict, observe};
+use crate::analysis::{Options, observe};
 use crate::model::{Policy, Snapshot};
 use crate::render::table::View;
 use crate::render::{self, Order, Terminal};
+use crate::report::{Report, Verdict};
 use crate::store::{Stored, format};
 
-pub(super) fn snapshot(input: &[u8]) {
+pub(crate) fn snapshot(input: &[u8]) {
     if let Some(stored) = load(input) {
         show(stored);
     }
@@ -47,7 +48,7 @@ pub(super) fn show(Stored { snapshot, mut history }: Stored) {
             render::table::write(out, report, view, Order::Name, terminal)?;
         }
         render::csv::write(out, report, Order::Name)?;
-        render::ladder::write(out, &report.ladder(), terminal)?;
+        render::doctor_steps::write(out, &report.doctor_steps(), terminal)?;
         render::findings::write_all(out, report, terminal)?;
         render::plugin::write(out, report, &Verdict::of(report), render::plugin::Saving::AsAsked)
     });

@@ -157,7 +157,7 @@ pub(crate) struct Level {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct PartitionHistory {
     /// A few observations, oldest first, and closer together the newer they are. The last is the latest.
-    pub marks: Vec<Mark>,
+    pub marks: Vec<OffsetSample>,
     /// Since when there has been something to read and no progress.
     pub waiting_since: Option<i64>,
     /// How much of that time it could not be read. Its consumers may not have reached it either.
@@ -211,13 +211,13 @@ impl PartitionHistory {
     }
 
     /// The latest mark, if it is in use and has a commit.
-    pub fn telling_mark(&self) -> Option<Mark> {
+    pub fn telling_mark(&self) -> Option<OffsetSample> {
         self.marks.last().copied().filter(|mark| self.is_in_use() && mark.commit.is_some())
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Mark {
+pub(crate) struct OffsetSample {
     pub at: i64,
     /// For a share group, its start offset.
     pub commit: Option<i64>,
@@ -229,7 +229,7 @@ pub(crate) struct Mark {
     pub is_trough: bool,
 }
 
-impl Mark {
+impl OffsetSample {
     pub fn lag(self) -> Option<i64> {
         Some(self.end.saturating_sub(self.progress()?.max(self.start)))
     }

@@ -14,6 +14,7 @@ mod expiry;
 mod failure;
 mod group;
 mod history;
+mod lag_series;
 mod limits;
 mod listing_proof;
 mod packed_history;
@@ -26,8 +27,6 @@ mod snapshot;
 mod text;
 mod topic;
 mod topic_configs;
-#[cfg(any(feature = "watch", feature = "serve"))]
-mod trail;
 
 use std::sync::Arc;
 
@@ -50,8 +49,10 @@ pub(crate) use group::{
     Description, Group, Member, MissingGroup, Position, Row, is_consumer_protocol,
 };
 pub(crate) use history::{
-    Alarm, Arrival, Climb, GroupHistory, History, Jump, Level, Mark, PartitionHistory, Run, Slide,
+    Alarm, Arrival, Climb, GroupHistory, History, Jump, Level, OffsetSample, PartitionHistory, Run,
+    Slide,
 };
+pub(crate) use lag_series::{LagSeries, Point};
 pub(crate) use limits::{Limits, MOST_MARKERS, POSSIBLE_MARKERS, Policy};
 pub(crate) use listing_proof::{ListingProof, PROBE_GROUP};
 pub(crate) use packed_history::{PackedPartitions, Packer};
@@ -70,8 +71,6 @@ pub(crate) use text::{
 };
 pub(crate) use topic::{LastStable, LogOffsets, Partition, Placement, Tail, Topic, TopicId};
 pub(crate) use topic_configs::TopicConfigs;
-#[cfg(any(feature = "watch", feature = "serve"))]
-pub(crate) use trail::{Point, Trail};
 
 /// A group's or a topic's name, cheap to copy.
 pub(crate) type Name = Arc<str>;

@@ -8,7 +8,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Jump, Level, Mark, PartitionHistory, Slide};
+use super::{Jump, Level, OffsetSample, PartitionHistory, Slide};
 
 /// A history's flags as an array, to read or to assign to.
 macro_rules! flags {
@@ -115,7 +115,7 @@ impl Tables {
             let commit = has_commit.then_some(end.wrapping_sub(behind));
             let share_lag = if is_shared { Some(input.signed()?) } else { None };
             let at = *self.times.get(time)?;
-            marks.push(Mark { at, commit, share_lag, start, end, is_trough });
+            marks.push(OffsetSample { at, commit, share_lag, start, end, is_trough });
         }
         Some(PartitionHistory {
             marks,
@@ -182,7 +182,7 @@ impl Packer {
             [at, lag, end, stretches].into_iter().for_each(|value| self.signed(value));
         }
         let mut before = [0i64; 3];
-        for &Mark { at, commit, share_lag, start, end, is_trough } in marks {
+        for &OffsetSample { at, commit, share_lag, start, end, is_trough } in marks {
             let time = self.time_index(at);
             self.flagged(time, [commit.is_some(), is_trough, share_lag.is_some()]);
             let offsets = [start, end, end.wrapping_sub(commit.unwrap_or(end))];
@@ -296,7 +296,7 @@ mod tests {
         let jump =
             || option::of(four().prop_map(|(at, from, to, start)| Jump { at, from, to, start }));
         let mark = (four(), option::of(number()), any::<[bool; 2]>()).prop_map(
-            |((at, commit, start, end), share_lag, flags)| Mark {
+            |((at, commit, start, end), share_lag, flags)| OffsetSample {
                 at,
                 commit: flags[0].then_some(commit),
                 share_lag,
@@ -353,7 +353,7 @@ mod tests {
 
     #[test]
     fn a_busy_partition_with_all_its_marks_takes_under_110_bytes() {
-        let mark = |minutes: i64| Mark {
+        let mark = |minutes: i64| OffsetSample {
             at: 1_800_000_000_000 + minutes * 60_000,
             commit: Some(5_000_000_000 + minutes * 60_000 - minutes % 7 * 900),
             share_lag: None,

@@ -49,7 +49,6 @@ pub(crate) struct Partition {
     /// Its replicas, kept only where it has no leader.
     pub replicas: Vec<BrokerId>,
     /// For live metrics only, so it is not stored.
-    #[cfg_attr(not(feature = "serve"), allow(dead_code))]
     pub placement: Option<Placement>,
     pub log: Observed<LogOffsets>,
     /// The time of the first record at or after each offset that was searched for.
@@ -62,7 +61,6 @@ pub(crate) struct Partition {
 
 /// A partition's leader and replicas, as Metadata gave them.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "serve"), allow(dead_code))]
 pub(crate) struct Placement {
     /// -1 if it has none.
     pub leader: BrokerId,

@@ -1,23 +1,17 @@
 //! Rounds on an interval, in the background, for `watch` and `serve`. Readers never wait for Kafka.
 
-#![cfg_attr(
-    not(all(feature = "watch", feature = "serve")),
-    allow(dead_code, reason = "each command uses a part")
-)]
-
 mod recorder;
 
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use jiff::Timestamp;
-pub(crate) use recorder::{Past, Recorder};
+pub(crate) use recorder::{Past, Recorder, Round};
 use tokio::sync::watch;
 
-use crate::analysis::{Options, Report};
-use crate::collect::{Collector, Runtime};
-use crate::model::{Policy, Query, Trail};
+use crate::analysis::Options;
+use crate::model::{Policy, Query};
+use crate::probe::{Probe, Reporter};
 use crate::settings::Settings;
 
 /// After a round that overran, the brokers still get this fraction of the interval as a rest.
@@ -32,21 +26,6 @@ pub(crate) struct Plan {
     pub options: Options,
     /// From the start of one round to the start of the next.
     pub interval: Duration,
-}
-
-/// A finished round. While Kafka is down there still is one, whose report says why.
-#[derive(Debug)]
-pub(crate) struct Round {
-    /// Counted from 1.
-    pub number: u64,
-    /// It always has a history.
-    pub report: Report,
-    /// It includes this round.
-    pub trail: Trail,
-    pub finished_at: Timestamp,
-    /// The same moment on a clock that is never set, for judging staleness.
-    pub finished: Instant,
-    pub took: Duration,
 }
 
 /// The latest round, or `None` until the first has finished. `changed` fails if the collecting thread has died.
@@ -73,9 +52,24 @@ impl Monitor {
         let (publisher, rounds) = watch::channel(None);
         let (wake, woken) = mpsc::sync_channel(1);
         let (policies, new_policies) = mpsc::channel();
-        thread::Builder::new()
-            .name("collect".into())
-            .spawn(move || run(plan, past, &publisher, &woken, &new_policies))?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let Plan { settings, query, options, interval } = plan;
+        let (mut probe, mut recorder) = (Probe::new(settings, query), Recorder::new(&past));
+        probe.reporter = Reporter { options, history: past.history };
+        let lookups = interval.as_millis() * AGE_LOOKUPS_PER_MILLISECOND;
+        probe.collector.limit_age_lookups(lookups.try_into().unwrap_or(usize::MAX));
+        thread::Builder::new().name("collect".into()).spawn(move || {
+            loop {
+                let started = Instant::now();
+                new_policies.try_iter().for_each(|policy| probe.reporter.options.policy = policy);
+                let round = recorder.record(runtime.block_on(probe.poll()), started);
+                publisher.send_replace(Some(Arc::new(round)));
+                let rest = interval.saturating_sub(started.elapsed()).max(interval / LEAST_REST);
+                if woken.recv_timeout(rest) == Err(mpsc::RecvTimeoutError::Disconnected) {
+                    return;
+                }
+            }
+        })?;
         Ok(Self { rounds, wake, policies })
     }
 
@@ -89,35 +83,10 @@ impl Monitor {
         let _ = self.wake.try_send(());
     }
 
-    /// It holds from the next round that ends, which is started now.
+    /// It holds from the next round, which is started now.
     pub fn judge_by(&self, policy: Policy) {
         // If the thread has died, its rounds say so.
         let _ = self.policies.send(policy);
         self.refresh();
-    }
-}
-
-fn run(
-    plan: Plan,
-    past: Past,
-    publisher: &watch::Sender<Option<Arc<Round>>>,
-    woken: &mpsc::Receiver<()>,
-    policies: &mpsc::Receiver<Policy>,
-) {
-    let Plan { settings, query, options, interval } = plan;
-    let (runtime, mut collector) = (Runtime::new(), Collector::new(settings));
-    let lookups = interval.as_millis() * AGE_LOOKUPS_PER_MILLISECOND;
-    collector.limit_age_lookups(lookups.try_into().unwrap_or(usize::MAX));
-    let mut recorder = Recorder::new(options, past);
-    loop {
-        let started = Instant::now();
-        let snapshot = runtime.round(&mut collector, &recorder.history().recall(&query));
-        policies.try_iter().for_each(|policy| recorder.judge_by(policy));
-        let round = recorder.record(snapshot, started);
-        publisher.send_replace(Some(Arc::new(round)));
-        let rest = interval.saturating_sub(started.elapsed()).max(interval / LEAST_REST);
-        if woken.recv_timeout(rest) == Err(mpsc::RecvTimeoutError::Disconnected) {
-            return;
-        }
     }
 }

@@ -1,13 +1,12 @@
-//! From a series of snapshots to a series of rounds.
+//! From a series of reports to a series of rounds.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::Round;
-use crate::analysis::{Options, Report, observe};
-use crate::model::{History, Policy, Snapshot, Trail};
+use crate::model::{History, LagSeries};
+use crate::report::Report;
 
 /// A longer break may have hidden an outage of the cluster, in which no consumer could commit.
 const SHORT_BREAK_MILLIS: i64 = 2 * 60 * 1000;
@@ -16,7 +15,7 @@ const SHORT_BREAK_MILLIS: i64 = 2 * 60 * 1000;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Past {
     pub history: Arc<History>,
-    pub trail: Trail,
+    pub series: LagSeries,
 }
 
 impl Past {
@@ -26,64 +25,67 @@ impl Past {
         let just_before = now.as_millisecond() - 1;
         if latest.is_some_and(|latest| just_before.saturating_sub(latest) > SHORT_BREAK_MILLIS) {
             Arc::make_mut(&mut self.history).blind_at = Some(just_before);
-            self.trail.add(just_before, []);
+            self.series.add(just_before, []);
         }
         self
     }
 }
 
+/// A finished round. While Kafka is down there still is one, whose report says why.
+#[derive(Debug)]
+pub(crate) struct Round {
+    /// Counted from 1.
+    pub number: u64,
+    /// It always has a history.
+    pub report: Report,
+    /// It includes this round.
+    pub series: LagSeries,
+    pub finished_at: Timestamp,
+    /// The same moment on a clock that is never set, for judging staleness.
+    pub finished: Instant,
+    pub took: Duration,
+}
+
 impl Round {
     pub fn past(&self) -> Past {
         Past {
-            history: self.report.history().cloned().unwrap_or_default(),
-            trail: self.trail.clone(),
+            history: self.report.analysis.history().cloned().unwrap_or_default(),
+            series: self.series.clone(),
         }
     }
 }
 
 pub(crate) struct Recorder {
-    options: Options,
-    history: Arc<History>,
-    trail: Trail,
+    series: LagSeries,
+    /// The cluster that those lags are of.
+    cluster_id: Option<String>,
     rounds: u64,
 }
 
 impl Recorder {
-    pub fn new(options: Options, Past { history, trail }: Past) -> Self {
-        Self { options, history, trail, rounds: 0 }
+    pub fn new(past: &Past) -> Self {
+        Self { series: past.series.clone(), cluster_id: past.history.cluster_id.clone(), rounds: 0 }
     }
 
-    pub fn judge_by(&mut self, policy: Policy) {
-        self.options.policy = policy;
-    }
-
-    pub fn history(&self) -> &History {
-        &self.history
-    }
-
-    /// `started` is when the collection of this snapshot began.
-    pub fn record(&mut self, snapshot: Snapshot, started: Instant) -> Round {
-        // The round before still shows it. The copy shares its bulk with that.
-        let mut history = Arc::unwrap_or_clone(std::mem::take(&mut self.history));
-        // Another cluster has taken the address, and the old one's offsets mean nothing. An empty history fits any.
-        while observe(&mut history, &snapshot, &self.options.policy).is_err() {
-            history.start_afresh();
-            self.trail = Trail::default();
+    /// `started` is when the collection for this report began.
+    pub fn record(&mut self, report: Report, started: Instant) -> Round {
+        if let Some(id) = report.cluster_id()
+            && self.cluster_id.replace(id.into()).is_some_and(|earlier| earlier != id)
+        {
+            self.series = LagSeries::default();
         }
-        let at = snapshot.taken_at.as_millisecond();
-        let report = Report::new(snapshot, Some(history), self.options.clone());
-        self.history = report.history().cloned().unwrap_or_default();
         let lags =
             report.groups().map(|group| (group.name(), group.lag(), group.exact_lag().is_none()));
-        self.trail.add(at, lags);
-        if report.lists_every_group() {
-            self.trail.forget_absent();
+        self.series.add(report.analysis.taken_at().as_millisecond(), lags);
+        if report.analysis.lists_every_group() {
+            self.series.forget_absent();
         }
         self.rounds += 1;
+        let (number, series) = (self.rounds, self.series.clone());
         Round {
-            number: self.rounds,
+            number,
             report,
-            trail: self.trail.clone(),
+            series,
             finished_at: Timestamp::now(),
             finished: Instant::now(),
             took: started.elapsed(),

@@ -5,13 +5,14 @@ use std::io::{self, Write};
 use super::Terminal;
 use super::grid::{self, Cell, Column};
 use super::terminal::{DOUBT, STRONG};
-use crate::analysis::{Report, likely_release};
+use crate::analysis::likely_release;
 use crate::model::{Api, ApiRanges};
+use crate::report::Report;
 
 /// Brokers that offer the same versions share a table.
 pub(crate) fn write(out: &mut dyn Write, report: &Report, terminal: Terminal) -> io::Result<()> {
     let mut kinds: Vec<(&ApiRanges, Vec<String>)> = Vec::new();
-    for (endpoint, ranges) in report.offered_versions() {
+    for (endpoint, ranges) in report.analysis.offered_versions() {
         match kinds.iter_mut().find(|(known, _)| *known == ranges) {
             Some((_, endpoints)) => endpoints.push(endpoint.to_string()),
             None => kinds.push((ranges, vec![endpoint.to_string()])),

@@ -6,13 +6,14 @@ use std::time::Duration;
 use super::Terminal;
 use super::shell::lines_to_paste;
 use super::terminal::{BAD, CODE, DOUBT, FAINT, GOOD, PLAIN, STRONG};
-use crate::analysis::{Coverage, Report, Stalls};
+use crate::analysis::Coverage;
 use crate::findings::{Certainty, Code, Finding, Severity, Step};
 use crate::model::{counted, human_duration, listed, named};
+use crate::report::{Report, Stalls};
 
 /// Beyond this, findings of one code are only counted.
 const SHOWN_PER_CODE: usize = 5;
-pub(super) const SEE_DOCTOR: &str = "For more, run lagprobe doctor with the same settings. Any flag named above is one of its flags.";
+pub(crate) const SEE_DOCTOR: &str = "For more, run lagprobe doctor with the same settings. Any flag named above is one of its flags.";
 const INDENT: usize = 12;
 
 /// Every finding in full, as `doctor` prints them.
@@ -39,7 +40,7 @@ pub(crate) fn write_all(
         }
     };
     let (style, conclusion) = match report.findings().first() {
-        None if report.ignores_any_code() => {
+        None if report.analysis.ignores_any_code() => {
             (PLAIN, "Nothing was found but what --ignore may hide.".into())
         }
         None if doubt.is_some() => (GOOD, "Lag can be read.".into()),
@@ -98,13 +99,13 @@ pub(crate) fn label(finding: &Finding) -> (String, &'static str) {
     (format!("{}[{}]", finding.severity().as_str(), finding.code()), doubt)
 }
 
-pub(super) fn is_about_hiding(finding: &Finding) -> bool {
+pub(crate) fn is_about_hiding(finding: &Finding) -> bool {
     matches!(finding.code, Code::GroupsMayBeHidden | Code::TopicsMayBeHidden)
 }
 
 /// It claims no more than was checked.
 fn all_clear(report: &Report) -> &'static str {
-    if report.groups().len() == 0 && !report.has_given_offsets() {
+    if report.groups().len() == 0 && !report.analysis.has_given_offsets() {
         "The connection works, but there was no group to check."
     } else {
         "No fault found."
@@ -126,7 +127,7 @@ pub(crate) fn write_beside_lag(
     terminal: Terminal,
 ) -> io::Result<()> {
     // Among every group of a cluster, the advice for each would bury the table.
-    let names_groups = !report.named_groups().is_empty();
+    let names_groups = !report.analysis.named_groups().is_empty();
     let is_told_in_full = |finding: &&Finding| {
         finding.explains_a_gap()
             || (finding.severity() == Severity::Error && names_groups)

@@ -2,7 +2,8 @@
 
 use std::cmp::Reverse;
 
-use crate::analysis::{GroupReport, PartitionReport, Report, Summary};
+use crate::analysis::{GroupReport, PartitionReport, Summary};
+use crate::report::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Order {

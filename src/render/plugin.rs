@@ -6,8 +6,9 @@ use std::time::Duration;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Terminal, findings};
-use crate::analysis::{Coverage, GroupReport, Report, Stalls, State, Verdict};
+use crate::analysis::{CheckState, Coverage, GroupReport};
 use crate::model::{counted, printable};
+use crate::report::{Report, Stalls, Verdict};
 
 /// Escaped and not dropped, since two groups with one label would share a graph.
 const ESCAPED_IN_LABELS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
@@ -76,7 +77,7 @@ pub(crate) fn write(
     out.write_all(without_pipes(&String::from_utf8_lossy(&details)).as_bytes())
 }
 
-pub(crate) fn status_line(state: State, text: &str) -> String {
+pub(crate) fn status_line(state: CheckState, text: &str) -> String {
     format!("KAFKA LAG {} - {}", state.as_str(), without_pipes(&printable(text)))
 }
 
@@ -88,7 +89,7 @@ fn without_pipes(text: &str) -> String {
 fn overview(report: &Report) -> String {
     let groups = counted(report.groups().len(), "group");
     let worst = report.groups().filter(|group| group.lag().is_some()).max_by_key(GroupReport::lag);
-    let Some(largest) = report.largest_lag() else {
+    let Some(largest) = report.analysis.largest_lag() else {
         let has_groups = report.groups().len() > 0;
         return if has_groups {
             format!("{groups}, with no offsets")
@@ -119,14 +120,19 @@ fn performance_data(report: &Report) -> String {
     let unknown = report.groups().map(|group| group.unknown_partitions()).sum::<Option<usize>>();
     let mut data = vec![
         datum("groups", Some(report.groups().len()).filter(|_| is_whole), None, None),
-        datum("max_lag", report.largest_lag().and_then(|lag| lag.exact()), None, None),
+        datum("max_lag", report.analysis.largest_lag().and_then(|lag| lag.exact()), None, None),
         datum(
             "unknown_partitions",
             unknown.filter(|_| report.coverage() != Coverage::None),
             None,
             None,
         ),
-        datum("max_known_lag", report.largest_lag().and_then(|lag| lag.known()), None, None),
+        datum(
+            "max_known_lag",
+            report.analysis.largest_lag().and_then(|lag| lag.known()),
+            None,
+            None,
+        ),
     ];
     for group in report.groups().filter(|group| {
         report.groups().len() <= MOST_GROUPS_WITH_DATA && group.other_protocol().is_none()
@@ -139,7 +145,7 @@ fn performance_data(report: &Report) -> String {
             limits.warn_lag,
             limits.crit_lag,
         ));
-        if report.shows_ages() {
+        if report.analysis.shows_ages() {
             let seconds = |age: Option<Duration>| age.map(|age| age.as_secs());
             let age = group.summary().age().and_then(|age| age.figure().exact());
             data.push(datum(

@@ -5,11 +5,12 @@ use std::io::{self, Write};
 use super::grid::{self, Cell, Column};
 use super::note::Note;
 use super::order::lag_to_sort_by;
-use super::terminal::{BAD, DOUBT, FAINT, GOOD, PLAIN, STRONG};
-use super::words::{nobody, seconds};
-use super::{Order, Terminal};
-use crate::analysis::{Coverage, GroupReport, Health, MemberReport, Report, Summary};
-use crate::model::{counted, per_second};
+use super::terminal::{DOUBT, STRONG};
+use super::words::nobody;
+use super::{Order, Terminal, columns};
+use crate::analysis::{GroupReport, MemberReport, Summary};
+use crate::model::counted;
+use crate::report::Report;
 
 /// What one row stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,17 +24,6 @@ pub(crate) enum View {
 const GROUP: Column = Column::text("GROUP");
 const TOPIC: Column = Column::text("TOPIC");
 const PARTITIONS: Column = Column::number("PARTITIONS").expendable(3);
-
-/// The columns that every view has. Those of time are empty, and so left out, unless they were asked for.
-const FIGURES: [Column; 7] = [
-    Column::number("LAG"),
-    Column::number("AGE"),
-    Column::number("PRODUCED").expendable(7),
-    Column::number("CONSUMED").expendable(7),
-    Column::number("OVER").expendable(1),
-    Column::number("ETA").expendable(8),
-    Column::text("HEALTH"),
-];
 
 pub(crate) fn write(
     out: &mut dyn Write,
@@ -65,10 +55,12 @@ pub(crate) fn write(
             &[Column::text("CLIENT-ID").expendable(2), Column::text("HOST").expendable(1)],
         ),
     };
-    let columns = [before, &FIGURES, after, &[Column::remarks("NOTE")]].concat();
+    let shown = columns::shown(&report.analysis).filter_map(|column| column.table);
+    let (figures, cells): (Vec<_>, Vec<_>) = shown.unzip();
+    let columns = [before, &figures, after, &[Column::remarks("NOTE")]].concat();
     let groups = order.groups(report);
     let rows = |&group| {
-        let rows = Rows { report, group, order };
+        let rows = Rows { cells: &cells, group, order };
         match view {
             View::Group => vec![rows.summary()],
             View::Topic => rows.by_topic(),
@@ -85,7 +77,7 @@ pub(crate) fn write(
 
 /// The rows of one group.
 struct Rows<'a> {
-    report: &'a Report,
+    cells: &'a [columns::CellOf],
     group: GroupReport<'a>,
     order: Order,
 }
@@ -130,9 +122,7 @@ impl<'a> Rows<'a> {
                 .member
                 .map_or(["", ""], |member| [member.client_id, member.host])
                 .map(Cell::new);
-            let note = Note::of_partition(&row, &summary);
-            let lag = Cell::new(row.bounds).styled_if(!row.bounds.is_exact(), note.style());
-            self.row_with_lag(about, lag, &summary, member, note)
+            self.row(about, &summary, member, Note::of_partition(&row, &summary))
         });
         let state = group
             .state()
@@ -171,44 +161,10 @@ impl<'a> Rows<'a> {
         after: impl IntoIterator<Item = Cell>,
         note: Note,
     ) -> Vec<Cell> {
-        self.row_with_lag(before, lag_cell(summary), summary, after, note)
+        let figures = self.cells.iter().map(|cell| cell(summary));
+        let cells = [Cell::new(self.group.name())].into_iter().chain(before).chain(figures);
+        cells.chain(after).chain([note.cell()]).collect()
     }
-
-    fn row_with_lag(
-        &self,
-        before: impl IntoIterator<Item = Cell>,
-        lag: Cell,
-        summary: &Summary<'_>,
-        after: impl IntoIterator<Item = Cell>,
-        note: Note,
-    ) -> Vec<Cell> {
-        let flow = summary.flow().filter(|_| !summary.is_bare());
-        let [produced, consumed] = flow.map_or_else(Default::default, |flow| {
-            [flow.produce_rate, flow.consume_rate].map(rate_cell)
-        });
-        let span = flow.and_then(|flow| flow.span).map(seconds).map(Cell::new).unwrap_or_default();
-        let eta = summary.eta().map(seconds).map(Cell::new).unwrap_or_default();
-        let health = summary.health().map(health_cell).unwrap_or_default();
-        [Cell::new(self.group.name())]
-            .into_iter()
-            .chain(before)
-            .chain([lag, self.age_cell(summary), produced, consumed, span, eta, health])
-            .chain(after)
-            .chain([note.cell()])
-            .collect()
-    }
-
-    fn age_cell(&self, summary: &Summary<'_>) -> Cell {
-        if !self.report.shows_ages() {
-            return Cell::default();
-        }
-        let age = summary.age();
-        Cell::or_dash(age).styled_if(age.is_some_and(|age| !age.figure().is_exact()), DOUBT)
-    }
-}
-
-fn rate_cell(rate: Option<f64>) -> Cell {
-    Cell::or_dash(rate.map(per_second))
 }
 
 fn total_label() -> Cell {
@@ -218,24 +174,4 @@ fn total_label() -> Cell {
 fn partition_count(summary: &Summary<'_>) -> Cell {
     let count = summary.partitions();
     Cell::or_dash(count.known().map(|_| count))
-}
-
-fn lag_cell(summary: &Summary<'_>) -> Cell {
-    let Some(lag) = summary.lag() else { return Cell::or_dash(None::<u64>) };
-    match lag.exact() {
-        Some(exact) => Cell::new(lag).styled_if(exact > 0, STRONG),
-        None => {
-            Cell::new(lag).styled(if summary.coverage() >= Coverage::Partial { BAD } else { DOUBT })
-        }
-    }
-}
-
-fn health_cell(health: Health) -> Cell {
-    Cell::new(health.as_str()).styled(match health {
-        Health::Ok => GOOD,
-        Health::CatchingUp => PLAIN,
-        Health::Unknown => FAINT,
-        Health::FallingBehind | Health::Rebalancing | Health::Rewound => DOUBT,
-        Health::Stalled | Health::Stopped => BAD,
-    })
 }

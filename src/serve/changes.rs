@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use super::tracker::{Condition, Tracker};
-use crate::analysis::{Coverage, Ground, Report, State, Verdict};
+use crate::analysis::{CheckState, Coverage};
+use crate::report::{Ground, Report, Verdict};
 use crate::store::Posted;
 
 const USUAL_DELAY: Duration = Duration::from_secs(120);
@@ -14,13 +15,13 @@ const USUAL_DELAY: Duration = Duration::from_secs(120);
 pub(super) enum Standing {
     /// It was deleted, or its offsets expired. That is no recovery, but nothing more will be said of it.
     Gone,
-    Checked(State),
+    Checked(CheckState),
 }
 
-const UNKNOWN: Standing = Standing::Checked(State::Unknown);
+const UNKNOWN: Standing = Standing::Checked(CheckState::Unknown);
 
 impl Condition for Standing {
-    const WELL: Self = Self::Checked(State::Ok);
+    const WELL: Self = Self::Checked(CheckState::Ok);
 }
 
 /// The cluster is followed by its coverage, so that a lasting doubt cannot hide an outage.
@@ -80,7 +81,10 @@ impl Change {
 impl Posted {
     /// Those who were told of the remembered alarms know no more than that they have not ended.
     pub(super) fn of_alarms<'a>(groups: impl Iterator<Item = &'a String>) -> Self {
-        Self { coverage: None, groups: groups.map(|name| (name.clone(), State::Unknown)).collect() }
+        Self {
+            coverage: None,
+            groups: groups.map(|name| (name.clone(), CheckState::Unknown)).collect(),
+        }
     }
 
     pub(super) fn note(&mut self, change: &Change) {
@@ -178,7 +182,7 @@ impl Changes {
         let changes = Verdict::of_each_group(report).filter_map(|(group, verdict)| {
             let tracker = match self.groups.get_mut(group.name()) {
                 Some(tracker) => tracker,
-                None if verdict.state == State::Ok => return None,
+                None if verdict.state == CheckState::Ok => return None,
                 None => self.groups.entry(group.name().into()).or_default(),
             };
             let standing = Standing::Checked(verdict.state);
@@ -200,23 +204,30 @@ impl Changes {
 
     /// Of a group that was well and was not named, the cluster's change says enough.
     fn of_absent_groups(&mut self, report: &Report, now: Instant) -> Vec<Change> {
-        let named = report.named_groups();
+        let named = report.analysis.named_groups();
         for name in named {
             self.groups.entry(name.clone()).or_default();
         }
         let (out_of_sight, shortfall) = (
-            BTreeSet::from_iter(report.unseen_groups().into_iter().map(|group| group.name)),
+            BTreeSet::from_iter(
+                report.analysis.unseen_groups().into_iter().map(|group| group.name),
+            ),
             report.shortfall(),
         );
         let absent = self.groups.iter_mut().filter(|(name, _)| report.group(name).is_none());
         let changes = absent.filter_map(|(name, tracker)| {
             let unseen = (UNKNOWN, shortfall.as_deref().unwrap_or("it cannot be seen"));
             let (standing, reason) = match named.contains(name) {
-                true if report.is_missing(name) => (UNKNOWN, "it does not exist"),
+                true if report.analysis.is_missing(name) => (UNKNOWN, "it does not exist"),
                 true => unseen,
                 false if tracker.told() == Standing::WELL => (Standing::WELL, ""),
-                false if !report.selects(name) => (Standing::Gone, "it is no longer selected"),
-                false if out_of_sight.contains(name.as_str()) || report.brokers().is_none() => {
+                false if !report.analysis.selects(name) => {
+                    (Standing::Gone, "it is no longer selected")
+                }
+                false
+                    if out_of_sight.contains(name.as_str())
+                        || report.analysis.brokers().is_none() =>
+                {
                     unseen
                 }
                 false => (Standing::Gone, "the cluster no longer has it"),

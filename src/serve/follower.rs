@@ -9,11 +9,12 @@ use tracing::{error, info, warn};
 use super::changes::{Changes, Delay, Standing};
 use super::state::State;
 use super::webhook::Notifier;
-use crate::analysis::{Coverage, Report, State as CheckState};
+use crate::analysis::{CheckState, Coverage};
 use crate::findings::{Code, Finding, Severity, Step};
 use crate::model::{History, counted, printable};
 use crate::monitor::{self, Round, Rounds};
-use crate::render::shell::lines_to_paste;
+use crate::render::lines_to_paste;
+use crate::report::Report;
 use crate::store::Posted;
 
 pub(super) struct Follower {

@@ -38,12 +38,12 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn resumed(stored: ServeState, now: Timestamp) -> Self {
-        let ServeState { history, trail, posted } = stored;
-        Self { past: Past { history, trail }.resumed(now), posted }
+        let ServeState { history, series, posted } = stored;
+        Self { past: Past { history, series }.resumed(now), posted }
     }
 
     pub fn into_stored(self) -> ServeState {
-        ServeState { history: self.past.history, trail: self.past.trail, posted: self.posted }
+        ServeState { history: self.past.history, series: self.past.series, posted: self.posted }
     }
 }
 

@@ -6,6 +6,8 @@ mod connections;
 mod follower;
 mod holds;
 mod memory;
+#[cfg(feature = "serve")]
+mod page;
 mod reload;
 mod routes;
 #[cfg(test)]

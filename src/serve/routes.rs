@@ -18,10 +18,10 @@ use tower_http::set_header::SetResponseHeaderLayer;
 
 use super::Access;
 use super::holds::Wish;
+use super::page::{DOCUMENT, Latest, Params, Standing, View};
 use super::state::State;
 use super::stream::{Queue, Turn};
 use super::webhook::Outbox;
-use crate::render::page::{DOCUMENT, Latest, Params, Standing, View};
 use crate::render::prometheus::{self, Scrape, Selection, Vitals};
 use crate::render::{Order, json};
 
@@ -102,7 +102,7 @@ async fn page_data(With(site): With<Arc<Site>>, uri: Uri, turn: Turn) -> Respons
     turn.stream(JSON, move |out| {
         let latest = round.as_ref().map(|round| Latest {
             report: &round.report,
-            trail: &round.trail,
+            series: &round.series,
             age: round.finished.elapsed(),
         });
         let (interval, stale_after) = (site.state.interval, site.state.lifetime);

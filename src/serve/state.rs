@@ -8,15 +8,16 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
 
 use super::holds::{Holds, Wish};
-use crate::analysis::{Coverage, Report};
+use crate::analysis::Coverage;
 use crate::model::human_duration;
 use crate::monitor::Round;
 use crate::render::prometheus::{Data, Figures, LastRound, Upkeep, Vitals};
+use crate::report::Report;
 
 /// Data is withdrawn when this many rounds could have ended since, each at its deadline.
 const MISSED_ROUNDS: u32 = 2;
 
-pub(super) struct State {
+pub(crate) struct State {
     latest: watch::Sender<Option<Arc<Published>>>,
     holds: Mutex<Holds<Round>>,
     upkeep: watch::Sender<Upkeep>,
@@ -62,7 +63,7 @@ impl State {
     /// However old it is.
     pub fn round_for_page(&self, wish: Wish) -> Option<Arc<Round>> {
         let latest = self.latest.borrow().as_ref()?.round.clone();
-        let name = latest.report.taken_at().as_millisecond();
+        let name = latest.report.analysis.taken_at().as_millisecond();
         Some(self.holds().choose(wish, (name, latest), Instant::now()))
     }
 
@@ -87,6 +88,7 @@ impl State {
         let withdrawn =
             report.groups().filter(|_| moment.stale_age.is_some()).map(|group| group.name());
         report
+            .analysis
             .unseen_groups()
             .into_iter()
             .map(|group| group.name)
@@ -161,7 +163,6 @@ fn succeeded(round: &Round) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::Options;
     use crate::monitor::Recorder;
     use crate::store;
 
@@ -170,7 +171,7 @@ mod tests {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/offline/stored/version-1.json");
         let snapshot = store::load(path.as_ref()).unwrap().unwrap().snapshot;
         let round =
-            Recorder::new(Options::default(), Default::default()).record(snapshot, Instant::now());
+            Recorder::new(&Default::default()).record(crate::analyse(snapshot), Instant::now());
         let ended = round.finished;
         let state = State::new(Duration::from_secs(15), Duration::from_secs(10));
         state.publish(Arc::new(round));

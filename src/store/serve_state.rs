@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::format::Header;
 use super::forms::{self, Bounds, Damage, Form};
-use crate::analysis::State;
-use crate::model::{History, Trail};
+use crate::analysis::CheckState;
+use crate::model::{History, LagSeries};
 
 pub(super) const NAME: &str = "lagprobe-serve-state";
 pub(super) const VERSION: u32 = 1;
@@ -17,7 +17,7 @@ pub(super) const VERSION: u32 = 1;
 #[derive(Default)]
 pub(crate) struct ServeState {
     pub history: Arc<History>,
-    pub trail: Trail,
+    pub series: LagSeries,
     pub posted: Posted,
 }
 
@@ -26,7 +26,7 @@ pub(crate) struct ServeState {
 pub(crate) struct Posted {
     /// The name of the cluster's coverage.
     pub coverage: Option<String>,
-    pub groups: BTreeMap<String, State>,
+    pub groups: BTreeMap<String, CheckState>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +38,7 @@ struct Contents {
 #[derive(Serialize, Deserialize)]
 struct Past {
     history: forms::History,
-    trail: forms::Trail,
+    trail: forms::LagSeries,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +50,7 @@ struct PostedNames {
 impl ServeState {
     /// With the header.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        let past = Past { history: Form::of(&*self.history), trail: Form::of(&self.trail) };
+        let past = Past { history: Form::of(&*self.history), trail: Form::of(&self.series) };
         let groups =
             self.posted.groups.iter().map(|(name, state)| (name.clone(), state.as_str().into()));
         let posted =
@@ -63,7 +63,8 @@ impl ServeState {
         let Contents { past, posted } =
             serde_json::from_reader(input).map_err(|why| why.to_string())?;
         let (history, trail) = (past.history, past.trail).into_model(&Bounds::default())?;
-        let states = [State::Ok, State::Warning, State::Unknown, State::Critical];
+        let states =
+            [CheckState::Ok, CheckState::Warning, CheckState::Unknown, CheckState::Critical];
         let groups = posted
             .groups
             .into_iter()
@@ -71,7 +72,7 @@ impl ServeState {
         let groups = groups.collect::<Option<_>>().ok_or("it holds a state that is not known")?;
         Ok(Self {
             history: history.into(),
-            trail,
+            series: trail,
             posted: Posted { coverage: posted.coverage, groups },
         })
     }

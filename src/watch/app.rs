@@ -226,7 +226,7 @@ impl App {
         let (Some(board), list) = (&self.board, &mut self.list) else { return };
         list.order = board.order(list.sort, &list.filter);
         let place = list.followed.as_ref().map_or(Some(0), |name| {
-            let index = board.report().index_of(name)?;
+            let index = board.report().analysis.index_of(name)?;
             list.order.iter().position(|&other| other == index)
         });
         list.cursor = place.unwrap_or(list.cursor).min(list.order.len().saturating_sub(1));

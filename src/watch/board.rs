@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::analysis::{Age, GroupReport, Health, PartitionReport, Report, Summary};
+use crate::analysis::{Age, GroupReport, Health, PartitionReport, Summary};
 use crate::findings::Finding;
 use crate::model::printable;
 use crate::monitor::Round;
 use crate::render::lag_to_sort_by;
+use crate::report::Report;
 
 pub(super) struct Board {
     pub round: Arc<Round>,
@@ -105,11 +106,11 @@ impl Board {
     }
 
     pub fn group(&self, index: usize) -> Option<(GroupReport<'_>, Figures)> {
-        self.report().group_at(index).zip(self.figures.get(index).copied())
+        self.report().analysis.group_at(index).zip(self.figures.get(index).copied())
     }
 
     pub fn group_named(&self, name: &str) -> Option<(GroupReport<'_>, Figures)> {
-        self.group(self.report().index_of(name)?)
+        self.group(self.report().analysis.index_of(name)?)
     }
 
     /// The indexes of the groups that have `filter` in their name or in that of a topic, whatever its case.

@@ -18,6 +18,7 @@ use crate::analysis::Options;
 use crate::config::SettingsError;
 use crate::model::{Ages, ListingProof, Snapshot};
 use crate::monitor::Recorder;
+use crate::probe::Reporter;
 use crate::store::forms::{self, Bounds, Form};
 
 const EPOCH: i64 = 1_800_000_000;
@@ -90,6 +91,7 @@ fn unreadable(second: i64) -> Snapshot {
 
 struct Rig {
     app: App,
+    reporter: Reporter,
     recorder: Recorder,
     size: (u16, u16),
     now: Instant,
@@ -103,7 +105,8 @@ impl Rig {
         Self {
             now: app.started,
             app,
-            recorder: Recorder::new(options, Default::default()),
+            reporter: Reporter { options, history: Default::default() },
+            recorder: Recorder::new(&Default::default()),
             size: (80, 24),
         }
     }
@@ -115,7 +118,7 @@ impl Rig {
     }
 
     fn round(&mut self, snapshot: Snapshot) {
-        let mut round = self.recorder.record(snapshot, Instant::now());
+        let mut round = self.recorder.record(self.reporter.report(snapshot), Instant::now());
         (round.finished, round.took) = (self.now, Duration::ZERO);
         self.app.receive(Board::new(Arc::new(round)));
     }
@@ -204,7 +207,7 @@ fn an_empty_eta_gives_way_to_the_rates() {
 fn an_ignored_cause_is_not_left_unexplained() {
     let ignored = [crate::findings::Code::ConfigInvalid].into();
     let mut rig = Rig::new();
-    rig.recorder = Recorder::new(Options { ignored, ..Options::default() }, Default::default());
+    rig.reporter.options.ignored = ignored;
     rig.round(unreadable(0));
     rig.shows(&["No lag could be read", "hidden by --ignore config-invalid"]);
 }

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
-use kafka_protocol::messages::{ApiKey, RequestHeader};
+use kafka_protocol::messages::RequestHeader;
 
 use super::reader::Reader;
 use super::request::{Request, encode_generated, text};
+use super::tables::{header_version, is_flexible};
 use crate::model::{Api, Call, Cause};
 
 /// These bytes end a line, so a port that speaks HTTP or another text protocol answers instead of waiting.
@@ -30,15 +31,6 @@ pub(crate) fn request_frame<R: Request>(
     encode_generated(&header, header_version(Call { api: R::API, version }), &mut message)?;
     request.encode(version, &mut message)?;
     Ok(bare_frame(&message))
-}
-
-fn header_version(call: Call) -> i16 {
-    ApiKey::try_from(call.api.key()).map_or(1, |key| key.request_header_version(call.version))
-}
-
-/// Whether messages use compact lengths and tagged fields.
-pub(super) fn is_flexible(call: Call) -> bool {
-    header_version(call) >= 2
 }
 
 /// A size and a payload, as SASL messages travel after a version 0 handshake.

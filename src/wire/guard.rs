@@ -102,7 +102,7 @@ fn write_sample(
     noise: &mut dyn Iterator<Item = u8>,
     out: &mut Vec<u8>,
 ) {
-    let (small, is_flexible) = (noise.next().unwrap() % 3, super::frame::is_flexible(call));
+    let (small, is_flexible) = (noise.next().unwrap() % 3, super::tables::is_flexible(call));
     let mut length = |classic_width: usize| {
         match is_flexible {
             true => out.push(small + 1),

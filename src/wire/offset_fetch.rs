@@ -6,9 +6,9 @@ use bytes::Bytes;
 use kafka_protocol::messages::OffsetFetchRequest;
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestGroup;
 
-use super::frame::is_flexible;
 use super::reader::{PARTITION_LIMIT, Reader};
 use super::request::{ByName, Request, encode_generated, text};
+use super::tables::is_flexible;
 use crate::model::{Api, Call, Cause, Name};
 
 /// Below this version a request names one group, and its reply none.
@@ -187,12 +187,14 @@ mod tests {
                 error_code: 29,
             };
             let mut groups = 0;
-            decoded::<CommitsRequest>(&reply, version).map_groups(|group| {
-                groups += 1;
-                assert_eq!(group.name, (version >= BATCHED_FROM).then_some("billing"));
-                assert_eq!(group.error_code, 16);
-                assert!(group.by_topic().eq([("orders", &[commit(), commit()][..])]));
-            });
+            decoded::<CommitsRequest>(&reply, version)
+                .walk(Vec::push, |group| {
+                    groups += 1;
+                    assert_eq!(group.name, (version >= BATCHED_FROM).then_some("billing"));
+                    assert_eq!(group.error_code, 16);
+                    assert!(group.by_topic().eq([("orders", &[commit(), commit()][..])]));
+                })
+                .unwrap();
             assert_eq!(groups, 1);
         }
     }

@@ -6,8 +6,8 @@ use bytes::Bytes;
 use kafka_protocol::messages as kafka;
 use kafka_protocol::protocol::{Decodable, Encodable, StrBytes};
 
-use super::frame::is_flexible;
 use super::reader::Reader;
+use super::tables::is_flexible;
 use super::{guard, shape};
 use crate::model::{Api, Call, Cause, Name};
 

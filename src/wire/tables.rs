@@ -6,7 +6,16 @@ use kafka_protocol::ResponseError;
 /// Any of Kafka's APIs, for telling what a broker or another client speaks. Only an [`Api`] can be sent.
 pub(crate) use kafka_protocol::messages::ApiKey;
 
-use crate::model::{Api, ApiRanges, ErrorCode, Expiry, VersionRange};
+use crate::model::{Api, ApiRanges, Call, ErrorCode, Expiry, VersionRange};
+
+/// Whether messages use compact lengths and tagged fields.
+pub(super) fn is_flexible(call: Call) -> bool {
+    header_version(call) >= 2
+}
+
+pub(super) fn header_version(call: Call) -> i16 {
+    ApiKey::try_from(call.api.key()).map_or(1, |key| key.request_header_version(call.version))
+}
 
 impl ApiRanges {
     pub fn offered(&self, key: ApiKey) -> Option<VersionRange> {

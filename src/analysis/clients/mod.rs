@@ -9,7 +9,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use libraries::{KAFKA_CLIENTS, LIBRDKAFKA, Library};
-pub(super) use obstacle::{Abilities, Caveat, Obstacle};
+pub(crate) use obstacle::{Abilities, Caveat, Obstacle};
 use version::{Version, v};
 
 use crate::model::VersionRange;
@@ -48,25 +48,25 @@ impl ClientRelease {
     }
 
     /// Whether it asks a broker for its versions at all.
-    pub(super) fn negotiates(self) -> bool {
+    pub(crate) fn negotiates(self) -> bool {
         !self.is_java() || self.version >= v(0, 10, 2)
     }
 
     /// The newest known release, if this one is later and so has to be judged by it.
-    pub(super) fn stand_in(self) -> Option<Self> {
+    pub(crate) fn stand_in(self) -> Option<Self> {
         let newest = self.library.newest;
         (self.version.series() > newest.series()).then(|| self.at(newest))
     }
 
     /// How this number would be written if it is Confluent's and lacks its suffix.
-    pub(super) fn as_confluent(self) -> Option<String> {
+    pub(crate) fn as_confluent(self) -> Option<String> {
         let is_bare = self.is_java() && self.confluent.is_none();
         (is_bare && self.version.upstream_of_confluent().is_some())
             .then(|| format!("{}:{}-ccs", self.library.name, self.version))
     }
 
     /// The later releases that behave differently from the one before, oldest first.
-    pub(super) fn upgrades(self) -> Vec<Self> {
+    pub(crate) fn upgrades(self) -> Vec<Self> {
         let mut versions: Vec<_> = (self.library.changes.iter().map(|&(since, _)| since))
             .chain(self.library.mechanisms.iter().map(|&(_, since)| since))
             .chain(obstacle::mended_in(self))

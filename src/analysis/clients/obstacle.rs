@@ -13,7 +13,7 @@ const KERBEROS_TEST_MENDED: Version = v(2, 11, 0);
 
 /// What keeps a client from working.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::analysis) enum Obstacle {
+pub(crate) enum Obstacle {
     NoSharedVersion { api: ApiKey, client: VersionRange, broker: Option<VersionRange> },
     NoSuchMechanism { since: Version },
     ScramNonce,
@@ -28,7 +28,7 @@ impl Obstacle {
 
 /// What is worth knowing of a client that works with these settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::analysis) enum Caveat {
+pub(crate) enum Caveat {
     /// Apache Kafka does not support Java clients from 4.0 with brokers before 2.1,
     BrokerUnsupported,
     /// nor the reverse.
@@ -39,7 +39,7 @@ pub(in crate::analysis) enum Caveat {
 
 /// What an application can still do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::analysis) struct Abilities {
+pub(crate) struct Abilities {
     pub fetch_lag: bool,
     pub consume: bool,
     /// Consuming a partition that has no valid commit, which takes a lookup of its start or end.
@@ -64,11 +64,7 @@ impl Abilities {
 
 impl ClientRelease {
     /// `mechanism` is the SASL mechanism that it logs in with, if any.
-    pub(in crate::analysis) fn obstacles(
-        self,
-        broker: &ApiRanges,
-        mechanism: Option<&str>,
-    ) -> Vec<Obstacle> {
+    pub(crate) fn obstacles(self, broker: &ApiRanges, mechanism: Option<&str>) -> Vec<Obstacle> {
         let needed =
             self.ranges().filter(|&(api, _)| api != ApiKey::SaslHandshake || mechanism.is_some());
         let unshared = needed.filter_map(|(api, client)| {
@@ -80,7 +76,7 @@ impl ClientRelease {
         login.into_iter().chain(unshared).collect()
     }
 
-    pub(in crate::analysis) fn caveat(self, broker: &ApiRanges) -> Option<Caveat> {
+    pub(crate) fn caveat(self, broker: &ApiRanges) -> Option<Caveat> {
         if !self.is_java() {
             self.login_obstacle(broker, "SCRAM").map(|_| Caveat::NoScram)
         } else if self.version >= v(4, 0, 0) {

@@ -14,7 +14,7 @@ const CLOCK_SKEW: i64 = MINUTE;
 /// The default knows nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Age {
-    /// The figure to report. Unless it is exact, it must be shown with the bounds.
+    /// The figure to analysis. Unless it is exact, it must be shown with the bounds.
     pub value: Option<Duration>,
     pub at_least: Duration,
     pub at_most: Option<Duration>,

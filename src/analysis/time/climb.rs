@@ -2,7 +2,7 @@
 
 use super::fold::Progress;
 use super::rhythm::commit_interval;
-use super::{MINUTE, Rates, SECOND};
+use super::{MINUTE, OffsetRates, SECOND};
 use crate::model::{Climb, GroupHistory, Level};
 
 /// A pause gives one step up, and no more.
@@ -81,7 +81,7 @@ pub(crate) struct Climbing {
     pub lasted: i64,
     pub from: i64,
     pub to: i64,
-    pub rates: Option<Rates>,
+    pub rates: Option<OffsetRates>,
     /// It has come down from its top, as it had not done before.
     pub has_fallen: bool,
     /// More than committing seldom can account for.
@@ -98,7 +98,7 @@ pub(super) fn climbing(group: &GroupHistory) -> Option<Climbing> {
         lasted: top.at.saturating_sub(climb.since),
         from: floor.lag,
         to: latest.lag,
-        rates: Rates::between_levels(floor, latest),
+        rates: OffsetRates::between_levels(floor, latest),
         has_fallen: has_fallen(climb, group.step) && !climb.has_relapsed,
         is_large: top.lag.saturating_sub(floor.lag) >= least,
     })

@@ -1,7 +1,7 @@
 //! Which way a partition's lag is going, judged at its commits.
 
 use super::{Health, MINUTE};
-use crate::model::{Mark, PartitionHistory};
+use crate::model::{OffsetSample, PartitionHistory};
 
 /// A clear trend over either span overrules that of a longer one, which a turn averages out.
 const JUST_NOW: i64 = MINUTE;
@@ -35,7 +35,7 @@ impl Compass {
     }
 
     /// Compares the bottoms of the sawtooth, which tell the trend however seldom the group commits.
-    fn direction(self, past: &PartitionHistory, troughs: &[Mark]) -> Health {
+    fn direction(self, past: &PartitionHistory, troughs: &[OffsetSample]) -> Health {
         let lags: Vec<i64> = troughs.iter().filter_map(|mark| mark.lag()).collect();
         let ([first, .., last], [first_lag, .., last_lag]) = (troughs, lags.as_slice()) else {
             return Health::Ok;
@@ -61,7 +61,7 @@ impl Compass {
     }
 
     /// Whether the lag changed by more than is produced while a commit waits to be seen.
-    fn is_beyond_doubt(self, troughs: &[Mark]) -> bool {
+    fn is_beyond_doubt(self, troughs: &[OffsetSample]) -> bool {
         let [first, .., last] = troughs else { return false };
         let change = last.lag().zip(first.lag()).map_or(0, |(last, first)| last.abs_diff(first));
         let (produced, span) = (last.end.abs_diff(first.end), last.at.abs_diff(first.at));
@@ -71,7 +71,7 @@ impl Compass {
 
 /// The marks at which the commit had just moved, since its last pause. The first mark, which can lie anywhere on a
 /// tooth, is counted among them only while there is too little else.
-pub(super) fn troughs(past: &PartitionHistory) -> Vec<Mark> {
+pub(super) fn troughs(past: &PartitionHistory) -> Vec<OffsetSample> {
     let needs_first = past.marks.iter().filter(|mark| mark.is_trough).count() < 3;
     let marks = past.marks.iter().enumerate().filter(|(_, mark)| Some(mark.at) >= past.resumed_at);
     let kept = marks.filter(|&(index, mark)| mark.is_trough || (index == 0 && needs_first));

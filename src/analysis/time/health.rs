@@ -7,7 +7,7 @@ use super::direction::Compass;
 use super::patience::Patience;
 use super::rhythm::{Rhythm, commit_interval, is_late};
 use super::slide::long_slide;
-use super::{MINUTE, Rates, duration};
+use super::{MINUTE, OffsetRates, duration};
 use crate::analysis::{Figure, PartitionReport};
 use crate::model::{GroupHistory, Limits, PartitionHistory};
 
@@ -18,16 +18,25 @@ const REPEATED_REBALANCES: usize = 3;
 /// Falling behind is worth a page after this long, which is twice the usual stall time.
 const BEHIND_FOR_LONG: i64 = 10 * MINUTE;
 
-/// The worst sorts last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Health {
+/// Which way a group or a partition is going. The worst sorts last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Health {
+    /// It keeps up.
     Ok,
+    /// Its lag is shrinking.
     CatchingUp,
+    /// There is too little history, or part of its lag is not known.
     Unknown,
+    /// It commits, but its lag keeps growing.
     FallingBehind,
+    /// A rebalance does not end, or keeps coming back.
     Rebalancing,
+    /// A commit has moved back.
     Rewound,
+    /// It has members, and records wait with no commit.
     Stalled,
+    /// It has no members, and records wait with no commit.
     Stopped,
 }
 
@@ -37,7 +46,7 @@ impl Health {
         if lag.is_exact() { self } else { self.max(Self::Unknown) }
     }
 
-    pub const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 8] = [
         Self::Ok,
         Self::CatchingUp,
         Self::Unknown,
@@ -48,6 +57,7 @@ impl Health {
         Self::Stopped,
     ];
 
+    /// The name in lagprobe's JSON.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Ok => "ok",
@@ -155,7 +165,7 @@ impl<'a> Trend<'a> {
     /// For how long a partition has been falling behind, if that is worth a page and it has not turned.
     pub fn long_slide(&self, partition: &PartitionHistory) -> Option<Duration> {
         let has_turned = || {
-            let is_believable = |rates: Rates| rates.span >= SHORTEST_TURN;
+            let is_believable = |rates: OffsetRates| rates.span >= SHORTEST_TURN;
             self.direction(partition) == Health::CatchingUp
                 && self.rates_of(partition).is_some_and(is_believable)
         };
@@ -230,19 +240,19 @@ impl<'a> Trend<'a> {
         }
     }
 
-    pub fn rates_of(&self, partition: &PartitionHistory) -> Option<Rates> {
+    pub fn rates_of(&self, partition: &PartitionHistory) -> Option<OffsetRates> {
         // A service that has left consumes nothing, however lately it committed.
         let has_left = self.past.members == Some(0)
             && self.past.runs.last().is_some_and(|run| run.has_members && run.quiet_for > 0);
-        Rates::now(partition, has_left || self.is_late(partition), self.past.step)
+        OffsetRates::now(partition, has_left || self.is_late(partition), self.past.step)
     }
 
-    pub fn rates_on(&self, row: &PartitionReport<'_>) -> Option<Rates> {
+    pub fn rates_on(&self, row: &PartitionReport<'_>) -> Option<OffsetRates> {
         self.rates_of(&self.partition(row.topic, row.partition)?)
     }
 
     /// `None` unless every partition has a rate, as a sum with some left out would be false.
-    pub fn rates(&self) -> Option<Rates> {
+    pub fn rates(&self) -> Option<OffsetRates> {
         self.partitions().next()?;
         self.partitions().map(|(.., partition)| self.rates_of(&partition)).sum()
     }

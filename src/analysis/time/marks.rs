@@ -1,7 +1,7 @@
 //! Which of a partition's observations are kept, and what they tell of a record's wait.
 
 use super::{MINUTE, SECOND};
-use crate::model::{Mark, PartitionHistory};
+use crate::model::{OffsetSample, PartitionHistory};
 
 /// Trends look this far back.
 const HORIZON: i64 = 30 * MINUTE;
@@ -10,10 +10,10 @@ const MOST_MARKS: usize = 10;
 const STILL_MARKS: usize = 3;
 const STILL_MARK_EVERY: i64 = 30 * SECOND;
 
-pub(super) fn add_mark(marks: &mut Vec<Mark>, mark: Mark) {
+pub(super) fn add_mark(marks: &mut Vec<OffsetSample>, mark: OffsetSample) {
     if let [.., before, last] = **marks {
         let is_unchanged =
-            [last, mark].iter().all(|later| Mark { at: before.at, ..*later } == before);
+            [last, mark].iter().all(|later| OffsetSample { at: before.at, ..*later } == before);
         let only_stood_for_now =
             !last.is_trough && last.at.saturating_sub(before.at) < STILL_MARK_EVERY;
         if is_unchanged || only_stood_for_now {

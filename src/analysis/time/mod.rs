@@ -22,10 +22,12 @@ use std::time::Duration;
 pub(crate) use age::{Age, whole_seconds};
 pub(crate) use climb::Climbing;
 pub(crate) use fold::{OtherCluster, observe};
-pub(crate) use health::{Health, Trend};
-pub(crate) use motion::{Flow, Motion};
+pub use health::Health;
+pub(crate) use health::Trend;
+pub(crate) use motion::Motion;
+pub use motion::Rates;
 pub(crate) use patience::first_stall_time;
-pub(crate) use rates::Rates;
+pub(crate) use rates::OffsetRates;
 pub(crate) use rhythm::Rhythm;
 pub(crate) use sample::settled_topics;
 

@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use super::{Health, Rates, Trend};
+use super::{Health, OffsetRates, Trend};
 use crate::analysis::{Coverage, GroupReport, PartitionReport};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Motion {
     pub health: Health,
     /// Whether a commit that can be seen has stood for too long. Unlike health, it leaves out what has no commit.
-    #[cfg(feature = "serve")]
     pub is_stalled: Option<bool>,
-    pub flow: Flow,
+    pub flow: Rates,
     pub eta: Option<Duration>,
 }
 
@@ -30,13 +29,12 @@ impl Motion {
         let rates = trend.filter(|_| has_every_row).and_then(|trend| trend.rates());
         Self {
             health,
-            #[cfg(feature = "serve")]
             is_stalled: match of_commits {
                 Health::Stalled | Health::Stopped => Some(true),
                 Health::Unknown | Health::Rebalancing => (health == Health::Ok).then_some(false),
                 _ => is_sampled.then_some(false),
             },
-            flow: Flow::at(rates, group.partitions().any(|row| row.committed.is_some())),
+            flow: Rates::at(rates, group.partitions().any(|row| row.committed.is_some())),
             eta: trend
                 .filter(|_| health == Health::CatchingUp)
                 .and_then(|trend| trend.time_to_catch_up()),
@@ -46,14 +44,17 @@ impl Motion {
 
 /// Offsets a second on some partitions together. Unknown unless history has seen each of them twice.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Flow {
+#[non_exhaustive]
+pub struct Rates {
+    /// How fast the log ends move.
     pub produce_rate: Option<f64>,
+    /// How fast the commits move.
     pub consume_rate: Option<f64>,
     /// The time that they were taken over.
     pub span: Option<Duration>,
 }
 
-impl Flow {
+impl Rates {
     pub(in crate::analysis) fn of(rows: &[PartitionReport<'_>], trend: Option<Trend<'_>>) -> Self {
         let rates = trend
             .filter(|_| !rows.is_empty())
@@ -61,7 +62,7 @@ impl Flow {
         Self::at(rates, rows.iter().any(|row| row.committed.is_some()))
     }
 
-    fn at(rates: Option<Rates>, has_commit: bool) -> Self {
+    fn at(rates: Option<OffsetRates>, has_commit: bool) -> Self {
         Self {
             produce_rate: rates.map(|rates| rates.produce),
             consume_rate: rates.filter(|_| has_commit).map(|rates| rates.consume),

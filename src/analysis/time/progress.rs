@@ -5,7 +5,7 @@ use super::marks::add_mark;
 use super::rhythm::is_late;
 use super::sample::PartitionSample;
 use super::slide::observe_slide;
-use crate::model::{Jump, Limits, Mark, PartitionHistory};
+use crate::model::{Jump, Limits, OffsetSample, PartitionHistory};
 
 /// A rewind or a skip is reported for this long.
 const JUMP_HOLD: i64 = HOUR;
@@ -13,7 +13,7 @@ const JUMP_HOLD: i64 = HOUR;
 /// What happened since the sample before.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
-    pub last: Option<Mark>,
+    pub last: Option<OffsetSample>,
     /// How long lag had waited, if the commit has just gone forward.
     pub waited: Option<i64>,
     /// When it had last done so before that.
@@ -35,7 +35,7 @@ pub(super) fn observe_partition(
     }
     let last = past.marks.last().copied();
     let &PartitionSample { commit, share_lag, start, end, .. } = sample;
-    let mark = Mark { at, commit, share_lag, start, end, is_trough: false };
+    let mark = OffsetSample { at, commit, share_lag, start, end, is_trough: false };
     let moved = last.is_some_and(|last| mark.has_moved_since(last));
     let has_grown = last.is_some_and(|last| end > last.end);
     // Markers follow the record that was just committed, or end a transaction that was open. Other growth is a record.
@@ -94,7 +94,7 @@ pub(super) fn observe_partition(
     if has_jumped || last.is_some_and(|last| last.commit.is_some() != commit.is_some()) {
         past.marks.clear();
     }
-    add_mark(&mut past.marks, Mark { is_trough: moved || is_caught_up, ..mark });
+    add_mark(&mut past.marks, OffsetSample { is_trough: moved || is_caught_up, ..mark });
     past.resumed_at = past
         .resumed_at
         .filter(|&resumed| past.marks.first().is_some_and(|first| first.at < resumed));
@@ -102,14 +102,18 @@ pub(super) fn observe_partition(
 }
 
 /// A leap over deleted records, and a step back.
-fn jumps(last: Mark, mark: Mark, past: &PartitionHistory) -> (Option<Jump>, Option<Jump>) {
+fn jumps(
+    last: OffsetSample,
+    mark: OffsetSample,
+    past: &PartitionHistory,
+) -> (Option<Jump>, Option<Jump>) {
     let step = last.commit.zip(mark.commit).map(|(from, to)| Jump {
         at: mark.at,
         from,
         to,
         start: last.start,
     });
-    // A share group's stored start offset can trail the records that it is done with.
+    // A share group's stored start offset can series the records that it is done with.
     let deleted = last.progress().map_or(0, |done| last.start.saturating_sub(done));
     let was_overtaken = past.is_overtaken
         || u64::try_from(deleted).is_ok_and(|deleted| deleted > past.possible_markers());

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::direction::troughs;
 use super::{MINUTE, SECOND, duration};
-use crate::model::{Level, Mark, PartitionHistory};
+use crate::model::{Level, OffsetSample, PartitionHistory};
 
 /// A commit is seen up to one snapshot late, so a rate takes several of those, within these bounds.
 const STEPS: i64 = 4;
@@ -12,14 +12,14 @@ const SHORTEST_SPAN: i64 = 30 * SECOND;
 const LONGEST_SPAN: i64 = MINUTE;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Rates {
+pub(crate) struct OffsetRates {
     pub produce: f64,
     pub consume: f64,
     /// The time that they were taken over. For a sum, the longest.
     pub span: Duration,
 }
 
-impl Rates {
+impl OffsetRates {
     /// The present ones: from commit to commit while it commits as usual, and since the last commit once it is late.
     pub(super) fn now(past: &PartitionHistory, is_late: bool, step: i64) -> Option<Self> {
         let latest = past.marks.last()?;
@@ -34,7 +34,7 @@ impl Rates {
         }
         let (&last, earlier) = marks.split_last()?;
         let wanted = step.saturating_mul(STEPS).clamp(SHORTEST_SPAN, LONGEST_SPAN);
-        let misfit = |first: &&Mark| {
+        let misfit = |first: &&OffsetSample| {
             let span = last.at.saturating_sub(first.at).max(1);
             span.max(wanted).saturating_mul(1000) / span.min(wanted)
         };
@@ -50,7 +50,7 @@ impl Rates {
         Self::between(first, middle).zip(Self::between(middle, last))
     }
 
-    pub fn between(first: Mark, last: Mark) -> Option<Self> {
+    pub fn between(first: OffsetSample, last: OffsetSample) -> Option<Self> {
         let progress =
             first.progress().zip(last.progress()).filter(|_| last.has_moved_since(first));
         let consumed = progress.map_or(0, |(from, to)| to.saturating_sub(from));
@@ -75,7 +75,7 @@ impl Rates {
     }
 }
 
-impl std::iter::Sum for Rates {
+impl std::iter::Sum for OffsetRates {
     fn sum<I: Iterator<Item = Self>>(rates: I) -> Self {
         rates.fold(Self::default(), |sum, rates| Self {
             produce: sum.produce + rates.produce,

@@ -1,6 +1,6 @@
 //! What history takes from one snapshot of a group.
 
-use crate::analysis::PartitionReport;
+use crate::analysis::lag;
 use crate::model::{Group, Limits, Position, Row, Snapshot, TopicId};
 
 /// One group at one moment.
@@ -63,23 +63,23 @@ impl<'a> GroupSample<'a> {
         let is_stable = group.state.as_deref() == Some("Stable");
         let subscribed = settled_topics(group);
         let partitions = rows.iter().filter_map(|row| {
-            let report = PartitionReport::unassigned(snapshot, row);
+            let analysis = lag::of(snapshot, row);
             Some(PartitionSample {
-                topic: report.topic,
-                number: report.partition,
-                commit: report.committed,
+                topic: analysis.topic,
+                number: analysis.partition,
+                commit: analysis.committed,
                 share_lag: if let Position::Shared { lag, .. } = row.position {
                     Some(lag)
                 } else {
                     None
                 },
-                start: report.log_start.filter(|_| report.is_sampled())?,
-                end: report.log_end?,
-                readable: report.readable().least(),
-                may_be_markers: report.may_be_markers(limits),
-                is_in_transaction: report
+                start: analysis.log_start.filter(|_| analysis.is_sampled())?,
+                end: analysis.log_end?,
+                readable: analysis.readable().least(),
+                may_be_markers: analysis.may_be_markers(limits),
+                is_in_transaction: analysis
                     .shows_transactions()
-                    .then_some(report.last_stable.is_some()),
+                    .then_some(analysis.last_stable.is_some()),
                 is_abandoned: subscribed.map(|topics| topics.binary_search(&row.topic).is_err()),
             })
         });
@@ -94,9 +94,7 @@ impl<'a> GroupSample<'a> {
                     .fold(0, |sum: u32, it| sum.wrapping_add(crc32c::crc32c(it.id.as_bytes())))
             }),
             has_lost_sight: !group.commits.is_ok(),
-            lacks_partitions: rows
-                .iter()
-                .any(|row| PartitionReport::unassigned(snapshot, row).failure.is_some()),
+            lacks_partitions: rows.iter().any(|row| lag::of(snapshot, row).failure.is_some()),
             is_selected: snapshot.query.singles_out(&group.name),
             partitions: partitions.collect(),
             surroundings: Surroundings::default(),

@@ -1,7 +1,7 @@
 //! Whether one partition keeps falling behind, as a quiet one can without showing in its group's total.
 
 use super::SECOND;
-use crate::model::{Level, Mark, PartitionHistory, Slide};
+use crate::model::{Level, OffsetSample, PartitionHistory, Slide};
 
 /// So many stretches of this length make ten minutes.
 const STRETCH: i64 = 150 * SECOND;
@@ -10,7 +10,7 @@ const STRETCHES: i64 = 4;
 const LEAST_SHARE: i64 = 5;
 const LEAST_GROWTH: i64 = 3;
 
-pub(super) fn observe_slide(past: &mut PartitionHistory, mark: Mark, has_moved: bool) {
+pub(super) fn observe_slide(past: &mut PartitionHistory, mark: OffsetSample, has_moved: bool) {
     let Some(lag) = mark.lag() else { return };
     let now = Level { at: mark.at, lag, end: mark.end };
     past.slide = match past.slide {

@@ -31,7 +31,7 @@ fn expected(client_first: &str, server_first: &str) -> (String, String) {
     let salted = pbkdf2::pbkdf2_hmac_array::<Sha256, 32>(b"pencil", &salt, iterations);
     let [client_key, server_key] =
         ["Client Key", "Server Key"].map(|name| hmac::<Sha256>(&salted, name));
-    let signed = format!("{},{server_first},c=biws,r={nonce}", &client_first[3..]);
+    let signed = format!("{},{server_first},c=biws,r={nonce}", client_first.get(3..).unwrap());
     let signature = hmac::<Sha256>(&Sha256::digest(client_key.expose()), &signed);
     let proof =
         Vec::from_iter(client_key.expose().iter().zip(signature.expose()).map(|(a, b)| a ^ b));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::state::{Draft, GroupDraft};
+use crate::collect::groups::PendingCommits;
 use crate::collect::inspect::Missing;
 use crate::collect::order::Tick;
 use crate::collect::visibility::TopicVisibility;
@@ -39,7 +40,7 @@ impl Draft<'_> {
                 Ok(()) => self.visibility.topics_not_denied.extend([name.to_string()]),
                 // Only a topic that may still hold commits becomes part of the result.
                 Err(_) => {
-                    drop(self.topics.entry(name).or_default().metadata.get_or_insert(outcome))
+                    self.topics.entry(name).or_default().metadata.get_or_insert(outcome);
                 }
             }
         }
@@ -63,7 +64,7 @@ impl Draft<'_> {
                 && group.pending_commits.is_not_asked()
                 && !group.is_share()
                 && !group.committed().is_empty()
-                && let Some(coordinator) = group.summary.coordinator
+                && let Some(coordinator) = group.info.coordinator
             {
                 by_coordinator.entry(coordinator).or_default().push(name.clone());
             }
@@ -71,11 +72,7 @@ impl Draft<'_> {
         by_coordinator
     }
 
-    pub fn merge_pending_commits(
-        &mut self,
-        groups: Vec<(Name, Observed<Vec<(String, i32)>>)>,
-        _: Tick,
-    ) {
+    pub fn merge_pending_commits(&mut self, groups: Vec<(Name, PendingCommits)>, _: Tick) {
         for (name, pending) in groups {
             self.groups.entry(name).and_modify(|it| {
                 it.pending_commits = pending.map_or_else(Answer::Failed, Answer::Ok)
@@ -90,9 +87,7 @@ impl Draft<'_> {
                 && group.authorized_operations.is_none()
                 && group.commits.is_ok()
         });
-        groups
-            .filter_map(|(name, group)| Some((name.clone(), group.summary.coordinator?)))
-            .collect()
+        groups.filter_map(|(name, group)| Some((name.clone(), group.info.coordinator?))).collect()
     }
 
     pub fn merge_group_rights(&mut self, groups: Vec<(Name, i32)>, _: Tick) {
@@ -127,7 +122,7 @@ impl Draft<'_> {
         let (journal, brokers) = (self.client.context.journal(), self.client.brokers());
         let groups = self.groups.iter().filter(|_| self.query.needs_commit_times());
         let exposed = groups.filter_map(|(name, group)| {
-            let (broker, members) = (group.summary.coordinator?, group.members.ok()?);
+            let (broker, members) = (group.info.coordinator?, group.members.ok()?);
             let mut records = journal
                 .connections
                 .iter()

@@ -123,7 +123,7 @@ impl Draft<'_> {
             }));
         }
         // A group of unknown type may be a share group, whose offsets OffsetFetch knows nothing of.
-        let may_be_share = group.summary.group_type.is_none() && rows.is_empty();
+        let may_be_share = group.info.group_type.is_none() && rows.is_empty();
         let failure = group.commits.failure().or(group.members.failure().filter(|_| may_be_share));
         let position = failure.map_or(Position::NoCommit, Position::Failed);
         for (topic, partitions, member) in group.expected(name, self.query, &self.topics) {
@@ -145,10 +145,10 @@ impl Draft<'_> {
         });
         Group {
             name: name.into(),
-            group_type: group.summary.group_type,
-            protocol_type: group.summary.protocol_type,
-            state: group.summary.state,
-            coordinator: group.summary.coordinator,
+            group_type: group.info.group_type,
+            protocol_type: group.info.protocol_type,
+            state: group.info.state,
+            coordinator: group.info.coordinator,
             authorized_operations: group.authorized_operations,
             description,
             commits: group.commits.map(drop),

@@ -20,19 +20,19 @@ impl Draft<'_> {
             self.topics.entry(name.clone()).or_default();
         };
         match fact {
-            Fact::Found(summary) => {
+            Fact::Found(info) => {
                 let (members, commits) =
                     (Answer::Failed(self.out_of_time), Answer::Failed(self.out_of_time));
-                *group = GroupDraft { summary, members, commits, ..GroupDraft::default() };
+                *group = GroupDraft { info, members, commits, ..GroupDraft::default() };
             }
-            Fact::Coordinator(broker) => group.summary.coordinator = Some(broker),
+            Fact::Coordinator(broker) => group.info.coordinator = Some(broker),
             Fact::Type(group_type) => {
                 if group.is_share() != (group_type == GroupType::Share)
                     && !group.commits.is_not_asked()
                 {
                     group.commits = Answer::Failed(self.out_of_time);
                 }
-                group.summary.group_type = Some(group_type);
+                group.info.group_type = Some(group_type);
             }
             Fact::NotKnown => {
                 (group.is_unknown_to_coordinator, group.members) =
@@ -43,8 +43,7 @@ impl Draft<'_> {
                     members.topics.iter().for_each(add_topic);
                     group.authorized_operations = members.authorized_operations;
                     if let Some((state, protocol_type)) = members.described_as.take() {
-                        (group.summary.state, group.summary.protocol_type) =
-                            (Some(state), protocol_type);
+                        (group.info.state, group.info.protocol_type) = (Some(state), protocol_type);
                     }
                 }
                 group.members = members;
@@ -68,7 +67,7 @@ impl GroupDraft {
     }
 
     pub fn is_share(&self) -> bool {
-        self.summary.group_type == Some(GroupType::Share)
+        self.info.group_type == Some(GroupType::Share)
     }
 
     pub fn is_missing(&self) -> bool {
@@ -91,7 +90,7 @@ impl GroupDraft {
         let mut expected = Vec::from_iter(
             assigned.map(|(topic, all, member)| (topic.clone(), all.clone(), Some(*member))),
         );
-        if self.summary.group_type == Some(GroupType::Streams) {
+        if self.info.group_type == Some(GroupType::Streams) {
             // A task is numbered by the widest of its topics, so a narrower one may not have that partition.
             for (topic, partitions, _) in &mut expected {
                 partitions.retain(|&number| {

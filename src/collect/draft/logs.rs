@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::state::{Draft, PartitionDraft, partition_of};
-use crate::collect::groups::Summary;
+use crate::collect::groups::GroupInfo;
 use crate::collect::leaders::{FromLeader, Job};
 use crate::collect::logs::LogJob;
 use crate::collect::metadata::TopicLayout;
@@ -118,7 +118,7 @@ impl Draft<'_> {
 
     /// `None` once every commit that is out of range has had its second read. Otherwise the groups to read again,
     /// which are none if only logs must be.
-    pub fn commits_out_of_range(&mut self) -> Option<Vec<(Name, Summary)>> {
+    pub fn commits_out_of_range(&mut self) -> Option<Vec<(Name, GroupInfo)>> {
         let (now, mut behind, mut is_any_past_end) = (self.clock.tick(), BTreeMap::new(), false);
         for (name, group) in &self.groups {
             for commits in group.committed() {
@@ -134,7 +134,7 @@ impl Draft<'_> {
                             is_any_past_end |= partition.asked < Some(after)
                         }
                         Some(Doubt::BeforeStart(after)) if group.asked_again < after => {
-                            behind.entry(name.clone()).or_insert_with(|| group.summary.clone());
+                            behind.entry(name.clone()).or_insert_with(|| group.info.clone());
                         }
                         _ => {}
                     }

@@ -8,7 +8,7 @@ use crate::client::Client;
 use crate::collect::ages::{AgeMemory, AgeSearch};
 use crate::collect::batches::TailSearch;
 use crate::collect::configs::Configs;
-use crate::collect::groups::{Commits, Listing, Membership, Summary};
+use crate::collect::groups::{Commits, GroupInfo, Listing, Membership};
 use crate::collect::leaders::{Storage, Target};
 use crate::collect::metadata::PartitionLayout;
 use crate::collect::order::{Clock, LogRead, ReadTime, Tick};
@@ -60,7 +60,7 @@ impl<'a> Draft<'a> {
 
 #[derive(Default)]
 pub(super) struct GroupDraft {
-    pub summary: Summary,
+    pub info: GroupInfo,
     pub authorized_operations: Option<i32>,
     pub members: Answer<Box<Membership>>,
     pub is_unknown_to_coordinator: bool,

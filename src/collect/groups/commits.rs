@@ -18,6 +18,9 @@ use crate::wire::share_offsets::{ShareOffsetsRequest, SharePartition};
 /// With 50 partitions to a group, a reply is then 1 MB.
 const GROUPS_PER_REQUEST: usize = 1000;
 
+/// Topics and partition numbers.
+pub(crate) type PendingCommits = Observed<Vec<(String, i32)>>;
+
 /// One partition of a reply.
 struct Fetched<'r> {
     partition: i32,
@@ -69,7 +72,7 @@ pub(super) async fn fetch(
 pub(crate) async fn pending_commits(
     client: &Client,
     groups: BTreeMap<BrokerId, Vec<Name>>,
-) -> Vec<(Name, Observed<Vec<(String, i32)>>)> {
+) -> Vec<(Name, PendingCommits)> {
     let ask = |(broker, names): (BrokerId, Vec<Name>)| async move {
         let outcomes = match &client.broker(broker).await {
             &Err(failure) => vec![Err(failure); names.len()],

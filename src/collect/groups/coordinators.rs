@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 
 use super::commits;
 use super::describe::{Described, describe};
-use super::update::{Fact, Membership, Summary, Update};
+use super::update::{Fact, GroupInfo, Membership, Update};
 use crate::client::{Client, Connection, Failed, Sharded, drive};
 use crate::collect::step::{Output, in_batches};
 use crate::model::{Answer, Api, BrokerId, FailureId, GroupType, Name, Observed, Query, Retry};
@@ -28,8 +28,8 @@ pub(super) struct GroupJob {
 }
 
 impl GroupJob {
-    pub fn new(name: Name, summary: &Summary, needs_commits: bool, needs_members: bool) -> Self {
-        let &Summary { group_type, coordinator, .. } = summary;
+    pub fn new(name: Name, info: &GroupInfo, needs_commits: bool, needs_members: bool) -> Self {
+        let &GroupInfo { group_type, coordinator, .. } = info;
         Self { name, group_type, coordinator, needs_commits, needs_members, reported: None }
     }
 
@@ -49,11 +49,11 @@ impl Coordinators<'_> {
     pub fn begin(
         &self,
         name: Name,
-        summary: Summary,
+        info: GroupInfo,
         members: Option<Answer<Box<Membership>>>,
     ) -> GroupJob {
-        let job = GroupJob::new(name, &summary, self.query.needs.commits, members.is_none());
-        self.give(&job, Fact::Found(summary));
+        let job = GroupJob::new(name, &info, self.query.needs.commits, members.is_none());
+        self.give(&job, Fact::Found(info));
         members.into_iter().for_each(|members| self.give(&job, Fact::Members(members)));
         if !job.needs_commits {
             self.give(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::update::{Membership, Summary};
+use super::update::{GroupInfo, Membership};
 use crate::client::{Client, Connection, Origin, retrying};
 use crate::collect::step::Output;
 use crate::model::{
@@ -16,7 +16,7 @@ use crate::wire::groups::{self, ListGroups};
 
 pub(super) struct ListedGroup {
     pub name: Name,
-    pub summary: Summary,
+    pub info: GroupInfo,
     /// Given if it need not be described.
     pub members: Option<Answer<Box<Membership>>>,
 }
@@ -83,11 +83,11 @@ impl<'a> Lister<'a> {
                 && !query.groups.contains(&*group.name)
                 && (query.needs.non_consumer_groups || is_consumer_protocol(&group.protocol_type))
         });
-        self.lists.give(selected.map(|group| self.summarise(broker, group, origin)).collect());
+        self.lists.give(selected.map(|group| self.with_info(broker, group, origin)).collect());
         Ok(())
     }
 
-    fn summarise(
+    fn with_info(
         &self,
         broker: BrokerId,
         listed: groups::ListedGroup,
@@ -112,13 +112,13 @@ impl<'a> Lister<'a> {
             }
             _ => None,
         };
-        let summary = Summary {
+        let info = GroupInfo {
             group_type,
             protocol_type: Some(listed.protocol_type),
             state: Some(listed.state).filter(|state| !state.is_empty()),
             coordinator: Some(broker),
         };
-        ListedGroup { name: listed.name, summary, members }
+        ListedGroup { name: listed.name, info, members }
     }
 }
 

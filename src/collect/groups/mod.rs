@@ -10,7 +10,7 @@ mod read;
 mod update;
 mod witnessed_listing;
 
-pub(super) use commits::pending_commits;
+pub(super) use commits::{PendingCommits, pending_commits};
 pub(super) use listing::names_listed_by;
 pub(super) use read::{read, read_again};
-pub(super) use update::{Commits, Fact, Listing, Membership, Summary, TopicCommits, Update};
+pub(super) use update::{Commits, Fact, GroupInfo, Listing, Membership, TopicCommits, Update};

@@ -10,7 +10,7 @@ use super::coordinators::{Coordinators, GroupJob};
 use super::describe::LONGEST_STRING;
 use super::listing::{ListedGroup, Lister, names_listed_by};
 use super::listing_proof::list_every_group;
-use super::update::{Fact, Summary, Update};
+use super::update::{Fact, GroupInfo, Update};
 use crate::client::Client;
 use crate::collect::metadata;
 use crate::collect::step::stream_of;
@@ -37,10 +37,10 @@ pub(crate) fn read<'a>(client: &'a Client, query: &'a Query) -> impl Stream<Item
 pub(crate) fn read_again<'a>(
     client: &'a Client,
     query: &'a Query,
-    groups: Vec<(Name, Summary)>,
+    groups: Vec<(Name, GroupInfo)>,
 ) -> impl Stream<Item = Update> + Send {
     let jobs = Vec::from_iter(
-        groups.into_iter().map(|(name, summary)| GroupJob::new(name, &summary, true, false)),
+        groups.into_iter().map(|(name, info)| GroupJob::new(name, &info, true, false)),
     );
     stream_of(move |out| async move { Coordinators { client, query, out }.read(jobs).await })
 }
@@ -60,10 +60,10 @@ async fn read_listed(coordinators: &Coordinators<'_>) -> BTreeSet<Name> {
     let (mut listed_by, mut disputed) = (HashMap::new(), BTreeSet::new());
     let reading = lists.for_each_concurrent(None, |groups: Vec<ListedGroup>| {
         let mut jobs = Vec::new();
-        for ListedGroup { name, summary, members } in groups {
-            match listed_by.insert(name.clone(), summary.coordinator) {
-                None => jobs.push(coordinators.begin(name, summary, members)),
-                Some(earlier) if earlier != summary.coordinator => disputed.extend([name]),
+        for ListedGroup { name, info, members } in groups {
+            match listed_by.insert(name.clone(), info.coordinator) {
+                None => jobs.push(coordinators.begin(name, info, members)),
+                Some(earlier) if earlier != info.coordinator => disputed.extend([name]),
                 Some(_) => {}
             }
         }
@@ -71,7 +71,8 @@ async fn read_listed(coordinators: &Coordinators<'_>) -> BTreeSet<Name> {
     });
     reading.await;
     // A broker that has lost a group may still list it, and answer with old commits. FindCoordinator decides.
-    let jobs = disputed.into_iter().map(|name| coordinators.begin(name, Summary::default(), None));
+    let jobs =
+        disputed.into_iter().map(|name| coordinators.begin(name, GroupInfo::default(), None));
     coordinators.read(jobs.collect()).await;
     listed_by.into_keys().collect()
 }
@@ -81,7 +82,7 @@ async fn read_named(coordinators: &Coordinators<'_>, names: Vec<Name>) {
     let mut jobs = Vec::new();
     for name in names {
         let members = (query.needs.members == Members::No).then_some(Answer::NotAsked);
-        let job = coordinators.begin(name, Summary::default(), members);
+        let job = coordinators.begin(name, GroupInfo::default(), members);
         match job.name.len() {
             ..=LONGEST_STRING => jobs.push(job),
             // Such a name would fail every request that held it.

@@ -16,7 +16,7 @@ pub(crate) enum Update {
 
 pub(crate) enum Fact {
     /// The first fact about a group. If it comes again, all the earlier ones are void.
-    Found(Summary),
+    Found(GroupInfo),
     Coordinator(BrokerId),
     /// A share group keeps its offsets apart, so the answer holds only if it is from the API for the group's type.
     Commits {
@@ -32,7 +32,7 @@ pub(crate) enum Fact {
 
 /// What is known of a group before it is described.
 #[derive(Clone, Default)]
-pub(crate) struct Summary {
+pub(crate) struct GroupInfo {
     pub group_type: Option<GroupType>,
     pub protocol_type: Option<String>,
     pub state: Option<String>,
@@ -53,7 +53,7 @@ pub(crate) struct TopicCommits {
 /// A group's description. It holds only the topics that the query selects.
 #[derive(Default)]
 pub(crate) struct Membership {
-    /// The state and the protocol type, unless the group was not asked because its summary says enough.
+    /// The state and the protocol type, unless the group was not asked because its info says enough.
     pub described_as: Option<(String, Option<String>)>,
     pub authorized_operations: Option<i32>,
     pub members: Vec<Member>,

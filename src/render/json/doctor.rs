@@ -2,8 +2,10 @@
 
 use serde::Serialize;
 
-use crate::analysis::{Report, Rung, likely_release};
+use crate::analysis::likely_release;
+use crate::diagnose::DoctorStep;
 use crate::model::{Api, BrokerId, VersionRange};
+use crate::report::Report;
 
 #[derive(Serialize)]
 pub(super) struct Step<'a> {
@@ -14,7 +16,7 @@ pub(super) struct Step<'a> {
 }
 
 impl<'a> Step<'a> {
-    pub fn of(rung: &'a Rung) -> Self {
+    pub fn of(rung: &'a DoctorStep) -> Self {
         let time_ms = rung.time.map(|time| (time.as_secs_f64() * 10_000.0).round() / 10.0);
         Self {
             step: rung.step.key(),
@@ -44,7 +46,7 @@ struct ApiVersions {
 
 pub(super) fn api_versions(report: &Report) -> Vec<BrokerVersions> {
     let ends = |range: VersionRange| [range.min, range.max];
-    let brokers = report.offered_versions().into_iter().map(|(endpoint, ranges)| {
+    let brokers = report.analysis.offered_versions().into_iter().map(|(endpoint, ranges)| {
         let api = |api: Api| ApiVersions {
             api: api.to_string(),
             key: api.key(),

@@ -8,22 +8,22 @@ use std::io::{self, Write};
 
 use doctor::{BrokerVersions, Step, api_versions};
 pub(super) use finding::FindingJson;
-pub(super) use line::{append_line, write_line};
+pub(crate) use line::{append_line, write_line};
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use super::Order;
-use crate::analysis::{
-    Age, Figure, Flow, GroupReport, Health, MemberReport, PartitionReport, Report, Rung,
-};
+use crate::analysis::{Age, Figure, GroupReport, Health, MemberReport, PartitionReport, Rates};
+use crate::diagnose::DoctorStep;
 use crate::model::{BrokerId, rounded_rate};
+use crate::report::Report;
 
 pub(super) const SCHEMA: u32 = 1;
 
 /// What `doctor` adds to the document.
 #[derive(Default)]
 pub(crate) struct Extras {
-    pub ladder: Option<Vec<Rung>>,
+    pub ladder: Option<Vec<DoctorStep>>,
     pub api_versions: bool,
 }
 
@@ -33,12 +33,22 @@ pub(crate) fn write(
     order: Order,
     extras: &Extras,
 ) -> io::Result<()> {
-    let brokers = report.brokers().into_iter().flatten();
+    write_line(out, &document(report, order, extras))
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        document(self, Order::Name, &Extras::default()).serialize(serializer)
+    }
+}
+
+fn document<'a>(report: &'a Report, order: Order, extras: &'a Extras) -> Document<'a> {
+    let brokers = report.analysis.brokers().into_iter().flatten();
     let brokers =
         brokers.map(|(id, address)| Broker { id, host: &address.host, port: address.port });
-    let document = Document {
+    Document {
         schema: SCHEMA,
-        taken_at: format!("{:.0}", report.taken_at()),
+        taken_at: format!("{:.0}", report.analysis.taken_at()),
         cluster: Cluster { id: report.cluster_id(), brokers: brokers.collect() },
         coverage: report.coverage().as_str(),
         steps: extras.ladder.as_ref().map(|ladder| ladder.iter().map(Step::of).collect()),
@@ -49,8 +59,7 @@ pub(crate) fn write(
             .map(|group| Group::of(report, group, order))
             .collect(),
         findings: report.findings().iter().map(FindingJson::of).collect(),
-    };
-    write_line(out, &document)
+    }
 }
 
 #[derive(Serialize)]
@@ -104,7 +113,7 @@ struct Group<'a> {
 impl<'a> Group<'a> {
     fn of(report: &'a Report, group: GroupReport<'a>, order: Order) -> Self {
         let summary = group.summary();
-        let motion = |flow: Flow| MotionJson {
+        let motion = |flow: Rates| MotionJson {
             flow: flow.into(),
             eta_seconds: summary.eta().map(|eta| eta.as_secs()),
             health: summary.health().unwrap_or(Health::Unknown).as_str(),
@@ -120,7 +129,7 @@ impl<'a> Group<'a> {
             lag_exact: group.exact_lag().is_some(),
             lag_bounds: summary.lag().and_then(bounds),
             unknown_partitions: group.unknown_partitions(),
-            age: report.shows_ages().then(|| summary.age().unwrap_or_default().into()),
+            age: report.analysis.shows_ages().then(|| summary.age().unwrap_or_default().into()),
             motion: summary.flow().map(motion),
             partitions: Partitions { report, group, order },
         }
@@ -198,9 +207,9 @@ impl<'a> Partition<'a> {
             lost_bounds: bounds(row.loss),
             retained: row.retained,
             in_markers: row.in_markers,
-            age: report.shows_ages().then(|| report.age_of(&row).into()),
-            flow: report.flow_of(group, &row).map(Into::into),
-            health: report.health_of(group, &row).map(Health::as_str),
+            age: report.analysis.shows_ages().then(|| group.age_in_detail(&row).into()),
+            flow: group.rates_of(&row).map(Into::into),
+            health: group.health_of(&row).map(Health::as_str),
             member: row.member.map(Member::from),
             storm: row.spout().map(|spout| Storm { topology: &spout.topology, task: spout.task }),
         }
@@ -244,8 +253,8 @@ struct FlowJson {
     rate_span_seconds: Option<f64>,
 }
 
-impl From<Flow> for FlowJson {
-    fn from(flow: Flow) -> Self {
+impl From<Rates> for FlowJson {
+    fn from(flow: Rates) -> Self {
         Self {
             produce_rate: flow.produce_rate.map(rounded_rate),
             consume_rate: flow.consume_rate.map(rounded_rate),
@@ -263,7 +272,7 @@ struct MotionJson {
 }
 
 #[derive(Serialize)]
-pub(super) struct Member<'a> {
+pub(crate) struct Member<'a> {
     id: &'a str,
     client_id: &'a str,
     host: &'a str,

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::analysis::{Flow, GroupReport, Health, Report, State, Summary, Verdict};
+use crate::analysis::{CheckState, GroupReport, Health, Rates, Summary};
 use crate::findings::Finding;
+use crate::report::{Report, Verdict};
 
 /// One entry for each of a report's groups.
 #[derive(Debug)]
@@ -13,14 +14,14 @@ pub(crate) struct Figures(pub(super) Vec<GroupFigures>);
 /// A figure is `None` unless it is exact, but for those that are called known.
 #[derive(Debug)]
 pub(super) struct GroupFigures {
-    pub state: State,
+    pub state: CheckState,
     pub is_watched: bool,
     pub findings: Vec<(FindingKind, usize)>,
     pub age: Option<Duration>,
     pub known_age: Option<Duration>,
     pub known_lost: Option<u64>,
     pub health: Option<Health>,
-    pub flow: Flow,
+    pub flow: Rates,
     pub committed: CommittedFigures,
     /// One for each of its topics.
     pub topics: Vec<TopicFigures>,
@@ -56,10 +57,10 @@ impl GroupFigures {
     fn of(report: &Report, group: GroupReport<'_>, verdict: &Verdict<'_>) -> Self {
         let summary = group.summary();
         let (committed, lost, age) = (summary.committed(), summary.lost(), exact_age(&summary));
-        let has_ages = report.shows_ages() && !summary.is_bare();
+        let has_ages = report.analysis.shows_ages() && !summary.is_bare();
         Self {
             state: verdict.state,
-            is_watched: report.watches(group),
+            is_watched: group.is_watched(),
             findings: count_kinds(verdict.findings.iter().copied()),
             age,
             known_age: has_ages.then(|| summary.age_for_alarm().known()).flatten(),

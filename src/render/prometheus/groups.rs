@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::exposition::{Exposition, Labels};
 use super::reading::Reading;
-use crate::analysis::{Coverage, GroupReport, State};
+use crate::analysis::{CheckState, Coverage, GroupReport};
 
 pub(super) fn labels(group: &str) -> Labels {
     Labels::of("group", group)
@@ -42,7 +42,7 @@ pub(super) fn write_presence(
         .into_iter()
         .flat_map(Reading::groups)
         .map(|(group, figures)| (group.name(), figures.state));
-    let mut states = present.chain(absent.iter().map(|name| (name.as_str(), State::Unknown)));
+    let mut states = present.chain(absent.iter().map(|name| (name.as_str(), CheckState::Unknown)));
     states.try_for_each(|(name, state)| family.series(&labels(name), state.exit_status()))
 }
 
@@ -97,7 +97,7 @@ fn write_lag(out: &mut Exposition<'_>, reading: Reading<'_>) -> fmt::Result {
     )?;
     reading.per_group(family, labels, |group, _| group.lag())?;
 
-    if reading.report.shows_markers() {
+    if reading.report.analysis.shows_markers() {
         let family = out.gauge(
             "lagprobe_group_marker_offsets",
             "The part of the lag that is known to be only transaction markers or aborted records.",

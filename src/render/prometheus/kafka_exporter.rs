@@ -16,10 +16,11 @@ pub(super) fn write(
     selection: &Selection,
 ) -> fmt::Result {
     let report = reading.report;
-    out.gauge("kafka_brokers", "Live brokers.")?.only(report.brokers().map(|all| all.len()))?;
+    out.gauge("kafka_brokers", "Live brokers.")?
+        .only(report.analysis.brokers().map(|all| all.len()))?;
 
     let mut family = out.gauge("kafka_broker_info", "Each live broker's advertised address.")?;
-    for (id, address) in report.brokers().into_iter().flatten() {
+    for (id, address) in report.analysis.brokers().into_iter().flatten() {
         family.series(
             &Labels::of("address", &address.to_string()).and("id", &id.to_string()),
             true,
@@ -27,7 +28,7 @@ pub(super) fn write(
     }
 
     let mut family = out.gauge("kafka_topic_partitions", "The topic's partitions.")?;
-    for topic in report.topics() {
+    for topic in report.analysis.topics() {
         let Some(count) = topic.partition_count() else { continue };
         family.series(&Labels::of("topic", topic.name()), count)?;
     }
@@ -48,10 +49,10 @@ pub(super) fn write(
 
 fn write_partitions(out: &mut Exposition<'_>, reading: Reading<'_>) -> fmt::Result {
     let family = out.gauge("kafka_consumergroup_lag", "The offsets left to read.")?;
-    reading.per_row(family, labels, |row| row.lag)?;
+    reading.per_row(family, labels, |_, row| row.lag)?;
 
     let family = out.gauge("kafka_consumergroup_current_offset", "The group's commit.")?;
-    reading.per_row(family, labels, |row| row.committed)?;
+    reading.per_row(family, labels, |_, row| row.committed)?;
 
     let none = &Labels::default();
     let family = out.gauge("kafka_topic_partition_current_offset", "The high watermark.")?;

@@ -5,7 +5,7 @@ use std::fmt;
 use super::exposition::{Exposition, Family, Labels, Value};
 use super::reading::Reading;
 use super::{Selection, Vitals};
-use crate::analysis::{MemberReport, PartitionReport};
+use crate::analysis::{GroupReport, MemberReport, PartitionReport};
 
 const UNKNOWN: &str = "unknown";
 const NO_MEMBER: MemberReport<'_> = MemberReport { client_id: UNKNOWN, host: UNKNOWN, id: UNKNOWN };
@@ -37,7 +37,7 @@ pub(super) fn write(
         out.gauge("kafka_consumergroup_group_max_lag", "The largest lag of a partition.")?;
     reading.per_group(family, labels, |_, figures| figures.committed.largest_lag)?;
 
-    if report.shows_ages() {
+    if report.analysis.shows_ages() {
         let family = out.gauge(
             "kafka_consumergroup_group_max_lag_seconds",
             "The age of the oldest unread record.",
@@ -49,17 +49,17 @@ pub(super) fn write(
     }
 
     let family = out.gauge("kafka_consumergroup_group_offset", "The group's commit.")?;
-    per_assigned_row(reading, family, labels, |row| row.committed)?;
+    per_assigned_row(reading, family, labels, |_, row| row.committed)?;
 
     let family = out.gauge("kafka_consumergroup_group_lag", "The offsets left to read.")?;
-    per_assigned_row(reading, family, labels, |row| row.lag)?;
+    per_assigned_row(reading, family, labels, |_, row| row.lag)?;
 
-    if report.shows_ages() {
+    if report.analysis.shows_ages() {
         let family = out.gauge(
             "kafka_consumergroup_group_lag_seconds",
             "The age of the first unread record.",
         )?;
-        per_assigned_row(reading, family, labels, |row| report.age_of(row).figure().exact())?;
+        per_assigned_row(reading, family, labels, |group, row| group.age_of(row).exact())?;
     }
 
     let family = out.gauge("kafka_partition_earliest_offset", "The oldest retained offset.")?;
@@ -73,10 +73,10 @@ fn per_assigned_row<'a, V: Value>(
     reading: Reading<'a>,
     mut family: Family<'_>,
     labels: impl Fn(&str) -> Labels,
-    value: impl Fn(&PartitionReport<'a>) -> Option<V>,
+    value: impl Fn(GroupReport<'a>, &PartitionReport<'a>) -> Option<V>,
 ) -> fmt::Result {
-    reading.each_row(reading.report.groups(), labels, |labels, row| {
-        let Some(value) = value(row) else { return Ok(()) };
+    reading.each_row(reading.report.groups(), labels, |labels, group, row| {
+        let Some(value) = value(group, row) else { return Ok(()) };
         let member = row.member.unwrap_or(NO_MEMBER);
         let labels = labels
             .clone()

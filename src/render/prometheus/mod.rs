@@ -23,7 +23,7 @@ use prometheus_client::encoding::{DescriptorEncoder, prometheus_text};
 use prometheus_client::registry::Registry;
 use reading::Reading;
 
-use crate::analysis::Report;
+use crate::report::Report;
 
 pub(crate) const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -108,7 +108,8 @@ impl<D: Data> Collector for Scrape<D> {
         let reading = data.map(|(report, figures)| Reading { report, figures });
         overview::write(&mut out, vitals, reading.map(|reading| reading.report))?;
         groups::write_presence(&mut out, reading, &selection.named_groups, out_of_sight)?;
-        if let Some(reading) = reading.filter(|reading| reading.report.brokers().is_some()) {
+        if let Some(reading) = reading.filter(|reading| reading.report.analysis.brokers().is_some())
+        {
             groups::write(&mut out, reading)?;
             if selection.partitions {
                 partitions::write(&mut out, reading)?;

@@ -5,7 +5,8 @@ use std::fmt;
 use super::exposition::{Exposition, Labels};
 use super::figures::count_kinds;
 use super::{Posts, Vitals};
-use crate::analysis::{Coverage, Report};
+use crate::analysis::Coverage;
+use crate::report::Report;
 
 pub(super) fn write(
     out: &mut Exposition<'_>,
@@ -26,7 +27,7 @@ pub(super) fn write(
         family.series(&Labels::of("code", code).and("severity", severity), count)?;
     }
 
-    let brokers = report.and_then(Report::brokers);
+    let brokers = report.and_then(|report| report.analysis.brokers());
     out.gauge("lagprobe_brokers", "Live brokers.")?.only(brokers.map(|all| all.len()))
 }
 

@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::exposition::{Family, Labels, Value};
 use super::figures::{Figures, GroupFigures, TopicFigures};
-use crate::analysis::{GroupReport, LogReport, PartitionReport, Report};
+use crate::analysis::{GroupReport, LogReport, PartitionReport};
+use crate::report::Report;
 
 /// A report with its figures. `labels` names a group in one exporter's manner.
 #[derive(Clone, Copy)]
@@ -48,10 +49,10 @@ impl<'a> Reading<'a> {
         self,
         mut family: Family<'_>,
         labels: impl Fn(&str) -> Labels,
-        value: impl Fn(&PartitionReport<'a>) -> Option<V>,
+        value: impl Fn(GroupReport<'a>, &PartitionReport<'a>) -> Option<V>,
     ) -> fmt::Result {
-        self.each_row(self.report.groups(), labels, |labels, row| {
-            value(row).map_or(Ok(()), |value| family.partition(labels, row.partition, value))
+        self.each_row(self.report.groups(), labels, |labels, group, row| {
+            value(group, row).map_or(Ok(()), |value| family.partition(labels, row.partition, value))
         })
     }
 
@@ -60,7 +61,7 @@ impl<'a> Reading<'a> {
         self,
         groups: impl Iterator<Item = GroupReport<'a>>,
         labels: impl Fn(&str) -> Labels,
-        mut visit: impl FnMut(&Labels, &PartitionReport<'a>) -> fmt::Result,
+        mut visit: impl FnMut(&Labels, GroupReport<'a>, &PartitionReport<'a>) -> fmt::Result,
     ) -> fmt::Result {
         for group in groups {
             let (mut topic, mut of_topic) = (None, Labels::default());
@@ -69,7 +70,7 @@ impl<'a> Reading<'a> {
                     (topic, of_topic) =
                         (Some(row.topic), labels(group.name()).and("topic", row.topic));
                 }
-                visit(&of_topic, &row)?;
+                visit(&of_topic, group, &row)?;
             }
         }
         Ok(())
@@ -82,7 +83,7 @@ impl<'a> Reading<'a> {
         labels: &Labels,
         value: impl Fn(LogReport<'a>) -> Option<V>,
     ) -> fmt::Result {
-        for topic in self.report.topics() {
+        for topic in self.report.analysis.topics() {
             let labels = labels.clone().and("topic", topic.name());
             for partition in topic.logs() {
                 let Some(value) = value(partition) else { continue };

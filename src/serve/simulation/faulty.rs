@@ -4,7 +4,7 @@ use super::Row;
 use super::dice::Dice;
 use super::scene::{MINUTE, Must, Scene, batch, idle, job, later, service};
 use super::world::{Log, World};
-use crate::analysis::State;
+use crate::analysis::CheckState;
 use crate::findings::Code;
 
 pub const ROWS: [Row; 21] = [
@@ -35,7 +35,7 @@ pub const ROWS: [Row; 21] = [
         Scene::at(job(dice, interval), moment, 20 + interval / 10, move |world| {
             pin_one(world);
             let within = (6 * MINUTE).max(3 * (interval + interval / 10));
-            Some(Must::Page { within, state: State::Critical, code: Code::Stalled })
+            Some(Must::Page { within, state: CheckState::Critical, code: Code::Stalled })
         })
     }),
     ("a job dies", |dice| {
@@ -63,7 +63,7 @@ pub const ROWS: [Row; 21] = [
                 world.speed = 40;
                 Some(Must::Page {
                     within: 12 * MINUTE + 3 * burst_every,
-                    state: State::Warning,
+                    state: CheckState::Warning,
                     code: Code::FallingBehind,
                 })
             },
@@ -77,7 +77,7 @@ pub const ROWS: [Row; 21] = [
             world.logs[0].most_read = Some(world.logs[0].rate * 2 / 5);
             Some(Must::Page {
                 within: 14 * MINUTE,
-                state: State::Warning,
+                state: CheckState::Warning,
                 code: Code::FallingBehind,
             })
         })
@@ -98,7 +98,11 @@ pub const ROWS: [Row; 21] = [
             world.logs[0].end += 1;
             // It first reads up to the transaction, and commits.
             let within = 6 * MINUTE + world.commit_every?;
-            Some(Must::Page { within, state: State::Critical, code: Code::BlockedByTransaction })
+            Some(Must::Page {
+                within,
+                state: CheckState::Critical,
+                code: Code::BlockedByTransaction,
+            })
         })
     }),
     ("a transactional commit stays pending", |dice| {
@@ -191,7 +195,11 @@ fn slow(dice: &mut Dice) -> Scene {
     let moment = later(dice) * dice.roll(0..=1);
     Scene::at(world, moment, 35, move |world| {
         (world.speed, world.turn) = (40, turn);
-        Some(Must::Page { within: 12 * MINUTE, state: State::Warning, code: Code::FallingBehind })
+        Some(Must::Page {
+            within: 12 * MINUTE,
+            state: CheckState::Warning,
+            code: Code::FallingBehind,
+        })
     })
 }
 
@@ -206,7 +214,7 @@ fn missed_run(dice: &mut Dice) -> Scene {
         let has_joined = seconds_joined > 40 * runs;
         (second == due).then_some(Must::Page {
             within: if has_joined { period.max(7 * MINUTE) } else { 2 * period },
-            state: State::Critical,
+            state: CheckState::Critical,
             code: Code::NoMembers,
         })
     })

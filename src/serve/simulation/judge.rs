@@ -2,8 +2,9 @@
 
 use super::scene::{MINUTE, Must};
 use super::world::GROUP;
-use crate::analysis::{Health, Report, State, Verdict};
+use crate::analysis::{CheckState, Health};
 use crate::findings::Code;
+use crate::report::{Report, Verdict};
 use crate::serve::changes::{Change, Standing};
 
 pub struct Judge {
@@ -23,7 +24,7 @@ pub struct Judge {
 
 impl Judge {
     pub fn new(poll_every: i64) -> Self {
-        let posted = Standing::Checked(State::Ok);
+        let posted = Standing::Checked(CheckState::Ok);
         Self {
             must: Must::StaySilent,
             elapsed: 0,
@@ -74,7 +75,7 @@ impl Judge {
         }
         if is_outage {
             // A group that has yet to be created cannot be missed.
-            return if state == State::Unknown || group.is_none() {
+            return if state == CheckState::Unknown || group.is_none() {
                 Ok(())
             } else {
                 wrong("it is out of sight")
@@ -82,7 +83,7 @@ impl Judge {
         }
         let is_late = |within| self.elapsed > within + self.allowance;
         match must {
-            Must::StaySilent | Must::ShowAnEta { .. } if state != State::Ok => {
+            Must::StaySilent | Must::ShowAnEta { .. } if state != CheckState::Ok => {
                 return wrong("a false alarm");
             }
             Must::StaySilent if health == Some(Health::Rewound) => return wrong("a false rewind"),
@@ -114,11 +115,11 @@ impl Judge {
                     && self.allowance == 0
                 {
                     return wrong("it is early");
-                } else if !is_paging && self.is_met && state == State::Ok {
+                } else if !is_paging && self.is_met && state == CheckState::Ok {
                     return wrong("a false recovery");
                 } else if !is_paging && !self.is_met && is_late(within) {
                     return wrong("it is late");
-                } else if !is_paging && !self.is_met && state != State::Ok && state != wanted {
+                } else if !is_paging && !self.is_met && state != CheckState::Ok && state != wanted {
                     return wrong("the wrong state");
                 } else if is_paging && self.posted != Standing::Checked(wanted) {
                     return wrong("it was not posted");
@@ -126,10 +127,10 @@ impl Judge {
                 self.is_met |= is_paging;
             }
             Must::Recover { within } => {
-                if state != State::Ok && (self.is_met || is_late(within)) {
+                if state != CheckState::Ok && (self.is_met || is_late(within)) {
                     return wrong("no recovery");
                 }
-                self.is_met = state == State::Ok;
+                self.is_met = state == CheckState::Ok;
             }
         }
         Ok(())
@@ -139,7 +140,9 @@ impl Judge {
         let is_settled = self.seen_for > 5 * MINUTE;
         match self.must {
             _ if !self.is_met && !self.is_blind => Err(format!("it had yet to {:?}", self.must)),
-            Must::Recover { .. } if is_settled && self.posted != Standing::Checked(State::Ok) => {
+            Must::Recover { .. }
+                if is_settled && self.posted != Standing::Checked(CheckState::Ok) =>
+            {
                 Err("the recovery was not posted".into())
             }
             _ => Ok(()),

@@ -28,6 +28,7 @@ use super::memory::Memory;
 use crate::analysis::Options;
 use crate::model::Query;
 use crate::monitor::{Recorder, Round};
+use crate::probe::Reporter;
 use crate::store::Posted;
 
 type Row = (&'static str, fn(&mut Dice) -> Scene);
@@ -83,6 +84,7 @@ impl Weather {
 }
 
 struct Server {
+    reporter: Reporter,
     recorder: Recorder,
     changes: Changes,
     posted: Posted,
@@ -91,8 +93,16 @@ struct Server {
 
 impl Server {
     fn start(Memory { past, posted }: Memory) -> Self {
-        let recorder = Recorder::new(Options { gives_state: true, ..Options::default() }, past);
-        Self { recorder, changes: Changes::since(&posted, Delay::Usual), posted, latest: None }
+        let (recorder, options) =
+            (Recorder::new(&past), Options { gives_state: true, ..Options::default() });
+        let reporter = Reporter { options, history: past.history };
+        Self {
+            reporter,
+            recorder,
+            changes: Changes::since(&posted, Delay::Usual),
+            posted,
+            latest: None,
+        }
     }
 
     fn restart(self, now: Timestamp) -> Self {
@@ -142,14 +152,12 @@ fn play(
         if second >= next_round && !is_down {
             next_round = second + weather.poll_every;
             let sight = if is_outage { weather.sight } else { Sight::All };
-            let round = server.recorder.record(
-                world.snapshot(now, server.recorder.history().recall(&query), sight),
-                started,
-            );
+            let snapshot = world.snapshot(now, server.reporter.history.recall(&query), sight);
+            let round = server.recorder.record(server.reporter.report(snapshot), started);
             let posts = server
                 .changes
                 .of(&round.report, started + Duration::from_secs(second.unsigned_abs()));
-            for past in server.recorder.history().groups.values().filter(|_| is_traced) {
+            for past in server.reporter.history.groups.values().filter(|_| is_traced) {
                 let (lag, members, run) = (world.lag(), world.members.len(), past.runs.last());
                 println!("{second}s: lag {lag}, {members} members, {run:?}, {:?}", past.climb);
             }

@@ -2,7 +2,7 @@
 
 use super::dice::Dice;
 use super::world::{Log, World};
-use crate::analysis::State;
+use crate::analysis::CheckState;
 use crate::findings::Code;
 
 pub const MINUTE: i64 = 60;
@@ -14,7 +14,7 @@ pub enum Must {
     /// And keep paging.
     Page {
         within: i64,
-        state: State,
+        state: CheckState,
         code: Code,
     },
     Recover {
@@ -28,11 +28,11 @@ pub enum Must {
 
 impl Must {
     pub fn page(code: Code) -> Option<Self> {
-        Some(Self::Page { within: 6 * MINUTE, state: State::Critical, code })
+        Some(Self::Page { within: 6 * MINUTE, state: CheckState::Critical, code })
     }
 
     pub fn warn(code: Code) -> Option<Self> {
-        Some(Self::Page { within: 6 * MINUTE, state: State::Warning, code })
+        Some(Self::Page { within: 6 * MINUTE, state: CheckState::Warning, code })
     }
 }
 

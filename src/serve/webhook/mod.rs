@@ -42,8 +42,10 @@ impl Notifier {
             self.changes.go_back_to(&self.outbox.delivered().borrow());
         }
         // History can name a cluster that has gone silent.
-        let cluster =
-            self.cluster_name.as_deref().or_else(|| report.history()?.cluster_id.as_deref());
+        let cluster = self
+            .cluster_name
+            .as_deref()
+            .or_else(|| report.analysis.history()?.cluster_id.as_deref());
         for changes in self.changes.of(report, round.finished).chunks(message::MOST_CHANGES) {
             let body = message::body(cluster, round.finished_at, changes);
             self.outbox.push(Post { body, changes: changes.to_vec() });

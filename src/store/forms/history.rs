@@ -63,7 +63,7 @@ structs! {
     struct Slide { since: Level, stretches: i64 }
     struct Level { at: i64, lag: i64, end: i64 }
     struct PartitionHistory {
-        marks: Vec<Mark>,
+        marks: Vec<OffsetSample>,
         has_moved: bool,
         was_well: bool,
         keeps_up: bool,
@@ -84,7 +84,7 @@ structs! {
         rewind: Option<Jump>,
         skip: Option<Jump>,
     }
-    struct Mark {
+    struct OffsetSample {
         at: i64,
         commit: Option<i64>,
         start: i64,
@@ -127,9 +127,8 @@ impl<'de> Deserialize<'de> for PackedPartitions {
 }
 
 /// Each group's lags are those of the latest times. A lag is doubled, with 1 added if it is a lower bound.
-#[cfg(feature = "serve")]
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Trail {
+pub(crate) struct LagSeries {
     times: Vec<i64>,
     groups: BTreeMap<String, Vec<u64>>,
 }
@@ -139,12 +138,8 @@ convert! {
         of(packed) => Self(packed.clone()),
         into_model(Self(packed), _) => Ok(packed),
     }
-}
-
-#[cfg(feature = "serve")]
-convert! {
-    impl for Trail as model::Trail {
-        of(trail) => Self { times: trail.times().collect(), groups: trail.packed_by_group() },
-        into_model(it, _) => Ok(model::Trail::from_packed(it.times, &it.groups)),
+    impl for LagSeries as model::LagSeries {
+        of(series) => Self { times: series.times().collect(), groups: series.packed_by_group() },
+        into_model(it, _) => Ok(model::LagSeries::from_packed(it.times, &it.groups)),
     }
 }

@@ -13,9 +13,7 @@ mod topics;
 pub(crate) use form::{Bounds, Damage, Form};
 #[cfg(all(test, feature = "watch"))]
 pub(crate) use groups::Group;
-pub(super) use history::History;
-#[cfg(feature = "serve")]
-pub(super) use history::Trail;
+pub(super) use history::{History, LagSeries};
 #[cfg(all(test, feature = "watch"))]
 pub(crate) use snapshot::Cluster;
 pub(super) use snapshot::Snapshot;

@@ -6,9 +6,8 @@ use rustls::crypto::CryptoProvider;
 use rustls::sign::SigningKey;
 
 use super::material::Material;
-use crate::config::SettingsError;
-use crate::config::properties::Properties;
 use crate::config::properties::keys::{CLIENT_CHAIN, CLIENT_KEY};
+use crate::config::{Properties, SettingsError};
 use crate::model::{CertificateFacts, SettingsFault};
 use crate::tls::keystore::{Der, PrivateKey};
 use crate::tls::provider::crypto_provider;

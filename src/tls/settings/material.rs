@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use crate::config::properties::{Properties, Property};
-use crate::config::{HIDDEN, Secret, SettingsError, file, shown_path};
+use crate::config::{HIDDEN, Properties, Property, Secret, SettingsError, file, shown_path};
 use crate::tls::keystore::{
     Der, Fault, Format, KeyEntry, MOST_ITERATIONS, Opener, Passwords, PrivateKey, Store,
 };

@@ -5,8 +5,7 @@ use std::path::Path;
 use rustls::pki_types::CertificateRevocationListDer;
 use rustls::pki_types::pem::PemObject;
 
-use crate::config::properties::Property;
-use crate::config::{SettingsError, file, shown_path};
+use crate::config::{Property, SettingsError, file, shown_path};
 use crate::tls::x509::Crl;
 
 /// There is at least one list.

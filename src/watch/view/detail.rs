@@ -7,12 +7,11 @@ use ratatui::text::{Line, Span};
 use super::table::{self, Column};
 use super::text::{self, ACCENT, CHOSEN, DOUBT, FAINT, PLAIN, STRONG, grouped, or_dash, span};
 use super::{chart, findings};
-use crate::analysis::{
-    Coverage, Flow, GroupReport, MemberReport, PartitionReport, Report, Summary,
-};
+use crate::analysis::{Coverage, GroupReport, MemberReport, PartitionReport, Rates, Summary};
 use crate::model::counted;
 use crate::render::Note;
 use crate::render::words::{nobody, seconds};
+use crate::report::Report;
 use crate::watch::app::Detail;
 use crate::watch::board::{Board, Figures, SortKey};
 
@@ -33,7 +32,7 @@ pub fn draw(board: &Board, detail: &mut Detail, area: Rect, buffer: &mut Buffer)
     .areas(area);
     let health = group.and_then(|(_, figures)| figures.health);
     let style = health.map_or(FAINT, text::health_style);
-    chart::draw(board.round.trail.of(&detail.group), style, chart, buffer);
+    chart::draw(board.round.series.of(&detail.group), style, chart, buffer);
     findings::pane(&found, pane, buffer);
     let width = usize::from(area.width);
     let name = text::within(span(&detail.group, ACCENT.bold()), width);
@@ -102,7 +101,7 @@ fn figures_line(
 }
 
 fn age_cell(report: &Report, summary: &Summary<'_>) -> Span<'static> {
-    if report.shows_ages() { text::age(summary.age()) } else { Span::default() }
+    if report.analysis.shows_ages() { text::age(summary.age()) } else { Span::default() }
 }
 
 type PartitionRow<'a> = (PartitionReport<'a>, Summary<'a>);
@@ -114,7 +113,7 @@ fn partition_columns<'a>(report: &'a Report) -> Vec<Column<'a, PartitionRow<'a>>
             span(row.member.map_or("", part), PLAIN)
         })
     };
-    let rate = |title, pick: fn(Flow) -> Option<f64>| {
+    let rate = |title, pick: fn(Rates) -> Option<f64>| {
         Column::figure(title, 5, move |(_, own): &Row<'a>| {
             or_dash(own.flow().and_then(pick).map(text::rate))
         })

@@ -9,11 +9,12 @@ use textwrap::wrap_algorithms::wrap_first_fit;
 use textwrap::{Options, WordSplitter};
 
 use super::text::{self, ACCENT, BAD, CHOSEN, DOUBT, FAINT, GOOD, PLAIN, STRONG, grouped, span};
-use crate::analysis::{Coverage, Report};
+use crate::analysis::Coverage;
 use crate::findings::{Finding, Severity};
 use crate::model::{counted, printable};
 use crate::render::findings::{count_by_severity, label};
 use crate::render::{command_line, property_line};
+use crate::report::Report;
 use crate::watch::app::FindingsPage;
 
 const LABEL_WIDTH: usize = 10;

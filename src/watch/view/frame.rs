@@ -7,10 +7,11 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::text::{self, ACCENT, BAD, CHOSEN, DOUBT, FAINT, PLAIN, STRONG, span};
-use crate::analysis::{Coverage, Report};
+use crate::analysis::Coverage;
 use crate::model::{counted, human_duration};
 use crate::monitor::Round;
 use crate::render::words::seconds;
+use crate::report::Report;
 use crate::watch::app::App;
 use crate::watch::scroll::Scroll;
 
@@ -54,7 +55,9 @@ pub fn header(app: &App, now: Instant, area: Rect, buffer: &mut Buffer) {
         Some(span("lagprobe", STRONG)),
         coverage,
         report.and_then(Report::cluster_id).map(|id| span(id, FAINT)),
-        report.and_then(Report::brokers).map(|all| span(counted(all.len(), "broker"), FAINT)),
+        report
+            .and_then(|report| report.analysis.brokers())
+            .map(|all| span(counted(all.len(), "broker"), FAINT)),
     ];
     let room = usize::from(area.width).saturating_sub(status.width() + 2);
     text::draw(
@@ -69,7 +72,7 @@ pub fn header(app: &App, now: Instant, area: Rect, buffer: &mut Buffer) {
 fn status(app: &App, round: &Round, now: Instant) -> Span<'static> {
     let waited = now.saturating_duration_since(round.finished);
     let age = seconds(waited + round.took);
-    let clock = round.report.taken_at().strftime("%H:%M:%S UTC");
+    let clock = round.report.analysis.taken_at().strftime("%H:%M:%S UTC");
     if app.is_paused {
         span(format!(" PAUSED, {age} old "), CHOSEN.patch(DOUBT))
     } else if waited + round.took > app.interval * 2 + GRACE {

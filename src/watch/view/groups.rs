@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::table::{self, Column};
 use super::text::{self, ACCENT, CHOSEN, FAINT, PLAIN, STRONG, grouped, or_dash, span};
 use super::{chart, findings};
-use crate::analysis::{Flow, GroupReport};
+use crate::analysis::{GroupReport, Rates};
 use crate::model::counted;
 use crate::render::words::seconds;
 use crate::render::{Note, Weight};
@@ -60,7 +60,7 @@ pub fn draw(board: &Board, list: &mut GroupList, area: Rect, buffer: &mut Buffer
 
 fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
     let health = |row: &Row<'_>| row.figures.health;
-    let rate = |title, pick: fn(Flow) -> Option<f64>| {
+    let rate = |title, pick: fn(Rates) -> Option<f64>| {
         Column::figure(title, 5, move |row: &Row<'_>| {
             or_dash(row.group.summary().flow().and_then(pick).map(text::rate))
         })
@@ -68,14 +68,18 @@ fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
     let name = |row: &Row<'_>| span(row.group.name(), if row.is_chosen { CHOSEN } else { PLAIN });
     let trend = move |row: &Row<'_>, width| match health(row) {
         Some(health) => chart::sparkline(
-            board.round.trail.of(row.group.name()),
+            board.round.series.of(row.group.name()),
             width,
             text::health_style(health),
         ),
         None => Vec::new(),
     };
     let age = |row: &Row<'_>| {
-        if board.report().shows_ages() { text::age(row.figures.age) } else { Span::default() }
+        if board.report().analysis.shows_ages() {
+            text::age(row.figures.age)
+        } else {
+            Span::default()
+        }
     };
     let eta = |row: &Row<'_>| or_dash(row.group.summary().eta().map(seconds));
     let report = board.report();
@@ -108,8 +112,10 @@ fn columns<'a>(board: &'a Board) -> Vec<Column<'a, Row<'a>>> {
 fn overview(board: &Board, width: usize) -> Line<'static> {
     let report = board.report();
     let count = Line::from(span(counted(grouped(report.groups().len()), "group"), STRONG));
-    let lag =
-        Line::from(vec![span("lag ", FAINT), text::amount(report.total_lag(), report.coverage())]);
+    let lag = Line::from(vec![
+        span("lag ", FAINT),
+        text::amount(report.analysis.total_lag(), report.coverage()),
+    ]);
     let healths = board.healths.iter().rev().map(|(&health, &count)| {
         let word = text::health(Some(health));
         Line::from(span(format!("{} {}", grouped(count), word.content), word.style))

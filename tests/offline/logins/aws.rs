@@ -258,7 +258,7 @@ fn blank_keys_in_a_profile_are_no_keys() {
 
 #[test]
 fn a_profile_may_use_single_sign_on() {
-    let keys = json!({ "accessKeyId": "ASIAROLE", "secretAccessKey": "s", "sessionToken": "t&1", "expiration": 4e12 as i64 });
+    let keys = json!({ "accessKeyId": "ASIAROLE", "secretAccessKey": "s", "sessionToken": "t&1", "expiration": 4_000_000_000_000i64 });
     let aws = Aws::start(move |_| reply(200, json!({ "roleCredentials": keys })));
     let [request] =
         aws.logs_in(aws.signed_on(FAR_OFF), "ASIAROLE", json!("t&1")).try_into().unwrap();

@@ -89,7 +89,7 @@ fn a_dead_broker_makes_every_sum_a_lower_bound() {
         rows(&view(&server, "topics"), &["largest_lag", "retained", "produced"]),
         json!([[">=60", ">=100", null]])
     );
-    assert_eq!(view(&server, "group?name=billing")["trail"][0][1], ">=60");
+    assert_eq!(view(&server, "group?name=billing")["series"][0][1], ">=60");
     assert_eq!(
         rows(&view(&server, "brokers")["brokers"], &["id", "state"]),
         json!([[1, "answering"], [2, "absent"]])

@@ -11,9 +11,8 @@ pub(crate) use chain::KeySource;
 use crate::auth::environment::Environment;
 use crate::auth::mechanism::Mechanism;
 use crate::auth::options::Options;
-use crate::config::properties::Properties;
 use crate::config::redact::stray_in;
-use crate::config::{Secret, SettingsError};
+use crate::config::{Properties, Secret, SettingsError};
 use crate::tls::TlsSettings;
 
 /// Their values appear in messages, ours or those of AWS.

@@ -3,8 +3,7 @@
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 
 use crate::auth::options::{Options, Setting};
-use crate::config::properties::Properties;
-use crate::config::{Secret, SettingsError, Url, url_encoded};
+use crate::config::{Properties, Secret, SettingsError, Url, url_encoded};
 use crate::tls::TlsSettings;
 
 const CLIENT_ID: &[&str] = &["sasl.oauthbearer.client.id", "clientId", "oauth.client.id"];

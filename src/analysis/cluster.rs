@@ -1,0 +1,187 @@
+//! A snapshot's figures, before anything is said about them.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::coverage::{self, Completeness, Coverage};
+use super::rows::{RowFiller, Rows};
+use super::summary::Total;
+use super::time::Motion;
+use super::topic_rights::TopicRights;
+use super::{Figure, GroupReport, Options, lag};
+use crate::findings::Code;
+use crate::model::{Address, Ages, ApiRanges, BrokerId, Endpoint, Group, History, Snapshot};
+
+/// Front ends use its methods, and never its snapshot.
+#[derive(Clone, Debug)]
+pub(crate) struct Analysis {
+    pub(crate) snapshot: Snapshot,
+    /// It includes the snapshot.
+    pub(crate) history: Option<Arc<History>>,
+    pub(crate) options: Options,
+    /// One for each of the snapshot's groups. Rows are worked out as they are read, and not stored twice.
+    totals: Vec<Total>,
+    /// One for each group if there is a history. They take long enough to be worth keeping.
+    pub(super) motions: Vec<Motion>,
+    coverage: Coverage,
+}
+
+impl Analysis {
+    pub(crate) fn new(mut snapshot: Snapshot, history: Option<History>, options: Options) -> Self {
+        snapshot.query.accepted.unread_partitions |=
+            options.ignored.contains(&Code::PartitionUnread);
+        let past = |group: &Group| history.as_ref()?.groups.get(&group.name);
+        let mut groups = std::mem::take(&mut snapshot.groups);
+        let mut filler = RowFiller::new(&snapshot, &options.policy);
+        let truncated = Vec::from_iter(groups.iter_mut().map(|group| {
+            let Rows { rows, is_truncated } = filler.fill(group, past(group));
+            if let Cow::Owned(rows) = rows {
+                group.rows = rows;
+            }
+            is_truncated
+        }));
+        snapshot.groups = groups;
+
+        let rights = TopicRights::of(&snapshot);
+        let totals =
+            Vec::from_iter(snapshot.groups.iter().zip(truncated).map(|(group, is_truncated)| {
+                let completeness = match is_truncated {
+                    true => Completeness::Truncated,
+                    false => Completeness::of_group(&snapshot, rights, group, past(group)),
+                };
+                let rows = group.rows.iter().map(|row| lag::of(&snapshot, row));
+                Total::of(rows, completeness)
+            }));
+        let coverage = coverage::overall(&snapshot, &totals);
+        let motions = Vec::new();
+        let history = history.map(Arc::new);
+        let mut analysis = Self { snapshot, history, options, totals, motions, coverage };
+        if analysis.has_history() {
+            analysis.motions =
+                analysis.groups().map(|group| Motion::of(group, group.trend())).collect();
+        }
+        analysis
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        self.coverage
+    }
+
+    /// The groups, by name.
+    pub fn groups(&self) -> impl ExactSizeIterator<Item = GroupReport<'_>> + Clone {
+        let groups = self.snapshot.groups.iter().zip(&self.totals);
+        groups.map(|(group, &total)| GroupReport { analysis: self, group, total })
+    }
+
+    pub(crate) fn group(&self, name: &str) -> Option<GroupReport<'_>> {
+        self.group_at(self.index_of(name)?)
+    }
+
+    pub(crate) fn group_at(&self, index: usize) -> Option<GroupReport<'_>> {
+        let (group, &total) = self.snapshot.groups.get(index).zip(self.totals.get(index))?;
+        Some(GroupReport { analysis: self, group, total })
+    }
+
+    pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
+        self.snapshot.groups.binary_search_by(|group| group.name.as_str().cmp(name)).ok()
+    }
+
+    /// The sum over all groups. `None` if none has any partition.
+    pub(crate) fn total_lag(&self) -> Option<Figure<u64>> {
+        self.over_groups(Figure::plus)
+    }
+
+    /// The largest lag of a group. `None` if none has any partition.
+    pub(crate) fn largest_lag(&self) -> Option<Figure<u64>> {
+        self.over_groups(Figure::max)
+    }
+
+    fn over_groups(
+        &self,
+        join: fn(Figure<u64>, Figure<u64>) -> Figure<u64>,
+    ) -> Option<Figure<u64>> {
+        let may_be_short = self.coverage != Coverage::Complete;
+        let lag = self.groups().filter_map(|group| group.summary().lag()).reduce(join);
+        lag.or(may_be_short.then(Figure::default)).map(|lag| lag.or_more_if(may_be_short))
+    }
+
+    /// Whether a selected group that is not here is gone, and not just out of sight.
+    pub(crate) fn lists_every_group(&self) -> bool {
+        !super::listing::listing_failed(&self.snapshot)
+            && !super::listing::may_hide_groups(&self.snapshot)
+    }
+
+    /// Whether this group was asked for by name, and the cluster said that it does not exist.
+    pub(crate) fn is_missing(&self, group: &str) -> bool {
+        self.snapshot.missing_groups.iter().any(|missing| missing.name == group)
+    }
+
+    pub(crate) fn selects(&self, group: &str) -> bool {
+        self.snapshot.query.selects_group(group)
+    }
+
+    pub(crate) fn ignores(&self, code: Code, group: Option<&str>) -> bool {
+        self.options.ignored.contains(&code)
+            || group
+                .is_some_and(|group| self.options.policy.of(group).ignored.contains(&code.as_str()))
+    }
+}
+
+/// What was asked, and of whom.
+impl Analysis {
+    pub(crate) fn taken_at(&self) -> Timestamp {
+        self.snapshot.taken_at
+    }
+
+    pub(crate) fn cluster_id(&self) -> Option<&str> {
+        self.snapshot.cluster_id()
+    }
+
+    /// The live brokers, by id. `None` if the cluster was not reached.
+    pub(crate) fn brokers(&self) -> Option<impl ExactSizeIterator<Item = (BrokerId, &Address)>> {
+        let brokers = &self.snapshot.cluster.as_ref()?.brokers;
+        Some(brokers.iter().map(|broker| (broker.id, &broker.address)))
+    }
+
+    /// The API versions of each broker that was reached, or else of the bootstrap addresses.
+    pub(crate) fn offered_versions(&self) -> BTreeMap<Endpoint, &ApiRanges> {
+        self.snapshot.offered_versions()
+    }
+
+    /// The groups that were asked for by name.
+    pub(crate) fn named_groups(&self) -> &BTreeSet<String> {
+        &self.snapshot.query.groups
+    }
+
+    pub(crate) fn has_given_offsets(&self) -> bool {
+        !self.snapshot.query.given_offsets.is_empty()
+    }
+
+    pub(crate) fn has_bad_settings(&self) -> bool {
+        self.snapshot.settings_fault.is_some()
+    }
+
+    pub(crate) fn ignores_any_code(&self) -> bool {
+        !self.options.ignored.is_empty()
+    }
+
+    pub(crate) fn shows_ages(&self) -> bool {
+        self.snapshot.query.needs.ages == Ages::All
+    }
+
+    pub(crate) fn shows_markers(&self) -> bool {
+        self.snapshot.query.needs.batches
+    }
+
+    /// For the next round to go on from.
+    pub(crate) fn history(&self) -> Option<&Arc<History>> {
+        self.history.as_ref()
+    }
+
+    pub(crate) fn has_history(&self) -> bool {
+        self.history.is_some()
+    }
+}

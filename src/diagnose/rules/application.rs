@@ -1,0 +1,182 @@
+//! Whether the application's client library, named with `--client`, works on this cluster.
+
+use std::collections::BTreeSet;
+
+use crate::analysis::{Abilities, Analysis, Caveat, ClientRelease, Obstacle, likely_release};
+use crate::findings::{Code, Finding, Severity};
+use crate::model::{ApiRanges, Endpoint, listed, named};
+
+/// The brokers whose versions are known, and the way in to them.
+struct Target<'a> {
+    brokers: Vec<(Endpoint, &'a ApiRanges)>,
+    mechanism: Option<&'a str>,
+}
+
+impl<'a> Target<'a> {
+    fn of(analysis: &'a Analysis) -> Option<Self> {
+        let offered = analysis.snapshot.offered_versions().into_iter();
+        let brokers: Vec<_> = offered.filter(|(_, ranges)| !ranges.is_controller()).collect();
+        let mechanism = analysis.snapshot.client.mechanism.as_deref();
+        (!brokers.is_empty()).then_some(Self { brokers, mechanism })
+    }
+
+    /// Those at any broker, since any may come to lead a partition or coordinate the group.
+    fn obstacles(&self, client: ClientRelease) -> Vec<Obstacle> {
+        let mut all = Vec::new();
+        for (_, ranges) in &self.brokers {
+            let mut found = client.obstacles(ranges, self.mechanism);
+            found.retain(|obstacle| !all.contains(obstacle));
+            all.extend(found);
+        }
+        all
+    }
+
+    fn caveat(&self, client: ClientRelease) -> Option<Caveat> {
+        self.brokers.iter().filter_map(|(_, ranges)| client.caveat(ranges)).min()
+    }
+
+    /// The brokers where the client meets this obstacle.
+    fn place_of(&self, obstacle: Obstacle, client: ClientRelease) -> String {
+        let name = |endpoint: &Endpoint| {
+            endpoint.broker.map_or_else(|| format!("at {}", endpoint.address), |id| id.to_string())
+        };
+        let brokers = self.brokers.iter();
+        let names: Vec<_> = brokers
+            .filter(|(_, ranges)| client.obstacles(ranges, self.mechanism).contains(&obstacle))
+            .map(|(endpoint, _)| name(endpoint))
+            .collect();
+        named("broker", names)
+    }
+
+    fn releases(&self) -> String {
+        let releases: BTreeSet<_> =
+            self.brokers.iter().map(|(_, ranges)| likely_release(ranges)).collect();
+        format!("the brokers' API versions are those of Kafka {}", listed(releases))
+    }
+}
+
+pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
+    let (client, target) = (analysis.options.client?, Target::of(analysis)?);
+    let obstacles = target.obstacles(client);
+    let finding = if !obstacles.is_empty() {
+        incompatible(client, &target, &obstacles)
+    } else if target.caveat(client) == Some(Caveat::BrokerUnsupported) {
+        Finding::new(Code::ClientIncompatible, format!("{client} is not supported on this cluster"))
+            .with_severity(Severity::Warning)
+            .seen(caveat_text(Caveat::BrokerUnsupported))
+            .seen("the API versions that fetching lag and consuming take are shared all the same")
+            .fix("Keep the application on kafka-clients 3.9 until the brokers run Kafka 2.1 or later")
+    } else {
+        return None;
+    };
+    let guess = guesswork(client);
+    Some(finding.seen(target.releases()).suspected_if(!guess.is_empty()).seen_all(guess))
+}
+
+/// The lines for the ladder's API-versions rung.
+pub(crate) fn client_verdict(analysis: &Analysis) -> Vec<String> {
+    let Some(client) = analysis.options.client else { return Vec::new() };
+    let Some(target) = Target::of(analysis) else {
+        return vec![format!("{client} was not judged, since no broker gave its API versions")];
+    };
+    let obstacles = target.obstacles(client);
+    let caveat = target.caveat(client).filter(|_| obstacles.is_empty());
+    let but = caveat.map_or_else(String::new, |caveat| format!(", but {}", caveat_text(caveat)));
+    let judged = client.stand_in().unwrap_or(client);
+    let mut lines = guesswork(client);
+    lines.push(format!("{judged} {}{but}", abilities_text(&obstacles)));
+    lines
+}
+
+fn incompatible(client: ClientRelease, target: &Target<'_>, obstacles: &[Obstacle]) -> Finding {
+    let summary = format!("on this cluster, {client} {}", abilities_text(obstacles));
+    let finding = obstacles
+        .iter()
+        .fold(Finding::new(Code::ClientIncompatible, summary), |finding, &obstacle| {
+            finding.seen(evidence(obstacle, client, target))
+        });
+    let silence = "this release sends fixed versions without asking. A broker closes the connection on one that it lacks, so the application retries for ever, with no error";
+    // How strictly a broker checks a SCRAM nonce is inferred from its likely release.
+    finding
+        .seen_if(!client.negotiates(), silence)
+        .suspected_if(obstacles == [Obstacle::ScramNonce])
+        .fix(remedy(client, target))
+}
+
+fn evidence(obstacle: Obstacle, client: ClientRelease, target: &Target<'_>) -> String {
+    let place = target.place_of(obstacle, client);
+    let mechanism = target.mechanism.unwrap_or_default();
+    match obstacle {
+        Obstacle::NoSharedVersion { api, client, broker } => {
+            let cost = match Abilities::despite(&[obstacle]) {
+                Abilities { fetch_lag: true, .. } => "to consume",
+                Abilities { consume: true, .. } => "to fetch lag and to start without a commit",
+                _ if obstacle.stops_login() => "to log in",
+                _ => "to fetch lag and to consume",
+            };
+            let broker = broker.map_or_else(|| "none".into(), |range| range.to_string());
+            format!(
+                "{api:?}, needed {cost}: the client speaks {client}, against {broker} on {place}"
+            )
+        }
+        Obstacle::NoSuchMechanism { since } => {
+            format!("the settings log in with {mechanism}, which came with release {since}")
+        }
+        Obstacle::ScramNonce => format!(
+            "the settings log in with {mechanism}, where librdkafka before 2.6.1 sends a nonce that Kafka 4 refuses: {place} will analysis invalid credentials for the right password"
+        ),
+        Obstacle::KerberosUnrecognised => format!(
+            "the settings log in with {mechanism}, which librdkafka before 2.11 tries only where JoinGroup 0 is offered, and {place} left that out"
+        ),
+    }
+}
+
+fn remedy(client: ClientRelease, target: &Target<'_>) -> String {
+    let mut working = client.upgrades();
+    working.retain(|&release| target.obstacles(release).is_empty());
+    let Some(&oldest) = working.first() else {
+        return "No later release of this library would work either. Upgrade the brokers, or connect without a proxy that narrows their API versions".into();
+    };
+    let best = working.iter().find(|&&release| target.caveat(release).is_none()).unwrap_or(&oldest);
+    let advice = format!("Upgrade the application to {best} or later");
+    match target.caveat(oldest).filter(|_| *best != oldest) {
+        Some(caveat) => format!("{advice}. {oldest} would work too, but {}", caveat_text(caveat)),
+        None => advice,
+    }
+}
+
+/// What has to be said of a release that is newer than any known.
+fn guesswork(client: ClientRelease) -> Vec<String> {
+    let Some(newest) = client.stand_in() else { return Vec::new() };
+    let mut lines = vec![format!(
+        "{client} is newer than any that lagprobe knows, so {newest} was judged in its place"
+    )];
+    lines.extend(
+        client
+            .as_confluent()
+            .map(|it| format!("if that is Confluent's number, give --client {it}")),
+    );
+    lines
+}
+
+fn abilities_text(obstacles: &[Obstacle]) -> &'static str {
+    if obstacles.iter().any(|obstacle| obstacle.stops_login()) {
+        return "cannot log in, so it can neither fetch lag nor consume";
+    }
+    match Abilities::despite(obstacles) {
+        Abilities { start_afresh: true, .. } => "can fetch lag and consume",
+        Abilities { fetch_lag: true, .. } => "can fetch lag, but cannot consume",
+        Abilities { consume: true, .. } => {
+            "cannot fetch lag, and can consume only from a valid commit"
+        }
+        _ => "can neither fetch lag nor consume",
+    }
+}
+
+fn caveat_text(caveat: Caveat) -> &'static str {
+    match caveat {
+        Caveat::BrokerUnsupported => "kafka-clients 4 supports only brokers from Kafka 2.1",
+        Caveat::ClientUnsupported => "Kafka 4 supports only Java clients from 2.1",
+        Caveat::NoScram => "a SCRAM login on Kafka 4 takes librdkafka 2.6.1",
+    }
+}

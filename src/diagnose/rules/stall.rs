@@ -1,0 +1,250 @@
+//! Why lag has waited for the stall time with no commit.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::kafka_tools::Command;
+use super::wording::{self, partition_of, seconds};
+use crate::analysis::{GroupReport, Health, PartitionReport, Rhythm, Trend, duration};
+use crate::findings::{Code, Finding, Fix, Severity};
+use crate::model::{MOST_MARKERS, POSSIBLE_MARKERS, PartitionHistory, listed, named};
+
+const MARKER: &str = "So small a lag may be only transaction markers, which are never delivered. --read-batches tells";
+const TRANSACTIONS_TOOL: &str = "kafka-transactions.sh";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    /// An open transaction holds a commit, so Kafka gives the consumer no position.
+    PendingCommit,
+    /// The next record is in an open transaction.
+    OpenTransaction,
+    /// It has no members, and none of its commits moves.
+    Stopped,
+    /// Its members used to read the topic, and none does now.
+    Unsubscribed,
+    /// The group runs, and does not get on here.
+    Stuck,
+}
+
+impl Cause {
+    fn of(
+        group: GroupReport<'_>,
+        trend: Trend<'_>,
+        row: &PartitionReport<'_>,
+        past: &PartitionHistory,
+    ) -> Self {
+        let is_stopped = trend.health_of(past) == Some(Health::Stopped);
+        // A job that never joins may be running, and held up like any other.
+        let may_run = !is_stopped
+            || matches!(
+                trend.rhythm(),
+                Rhythm::Committer | Rhythm::Periodic { has_members: false, .. }
+            );
+        let mut pending = group.group.pending_commits.ok().into_iter().flatten();
+        if !group.may_read(row.topic) {
+            Self::Unsubscribed
+        } else if may_run
+            && pending.any(|(topic, number)| topic == row.topic && *number == row.partition)
+        {
+            Self::PendingCommit
+        } else if may_run && row.is_at_open_transaction() {
+            Self::OpenTransaction
+        } else if is_stopped {
+            Self::Stopped
+        } else {
+            Self::Stuck
+        }
+    }
+}
+
+/// One for each cause. The partitions are those that are stalled or stopped.
+pub(super) fn findings<'a>(
+    group: GroupReport<'a>,
+    trend: Trend<'a>,
+    partitions: impl Iterator<Item = (PartitionReport<'a>, &'a PartitionHistory)>,
+) -> Vec<Finding> {
+    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+    for (row, past) in partitions {
+        by_cause.entry(Cause::of(group, trend, &row, past)).or_default().push((row, past));
+    }
+    let findings = by_cause.into_iter().map(|(cause, partitions)| {
+        let stall = Stall { group, trend, partitions };
+        match cause {
+            Cause::PendingCommit => stall.pending_commit(),
+            Cause::OpenTransaction => stall.open_transaction(),
+            Cause::Stopped => stall.stopped(),
+            Cause::Unsubscribed => stall.unsubscribed(),
+            Cause::Stuck => stall.stuck(),
+        }
+    });
+    findings.collect()
+}
+
+struct Stall<'a> {
+    group: GroupReport<'a>,
+    trend: Trend<'a>,
+    partitions: Vec<(PartitionReport<'a>, &'a PartitionHistory)>,
+}
+
+impl<'a> Stall<'a> {
+    fn stopped(&self) -> Finding {
+        let (lag, waited) = (self.group.total.lag, self.waited());
+        let finding = match self.trend.rhythm() {
+            Rhythm::Periodic { period, has_members } => {
+                let (period, what) =
+                    (seconds(duration(period)), if has_members { "run" } else { "commit" });
+                let predicate = format!(
+                    "has missed a {what}: it came every {period}, and now has a lag of {lag} and no commit for {waited}"
+                );
+                let finding = self.finding(Code::NoMembers, predicate);
+                finding.fix("Look at the job and at what schedules it. If it now runs less often, set stall-after for it in --rules")
+            }
+            rhythm => {
+                let predicate = format!(
+                    "has stopped: it has no members, a lag of {lag}, and no commit for {waited}"
+                );
+                let habit = "it used to commit without joining, as Storm and Flink do";
+                self.finding(Code::NoMembers, predicate).seen_if(rhythm == Rhythm::Committer, habit)
+            }
+        };
+        self.unless_markers(finding.with_severity(Severity::Error)).usual_fix()
+    }
+
+    fn stuck(&self) -> Finding {
+        let predicate = format!("has not committed on {} for {}", self.names(), self.waited());
+        let advice = if self.rows().any(|row| row.spout().is_some()) {
+            "One tuple that keeps failing holds a spout's commit back. Look in the worker's log for that offset, and limit the retries of the spout's KafkaSpoutRetryService"
+        } else if self.trend.is_alive() {
+            "Its other partitions move, so look in the consumer's log for a record at that offset that keeps failing"
+        } else if self.trend.past.rebalances.len() > 1 {
+            "Its members keep changing, so look in the log of one that ended for why it did"
+        } else {
+            "No partition moves, so look for what all its consumers wait on, and take a thread dump of one"
+        };
+        let unasked = self.group.group.pending_commits.failure().map(|failure| {
+            format!(
+                "whether a transaction holds its commit is not known: {}",
+                self.group.snapshot().failures[failure]
+            )
+        });
+        self.unless_markers(self.finding(Code::Stalled, predicate).seen_all(unasked)).fix(advice)
+    }
+
+    fn unsubscribed(&self) -> Finding {
+        let topics = BTreeSet::from_iter(self.rows().map(|row| row.topic));
+        let predicate = format!(
+            "no longer has a consumer of {}, where lag has waited for {}",
+            named("topic", &topics),
+            self.waited()
+        );
+        let delete = Command::for_offsets(self.group.analysis, self.group.name(), &topics)
+            .flag("--delete-offsets");
+        self.finding(Code::Stalled, predicate)
+            .seen("its members read other topics, and used to read this too")
+            .fix("If it should still be read, start its consumers again")
+            .fix(Fix::run("If it was given up on purpose, delete the group's offsets there. This cannot be undone", delete.arguments()))
+    }
+
+    fn open_transaction(&self) -> Finding {
+        let predicate = format!(
+            "has waited for {} behind an open transaction on {}",
+            self.waited(),
+            self.names()
+        );
+        let bounds = self.rows().filter_map(|row| {
+            let (name, stable, end) = (partition_of(&row), row.last_stable?, row.log_end?);
+            Some(format!(
+                "{name}: the transaction begins at offset {stable}, and the log ends at {end}"
+            ))
+        });
+        let fixes = self.rows().next().into_iter().flat_map(|row| {
+            let on_partition = |action| {
+                self.tool(action)
+                    .option("--topic", row.topic)
+                    .option("--partition", &row.partition.to_string())
+            };
+            let start = row.last_stable.unwrap_or_default().to_string();
+            [
+                Fix::run(
+                    "Find the producer whose transaction starts at that offset, and restart it",
+                    on_partition("describe-producers").arguments(),
+                ),
+                Fix::run(
+                    "See whether the transaction hangs, with no coordinator to end it",
+                    on_partition("find-hanging").arguments(),
+                ),
+                Fix::run(
+                    "Only if it hangs, abort it. Its records are then lost",
+                    on_partition("abort").option("--start-offset", &start).arguments(),
+                ),
+            ]
+        });
+        self.finding(Code::BlockedByTransaction, predicate).seen_all(bounds).fix_all(fixes)
+    }
+
+    fn pending_commit(&self) -> Finding {
+        let predicate = format!(
+            "has waited for {} on {}, where an open transaction holds a pending commit",
+            self.waited(),
+            self.names()
+        );
+        self.finding(Code::CommitPending, predicate)
+            .seen("the coordinator answers UNSTABLE_OFFSET_COMMIT, so a consumer that takes the partition cannot start")
+            .fix(Fix::run("Find the transactional.id whose transaction is Ongoing", self.tool("list").arguments()))
+            .usual_fix()
+            .fix("Kafka 4's tool can also abort it: kafka-transactions.sh forceTerminateTransaction --transactionalId ID")
+    }
+
+    fn finding(&self, code: Code, predicate: String) -> Finding {
+        let waits = self.partitions.iter().filter_map(|(row, past)| {
+            let (name, commit, lag) = (partition_of(row), row.committed?, row.lag?);
+            let owner = row
+                .member
+                .map(|owner| format!("; it belongs to {}", wording::member(owner)))
+                .unwrap_or_default();
+            let waited = seconds(self.wait(past));
+            let (stands, waited) = match past.rewind {
+                Some(_) => {
+                    ("went back to offset", format!("and has not gone forward for {waited}"))
+                }
+                None => ("has been at offset", format!("for {waited}")),
+            };
+            Some(format!("{name} {stands} {commit} {waited}, with a lag of {lag}{owner}"))
+        });
+        Finding::new(code, format!("group {} {predicate}", self.group.name()))
+            .about_groups([self.group.name()])
+            .about_topics(self.rows().map(|row| row.topic))
+            .seen_all(waits)
+    }
+
+    /// An aborted transaction, or several that end together, can leave a small lag with nothing to commit.
+    fn unless_markers(&self, finding: Finding) -> Finding {
+        let is_within =
+            |most| self.rows().all(|row| row.lag <= Some(most) && row.in_markers.is_none());
+        finding.suspected_if(is_within(POSSIBLE_MARKERS)).fix_if(is_within(MOST_MARKERS), MARKER)
+    }
+
+    fn rows(&self) -> impl Iterator<Item = PartitionReport<'a>> + Clone {
+        self.partitions.iter().map(|&(row, _)| row)
+    }
+
+    fn names(&self) -> String {
+        listed(self.rows().map(|row| partition_of(&row)))
+    }
+
+    fn wait(&self, past: &PartitionHistory) -> Duration {
+        past.waiting_since.map(|since| self.trend.since(since)).unwrap_or_default()
+    }
+
+    /// The shortest wait, which holds for all. It may have begun before history did.
+    fn waited(&self) -> String {
+        let shortest =
+            self.partitions.iter().map(|(_, past)| (self.wait(past), past.was_well)).min();
+        let (wait, saw_beginning) = shortest.unwrap_or_default();
+        format!("{}{}", seconds(wait), if saw_beginning { "" } else { " or more" })
+    }
+
+    fn tool(&self, action: &str) -> Command {
+        Command::new(TRANSACTIONS_TOOL, self.group.snapshot()).flag(action)
+    }
+}

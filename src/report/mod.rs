@@ -1,0 +1,15 @@
+//! A snapshot's figures and findings together, and whether they should page someone. No I/O.
+
+mod alarm;
+mod concern;
+mod selection;
+mod silenced;
+mod stalls;
+mod verdict;
+mod whole;
+
+pub(crate) use silenced::hidden_cause;
+pub(crate) use stalls::Stalls;
+pub(crate) use verdict::Ground;
+pub use verdict::{Reason, Verdict};
+pub use whole::{Report, analyse};
