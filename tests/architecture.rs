@@ -46,49 +46,43 @@ fn front_ends_never_read_the_snapshot_behind_a_report() {
     }
 }
 
-/// A file depends on each other file whose own items it imports.
 #[test]
 fn no_files_of_the_core_import_each_other_in_a_circle() {
-    let is_core = |path: &PathBuf| {
-        ["wire", "client", "collect"].contains(&&*module_of(path)) && !path.ends_with("descent.rs")
-    };
-    let files = BTreeMap::from_iter(sources().filter(|(path, _)| is_core(path)));
+    for module in ["wire", "client", "collect"] {
+        let files = BTreeMap::from_iter(sources().filter(|(path, _)| module_of(path) == module));
+        let mut imports =
+            BTreeMap::from_iter(files.keys().map(|path| (path, imported_by(path, &files))));
+        assert!(imports.values().map(BTreeSet::len).sum::<usize>() > files.len());
+        while let Some((&leaf, _)) = imports.iter().find(|(_, others)| others.is_empty()) {
+            imports.remove(leaf);
+            imports.values_mut().for_each(|others| _ = others.remove(leaf));
+        }
+        assert!(imports.is_empty(), "these are in a circle, or import one: {imports:#?}");
+    }
+}
+
+/// The other files of its module that it imports, whole or by an item.
+fn imported_by<'a>(path: &Path, files: &'a BTreeMap<PathBuf, String>) -> BTreeSet<&'a PathBuf> {
+    let module = module_of(path);
+    let import =
+        Regex::new(&format!(r"(?m)^use (super|crate::{module})((?:::[a-z_]+)*?)::(\{{[^;]+|\w+);"))
+            .unwrap();
     let item =
         Regex::new(r"(?m)^pub\S* (?:async )?(?:fn|struct|enum|trait|type|const) (\w+)").unwrap();
-    let import = Regex::new(r"(?m)^use (?:super|crate::collect|crate::wire)::([^;]+);").unwrap();
-    let word = Regex::new(r"\w+").unwrap();
-    let mut imports = BTreeMap::from_iter(files.iter().map(|(path, code)| {
-        let statements = import.captures_iter(code).map(|found| found.get(1).unwrap().as_str());
-        let mut others = BTreeSet::new();
-        for words in
-            statements.map(|text| Vec::from_iter(word.find_iter(text).map(|it| it.as_str())))
-        {
-            let defines = |code: &str| item.captures_iter(code).any(|it| words.contains(&&it[1]));
-            let is_named = |other: &Path| {
-                other.with_extension("").iter().any(|part| words.iter().any(|word| part == *word))
-            };
-            let is_near = |other: &Path| {
-                is_named(other)
-                    || other.parent() == path.parent() && words[0].starts_with(char::is_uppercase)
-            };
-            let is_meant = |other: &Path, code: &str| {
-                is_near(other) && (defines(code) || other.file_stem().unwrap() == words[0])
-            };
-            others.extend(
-                files
-                    .iter()
-                    .filter(|(other, code)| *other != path && is_meant(other, code))
-                    .map(|it| it.0),
-            );
-        }
-        (path, others)
-    }));
-    assert!(imports.values().map(BTreeSet::len).sum::<usize>() > 100);
-    while let Some(&leaf) = imports.iter().find(|(_, others)| others.is_empty()).map(|it| it.0) {
-        imports.remove(leaf);
-        imports.values_mut().for_each(|others| _ = others.remove(leaf));
+    let own = if path.ends_with("mod.rs") { path.parent().unwrap() } else { path };
+    let mut others = BTreeSet::new();
+    for (_, [root, middle, names]) in import.captures_iter(&files[path]).map(|it| it.extract()) {
+        let root = if root == "super" { own.parent().unwrap() } else { Path::new(&module) };
+        let place = root.join(middle.trim_start_matches(':').replace("::", "/"));
+        let names = Vec::from_iter(names.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let is_meant = |file: &Path, code: &str| {
+            file.starts_with(&place) && item.captures_iter(code).any(|it| names.contains(&&it[1]))
+                || names.iter().any(|name| !name.is_empty() && file.starts_with(place.join(name)))
+        };
+        let meant = files.iter().filter(|(file, code)| is_meant(&file.with_extension(""), code));
+        others.extend(meant.map(|(file, _)| file).filter(|&file| file != path));
     }
-    assert!(imports.is_empty(), "these are in a circle, or import one: {imports:#?}");
+    others
 }
 
 fn module_of(path: &Path) -> String {

@@ -4,9 +4,9 @@ use std::{io, thread};
 
 use tokio::runtime::{self, Builder, Handle};
 
-use super::ages::AgeMemory;
 use super::bootstrap::{self, Bootstrap};
 use super::draft::Draft;
+use super::memory::Memory;
 use super::offsets_topic::{CommitSink, read_history};
 use super::plan;
 use crate::client::{Client, check_free};
@@ -32,22 +32,22 @@ pub fn collect(settings: &Settings, query: &Query) -> Snapshot {
 pub(crate) struct Collector {
     client: Client,
     has_run: bool,
-    ages: AgeMemory,
+    memory: Memory,
 }
 
 impl Collector {
     pub fn new(settings: Settings) -> Self {
-        Self { client: Client::new(settings), has_run: false, ages: AgeMemory::default() }
+        Self { client: Client::new(settings), has_run: false, memory: Memory::default() }
     }
 
     /// Limits the search for ages to so many lookups a round. What one round leaves open, the next goes on with.
     pub fn limit_age_lookups(&mut self, per_round: usize) {
-        self.ages.budget = Some(per_round);
+        self.memory.ages.budget = Some(per_round);
     }
 
     pub async fn round(&mut self, query: &Query) -> Snapshot {
         self.begin_round();
-        Box::pin(plan::run(&self.client, query, &mut self.ages)).await
+        Box::pin(plan::run(&self.client, query, &mut self.memory)).await
     }
 
     fn begin_round(&mut self) {
@@ -56,12 +56,12 @@ impl Collector {
         } else {
             self.client.context.renew_deadline();
         }
-        self.ages.begin_round();
+        self.memory.ages.begin_round();
     }
 
     /// It holds the connections and failures, and no group.
     fn bare_snapshot(&mut self, query: &Query, bootstrap: Bootstrap) -> Snapshot {
-        Draft::new(&self.client, query, &mut self.ages).finish(bootstrap)
+        Draft::new(&self.client, query, &mut self.memory).finish(bootstrap)
     }
 }
 

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::leaders::{FromLeader, Job, Task, ask_each, read_ends};
 use crate::client::{Client, Connection};
-use crate::model::{Cause, ErrorCode, LastStable, LogOffsets, Name, Placement};
+use crate::model::{Cause, ErrorCode, LastStable, LogOffsets, Name, Observed, Placement};
 use crate::wire::configs::{DescribeConfigs, Resource};
 use crate::wire::list_offsets::{EARLIEST, LATEST};
 
@@ -17,6 +17,8 @@ const MIN_ISR: &str = "min.insync.replicas";
 pub(crate) struct LogJob {
     /// False if that is known to be denied.
     pub may_read_configs: bool,
+    /// A log end at which no transaction was open in the round before.
+    pub stable_end: Option<i64>,
     /// What this step has read.
     pub offsets: Option<LogOffsets>,
 }
@@ -50,19 +52,31 @@ impl Task for ReadLogs {
 async fn read_offsets(leader: &Connection, jobs: &mut [Job<LogJob>]) {
     // A start that was read before a commit is what proves that commit behind it, so it is never replaced.
     let known_start = |job: &Job<LogJob>| job.target.log.or(job.state.offsets).map(|log| log.start);
-    let earliest = jobs.iter().filter(|job| known_start(job).is_none());
-    let earliest = earliest.map(|job| job.target.lookup(EARLIEST)).collect();
-    let latest = Vec::from_iter(jobs.iter().map(|job| job.target.lookup(LATEST)));
+    let lookups = |jobs: &[Job<LogJob>], time, is_wanted: &dyn Fn(&Job<LogJob>) -> bool| {
+        jobs.iter().filter(|job| is_wanted(job)).map(|job| job.target.lookup(time)).collect()
+    };
+    let starts =
+        read_ends(leader, lookups(jobs, EARLIEST, &|job| known_start(job).is_none()), false);
+    let ends = read_ends(leader, lookups(jobs, LATEST, &|_| true), false);
+    let stables =
+        read_ends(leader, lookups(jobs, LATEST, &|job| job.state.stable_end.is_none()), true);
     // In this order, a last stable offset below the end cannot be an effect of records that arrived in between.
-    let (starts, ends, stables) = tokio::join!(
-        biased;
-        read_ends(leader, earliest, false),
-        read_ends(leader, latest.clone(), false),
-        read_ends(leader, latest, true),
-    );
-    let mut starts = starts.into_iter();
-    for ((job, end), stable) in jobs.iter_mut().zip(ends).zip(stables) {
-        let Some(start) = known_start(job).map(Ok).or_else(|| starts.next()) else { continue };
+    let (starts, ends, stables) = tokio::join!(biased; starts, ends, stables);
+    let has_grown = |job: &Job<LogJob>, end: &Observed<i64>| {
+        job.state.stable_end.is_some_and(|it| Ok(it) != *end)
+    };
+    let grown = jobs.iter().zip(&ends).filter(|(job, end)| has_grown(job, end));
+    let grown = grown.map(|(job, _)| job.target.lookup(LATEST)).collect();
+    let mut later_stables = read_ends(leader, grown, true).await.into_iter();
+    let (mut starts, mut stables) = (starts.into_iter(), stables.into_iter());
+    for (job, end) in jobs.iter_mut().zip(ends) {
+        let start = known_start(job).map(Ok).or_else(|| starts.next());
+        let stable = match job.state.stable_end {
+            None => stables.next(),
+            Some(_) if has_grown(job, &end) => later_stables.next(),
+            Some(unchanged) => Some(Ok(unchanged)),
+        };
+        let (Some(start), Some(stable)) = (start, stable) else { continue };
         job.failure = match (start, end) {
             (Err(failure), _) | (_, Err(failure)) => Some(failure),
             (Ok(start), Ok(end)) if end < start => {

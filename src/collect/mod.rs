@@ -12,6 +12,7 @@ mod groups;
 mod inspect;
 mod leaders;
 mod logs;
+mod memory;
 mod metadata;
 mod offsets_topic;
 mod order;

@@ -4,16 +4,16 @@
 
 use futures_util::FutureExt;
 
-use super::ages::{self, AgeMemory};
 use super::bootstrap::with_cluster;
 use super::draft::Draft;
+use super::memory::Memory;
 use super::runner::{Runner, StepId};
-use super::{batches, configs, groups, inspect, logs, metadata, offsets_topic, visibility};
+use super::{ages, batches, configs, groups, inspect, logs, metadata, offsets_topic, visibility};
 use crate::client::Client;
 use crate::model::{Query, Snapshot};
 
-pub(super) async fn run(client: &Client, query: &Query, ages: &mut AgeMemory) -> Snapshot {
-    let mut steps = Runner::new(client, Draft::new(client, query, ages));
+pub(super) async fn run(client: &Client, query: &Query, memory: &mut Memory) -> Snapshot {
+    let mut steps = Runner::new(client, Draft::new(client, query, memory));
     let read = read_cluster(&mut steps, client, query).boxed();
     let bootstrap = with_cluster(client, query.needs.diagnosis, read).await;
     steps.draft.finish(bootstrap)

@@ -54,6 +54,7 @@ guarded_replies! {
     ShareGroupDescribe: ShareGroupDescribeResponse in SHARE_GROUP_DESCRIBE;
     StreamsGroupDescribe: StreamsGroupDescribeResponse in STREAMS_GROUP_DESCRIBE;
     DescribeShareGroupOffsets: DescribeShareGroupOffsetsResponse in DESCRIBE_SHARE_GROUP_OFFSETS;
+    OffsetFetch: OffsetFetchResponse in OFFSET_FETCH;
     ListOffsets: ListOffsetsResponse in LIST_OFFSETS;
     DescribeConfigs: DescribeConfigsResponse in DESCRIBE_CONFIGS;
     Fetch: FetchResponse in FETCH;
@@ -76,6 +77,10 @@ pub(crate) fn in_order_of<T>(names: &[Name], entries: ByName<T>) -> Vec<Result<T
 
 pub(super) fn text(value: &str) -> StrBytes {
     StrBytes::from_string(value.to_owned())
+}
+
+pub(super) fn topic_name(name: &str) -> Result<Name, Cause> {
+    if name.is_empty() { Err(Cause::malformed("a topic with no name")) } else { Ok(name.into()) }
 }
 
 pub(super) fn texts<T: From<StrBytes>>(names: &[Name]) -> Vec<T> {
@@ -114,16 +119,6 @@ pub(super) mod tests {
 
     pub fn versions(api: Api) -> impl Iterator<Item = i16> {
         api.ours().min..=api.ours().max
-    }
-
-    /// What a request makes of the crate's encoding. It must refuse anything shorter or longer.
-    pub fn decoded<R: Request>(reply: &impl Encodable, version: i16) -> R::Reply {
-        let mut body = Vec::new();
-        reply.encode(&mut body, version).unwrap();
-        let decode = |body: &[u8]| R::decode(Bytes::copy_from_slice(body), version);
-        assert!((0..body.len()).all(|length| decode(&body[..length]).is_err()));
-        assert!(decode(&[&body[..], &[0]].concat()).is_err());
-        decode(&body).unwrap()
     }
 
     fn each_version() -> impl Iterator<Item = (Call, &'static Generated)> {

@@ -9,7 +9,7 @@ use kafka_protocol::messages::{
     DescribeShareGroupOffsetsRequest, DescribeShareGroupOffsetsResponse,
 };
 
-use super::request::{ByName, Guarded, Request, encode_generated, text};
+use super::request::{ByName, Guarded, Request, encode_generated, text, topic_name};
 use crate::model::{Api, Cause, Name};
 
 /// Asks for every topic of each group.
@@ -17,7 +17,7 @@ pub(crate) struct ShareOffsetsRequest {
     pub groups: Vec<Name>,
 }
 
-type Topics = Vec<(String, Vec<SharePartition>)>;
+type Topics = Vec<(Name, Vec<SharePartition>)>;
 
 pub(crate) struct SharePartition {
     pub number: i32,
@@ -41,9 +41,6 @@ impl Request for ShareOffsetsRequest {
 
     fn decode(body: Bytes, version: i16) -> Result<Self::Reply, Cause> {
         let groups = DescribeShareGroupOffsetsResponse::checked(body, version)?.groups;
-        if groups.iter().flat_map(|group| &group.topics).any(|topic| topic.topic_name.is_empty()) {
-            return Err(Cause::malformed("a topic with no name"));
-        }
         Ok(groups.iter().map(group).collect())
     }
 }
@@ -52,10 +49,10 @@ fn group(
     group: &DescribeShareGroupOffsetsResponseGroup,
 ) -> (Option<String>, Result<Topics, Cause>) {
     let topics = group.topics.iter().map(|topic| {
-        (topic.topic_name.to_string(), topic.partitions.iter().map(partition).collect())
+        Ok((topic_name(&topic.topic_name)?, topic.partitions.iter().map(partition).collect()))
     });
     let outcome = Cause::check(group.error_code, group.error_message.as_deref());
-    (Some(group.group_id.to_string()), outcome.map(|()| topics.collect()))
+    (Some(group.group_id.to_string()), outcome.and_then(|()| topics.collect()))
 }
 
 /// Version 0 has no lag, which then reads as -1.

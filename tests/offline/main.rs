@@ -17,6 +17,7 @@ mod exact;
 mod help;
 mod ignoring;
 mod lag;
+mod library;
 mod limits;
 mod logins;
 mod secrets;

@@ -7,6 +7,7 @@ use crate::collect::ages::{AgeSearch, LogState, Searches};
 use crate::collect::batches::TailSearch;
 use crate::collect::configs::Configs;
 use crate::collect::leaders::Job;
+use crate::collect::memory::ROUNDS_PER_CONFIGS_READ;
 use crate::collect::order::Tick;
 use crate::model::{Ages, Name, Position, TopicConfigs};
 
@@ -14,13 +15,18 @@ impl Draft<'_> {
     pub fn configs_to_read(&mut self) -> Vec<Name> {
         let mut names = Vec::new();
         for (name, topic) in self.topics.iter_mut().filter(|_| self.query.needs_topic_configs()) {
-            if topic.metadata == Some(Ok(())) && topic.configs.values == TopicConfigs::NotAsked {
-                names.extend(topic.may_read_configs().then(|| name.clone()));
-                topic.configs = Configs::unread(match topic.may_read_configs() {
-                    true => TopicConfigs::Failed(self.out_of_time),
-                    false => TopicConfigs::Denied,
-                });
+            if topic.metadata != Some(Ok(())) || topic.configs.values != TopicConfigs::NotAsked {
+                continue;
             }
+            let earlier = self.memory.topics.get(&(name.clone(), topic.uuid));
+            (topic.configs, topic.configs_uses) = match earlier.and_then(|it| it.configs.clone()) {
+                _ if !topic.may_read_configs() => (Configs::unread(TopicConfigs::Denied), 0),
+                Some(kept @ (_, ..ROUNDS_PER_CONFIGS_READ)) => kept,
+                _ => {
+                    names.push(name.clone());
+                    (Configs::unread(TopicConfigs::Failed(self.out_of_time)), 0)
+                }
+            };
         }
         names
     }
@@ -60,14 +66,14 @@ impl Draft<'_> {
         });
         Searches {
             jobs: jobs.collect(),
-            lookups_left: self.age_memory.lookups_left,
-            round: self.age_memory.round,
+            lookups_left: self.memory.ages.lookups_left,
+            round: self.memory.ages.round,
         }
     }
 
     /// Each search starts from what earlier rounds found in its partition.
     fn recall_indexes(&mut self) {
-        self.age_memory.enter_cluster(self.client.cluster_id());
+        self.memory.ages.enter_cluster(self.client.cluster_id());
         let now = self.taken_at.as_millisecond();
         for (name, topic) in &mut self.topics {
             let configs = &topic.configs.values;
@@ -81,7 +87,7 @@ impl Draft<'_> {
                     leader_epoch: partition.layout.route.epoch,
                     offsets,
                 };
-                let learned = self.age_memory.recall(
+                let learned = self.memory.ages.recall(
                     (name, partition.layout.number),
                     log,
                     now,
@@ -93,7 +99,7 @@ impl Draft<'_> {
     }
 
     pub fn merge_ages(&mut self, searches: Searches, _: Tick) {
-        self.age_memory.lookups_left = searches.lookups_left;
+        self.memory.ages.lookups_left = searches.lookups_left;
         for Job { target, state, .. } in searches.jobs {
             if let Some(partition) = partition_of(&mut self.topics, &target) {
                 (partition.ages, partition.storage) =

@@ -7,10 +7,11 @@ use super::state::{Draft, GroupDraft, PartitionDraft, TopicDraft};
 use crate::client::Journal;
 use crate::collect::bootstrap::Bootstrap;
 use crate::collect::groups::Membership;
+use crate::collect::memory::TopicMemory;
 use crate::collect::order::{Doubt, doubt};
 use crate::model::{
     Answer, Broker, Cluster, CommitNote, Description, ErrorCode, Group, MissingGroup, Name,
-    Partition, Position, Row, Snapshot, Topic, TopicId, Visibility,
+    Partition, Position, Row, Snapshot, Topic, TopicConfigs, TopicId, Visibility,
 };
 
 type TopicIds = HashMap<Name, TopicId>;
@@ -31,6 +32,7 @@ impl Draft<'_> {
                 groups.extend((is_named || self.may_read_selected_topics(&group)).then_some(group));
             }
         }
+        self.memory.topics = self.topics.iter().filter_map(to_remember).collect();
         let topics = take(&mut self.topics)
             .into_iter()
             .map(|(name, it)| self.finish_topic(&name, it))
@@ -210,10 +212,26 @@ impl Draft<'_> {
             tail,
         };
         if let Some(ages) = draft.ages {
-            self.age_memory.keep((topic, number), ages.learned, &ages.offsets);
+            self.memory.ages.keep((topic, number), ages.learned, &ages.offsets);
         }
         partition
     }
+}
+
+fn to_remember((name, topic): (&Name, &TopicDraft)) -> Option<((Name, u128), TopicMemory)> {
+    let stable_ends = topic.partitions.iter().filter_map(|partition| {
+        let (log, layout) = (partition.log?.offsets, &partition.layout);
+        (log.last_stable.offset() == Some(log.end)).then_some((
+            layout.number,
+            layout.route.epoch,
+            log.end,
+        ))
+    });
+    let is_read = matches!(topic.configs.values, TopicConfigs::Read(_));
+    let configs = is_read.then(|| (topic.configs.clone(), topic.configs_uses + 1));
+    (topic.uuid != 0).then(|| {
+        ((name.clone(), topic.uuid), TopicMemory { configs, stable_ends: stable_ends.collect() })
+    })
 }
 
 /// Sorts the rows, in which commits come before assignments, and leaves one for each partition.

@@ -80,7 +80,8 @@ impl Draft<'_> {
             && !self.groups.is_empty();
         let (now, mut jobs) = (self.clock.tick(), Vec::new());
         for (name, topic) in &mut self.topics {
-            let may_read_configs = topic.may_read_configs();
+            let (may_read_configs, earlier) =
+                (topic.may_read_configs(), self.memory.topics.get(&(name.clone(), topic.uuid)));
             for partition in &mut topic.partitions {
                 let is_given = query
                     .given_offsets
@@ -90,11 +91,10 @@ impl Draft<'_> {
                     || partition.asked.is_none() && (wants_all || is_given)
                 {
                     partition.asked = Some(now);
-                    jobs.push(
-                        partition
-                            .target(name, &topic.configs)
-                            .job(LogJob { may_read_configs, offsets: None }),
-                    );
+                    let target = partition.target(name, &topic.configs);
+                    let stable_end =
+                        earlier.and_then(|it| it.stable_end(target.partition, target.route.epoch));
+                    jobs.push(target.job(LogJob { may_read_configs, stable_end, offsets: None }));
                 }
             }
         }

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use crate::client::Client;
-use crate::collect::ages::{AgeMemory, AgeSearch};
+use crate::collect::ages::AgeSearch;
 use crate::collect::batches::TailSearch;
 use crate::collect::configs::Configs;
 use crate::collect::groups::{Commits, GroupInfo, Listing, Membership};
 use crate::collect::leaders::{Storage, Target};
+use crate::collect::memory::Memory;
 use crate::collect::metadata::PartitionLayout;
 use crate::collect::order::{Clock, LogRead, ReadTime, Tick};
 use crate::model::{
@@ -20,7 +21,7 @@ pub(crate) struct Draft<'a> {
     pub clock: Clock,
     pub(super) client: &'a Client,
     pub(super) query: &'a Query,
-    pub(super) age_memory: &'a mut AgeMemory,
+    pub(super) memory: &'a mut Memory,
     pub(super) taken_at: Timestamp,
     pub(super) out_of_time: FailureId,
     pub(super) groups: BTreeMap<Name, GroupDraft>,
@@ -34,12 +35,12 @@ pub(crate) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(client: &'a Client, query: &'a Query, age_memory: &'a mut AgeMemory) -> Self {
+    pub fn new(client: &'a Client, query: &'a Query, memory: &'a mut Memory) -> Self {
         Self {
             clock: Clock::default(),
             client,
             query,
-            age_memory,
+            memory,
             taken_at: Timestamp::now(),
             out_of_time: client.fail_locally(Cause::OutOfTime),
             groups: BTreeMap::new(),
@@ -82,6 +83,8 @@ pub(super) struct TopicDraft {
     pub uuid: u128,
     pub authorized_operations: Option<i32>,
     pub configs: Configs,
+    /// How many earlier rounds have used those.
+    pub configs_uses: u8,
     /// By number.
     pub partitions: Vec<PartitionDraft>,
 }

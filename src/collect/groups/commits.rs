@@ -10,6 +10,7 @@ use crate::collect::step::in_batches;
 use crate::model::{
     Api, BrokerId, Cause, ErrorCode, Members, Name, Observed, Position, Query, Spout,
 };
+use crate::wire::ByName;
 use crate::wire::offset_fetch::{
     BATCHED_FROM, Commit, CommitsRequest, GroupCommits, REQUIRE_STABLE_FROM,
 };
@@ -21,13 +22,8 @@ const GROUPS_PER_REQUEST: usize = 1000;
 /// Topics and partition numbers.
 pub(crate) type PendingCommits = Observed<Vec<(String, i32)>>;
 
-/// One partition of a reply.
-struct Fetched<'r> {
-    partition: i32,
-    position: Position,
-    leader_epoch: Option<i32>,
-    metadata: &'r [u8],
-}
+/// A partition's number, position, leader epoch and Storm spout.
+type Fetched = (i32, Position, Option<i32>, Option<Spout>);
 
 pub(super) fn groups_per_request(coordinator: &Connection, of_share_groups: bool) -> usize {
     if of_share_groups || coordinator.speaks(Api::OffsetFetch, BATCHED_FROM) {
@@ -44,27 +40,18 @@ pub(super) async fn fetch(
     names: &[Name],
     of_share_groups: bool,
 ) -> Vec<Observed<Commits>> {
-    if !of_share_groups {
-        return offset_fetch(coordinator, names, false, |group, origin| {
-            let topics = group
-                .by_topic()
-                .map(|(name, all)| (name, all.iter().map(move |it| committed(it, origin))));
-            selected(query, topics, origin)
-        })
-        .await;
-    }
-    match coordinator.ask(ShareOffsetsRequest { groups: names.to_vec() }).await {
-        Err(failure) => names.iter().map(|_| Err(failure)).collect(),
-        Ok((groups, origin)) => {
-            Vec::from_iter(origin.outcomes(names, groups).into_iter().map(|topics| {
-                let topics = topics?;
-                let topics = topics
-                    .iter()
-                    .map(|(name, all)| (name.as_str(), all.iter().map(|it| shared(it, origin))));
-                Ok(selected(query, topics, origin))
-            }))
-        }
-    }
+    let groups = names.to_vec();
+    let outcomes = match of_share_groups {
+        true => coordinator
+            .ask(ShareOffsetsRequest { groups })
+            .await
+            .map(|reply| of_each_group(query, names, reply, shared)),
+        false => coordinator
+            .ask(CommitsRequest { groups, require_stable: false })
+            .await
+            .map(|reply| of_each_group(query, names, reply, committed)),
+    };
+    outcomes.unwrap_or_else(|failure| names.iter().map(|_| Err(failure)).collect())
 }
 
 /// The partitions of each group on which an open transaction holds a commit. Kafka gives a consumer no position
@@ -82,7 +69,9 @@ pub(crate) async fn pending_commits(
             }
             Ok(coordinator) => {
                 let send = |names: Vec<Name>| async move {
-                    offset_fetch(coordinator, &names, true, unstable).await
+                    let request = CommitsRequest { groups: names.clone(), require_stable: true };
+                    let groups = coordinator.ask_about(&names, request).await;
+                    groups.into_iter().map(|topics| topics.map(unstable)).collect()
                 };
                 in_batches(&names, groups_per_request(coordinator, false), send).await
             }
@@ -92,50 +81,45 @@ pub(crate) async fn pending_commits(
     join_all(groups.into_iter().map(ask)).await.concat()
 }
 
-async fn offset_fetch<T>(
-    coordinator: &Connection,
-    names: &[Name],
-    require_stable: bool,
-    read: impl Fn(GroupCommits<'_>, Origin<'_>) -> T,
-) -> Vec<Observed<T>> {
-    match coordinator.ask(CommitsRequest { groups: names.to_vec(), require_stable }).await {
-        Ok((reply, origin)) => {
-            origin.outcomes(names, reply.map_groups(|group| read(group, origin)))
-        }
-        Err(failure) => names.iter().map(|_| Err(failure)).collect(),
-    }
-}
-
-fn unstable(group: GroupCommits<'_>, _: Origin<'_>) -> Vec<(String, i32)> {
-    let commits = group.by_topic().flat_map(|(topic, all)| all.iter().map(move |it| (topic, it)));
+fn unstable(topics: GroupCommits) -> Vec<(String, i32)> {
+    let commits = topics.iter().flat_map(|(topic, all)| all.iter().map(move |it| (topic, it)));
     let pending =
         commits.filter(|(_, it)| ErrorCode(it.error_code) == ErrorCode::UNSTABLE_OFFSET_COMMIT);
-    pending.map(|(topic, it)| (topic.to_owned(), it.partition)).collect()
+    pending.map(|(topic, it)| (topic.to_string(), it.partition)).collect()
 }
 
-fn selected<'r>(
+type Topics<T> = Vec<(Name, Vec<T>)>;
+
+fn of_each_group<T>(
     query: &Query,
-    topics: impl Iterator<Item = (&'r str, impl ExactSizeIterator<Item = Fetched<'r>>)>,
-    origin: Origin<'_>,
-) -> Commits {
-    let mut by_name = BTreeMap::new();
-    for (name, partitions) in
-        topics.filter(|(name, all)| all.len() > 0 && query.selects_topic(name))
-    {
-        let empty =
-            || TopicCommits { topic: name.into(), positions: Vec::new(), notes: Vec::new() };
-        let commits = by_name.entry(name).or_insert_with(empty);
-        commits.positions.reserve_exact(partitions.len());
-        for Fetched { partition, position, leader_epoch, metadata } in partitions {
-            commits.positions.push((partition, position));
-            let leader_epoch = leader_epoch.filter(|_| query.needs.members == Members::Details);
-            let spout = Spout::of_metadata(metadata);
-            if position.offset().is_some() && (leader_epoch.is_some() || spout.is_some()) {
-                commits.notes.push((partition, leader_epoch, spout));
+    names: &[Name],
+    (groups, origin): (ByName<Topics<T>>, Origin<'_>),
+    read: fn(T, Origin<'_>) -> Fetched,
+) -> Vec<Observed<Commits>> {
+    let selected = |topics: Topics<T>| {
+        let mut by_name = BTreeMap::new();
+        for (topic, partitions) in
+            topics.into_iter().filter(|(topic, all)| !all.is_empty() && query.selects_topic(topic))
+        {
+            let commits = by_name.entry(topic.clone()).or_insert(TopicCommits {
+                topic,
+                positions: Vec::new(),
+                notes: Vec::new(),
+            });
+            commits.positions.reserve_exact(partitions.len());
+            for (partition, position, leader_epoch, spout) in
+                partitions.into_iter().map(|it| read(it, origin))
+            {
+                commits.positions.push((partition, position));
+                let leader_epoch = leader_epoch.filter(|_| query.needs.members == Members::Details);
+                if position.offset().is_some() && (leader_epoch.is_some() || spout.is_some()) {
+                    commits.notes.push((partition, leader_epoch, spout));
+                }
             }
         }
-    }
-    by_name.into_values().map(|commits| without_repeats(commits, origin)).collect()
+        by_name.into_values().map(|commits| without_repeats(commits, origin)).collect()
+    };
+    origin.outcomes(names, groups).into_iter().map(|topics| topics.map(selected)).collect()
 }
 
 fn without_repeats(mut commits: TopicCommits, origin: Origin<'_>) -> TopicCommits {
@@ -151,19 +135,19 @@ fn without_repeats(mut commits: TopicCommits, origin: Origin<'_>) -> TopicCommit
     commits
 }
 
-fn committed<'r>(commit: &Commit<'r>, origin: Origin<'_>) -> Fetched<'r> {
-    let &Commit { partition, offset, leader_epoch, metadata, error_code } = commit;
+fn committed(commit: Commit, origin: Origin<'_>) -> Fetched {
+    let Commit { partition, offset, leader_epoch, spout, error_code } = commit;
     let position = match origin.check(error_code) {
         Err(failure) => Position::Failed(failure),
         Ok(()) if offset < 0 => Position::NoCommit,
         Ok(()) => Position::Committed(offset),
     };
-    Fetched { partition, position, leader_epoch, metadata }
+    (partition, position, leader_epoch, spout.map(|it| *it))
 }
 
-fn shared(partition: &SharePartition, origin: Origin<'_>) -> Fetched<'static> {
-    let position = match (&partition.error, partition.start, partition.lag) {
-        (Some(cause), ..) => Position::Failed(origin.fail(cause.clone())),
+fn shared(partition: SharePartition, origin: Origin<'_>) -> Fetched {
+    let position = match (partition.error, partition.start, partition.lag) {
+        (Some(cause), ..) => Position::Failed(origin.fail(cause)),
         (None, Some(start), Some(lag)) => Position::Shared { start, lag },
         // Records after the start offset may be done already, so end minus start would be a guess.
         (None, Some(offset), None) => {
@@ -171,5 +155,5 @@ fn shared(partition: &SharePartition, origin: Origin<'_>) -> Fetched<'static> {
         }
         (None, None, _) => Position::Failed(origin.fail(Cause::NoShareLag)),
     };
-    Fetched { partition: partition.number, position, leader_epoch: None, metadata: &[] }
+    (partition.number, position, None, None)
 }

@@ -13,16 +13,16 @@ use futures_util::future::{BoxFuture, poll_immediate, ready};
 
 use super::listing::Lister;
 use super::offsets_leaders::{Term, View, view_of};
-use crate::client::{Client, Connection};
+use crate::client::{Client, Connection, Origin};
 use crate::collect::metadata;
 use crate::model::{
     Api, BrokerId, ErrorCode, Name, OFFSETS_TOPIC, Observed, PROBE_GROUP, VersionRange,
 };
 use crate::wire::describe::{DescribeClassic, Groups};
 use crate::wire::groups::{FindCoordinators, ListGroups};
-use crate::wire::in_order_of;
 use crate::wire::offset_fetch::{BATCHED_FROM, CommitsRequest};
 use crate::wire::offsets_record::partition_of;
+use crate::wire::{ByName, in_order_of};
 
 const PROBES_PER_REQUEST: usize = 1000;
 /// These versions of DescribeGroups do not count a missing group as an error.
@@ -170,20 +170,16 @@ fn describe_version(connection: &Connection) -> Option<i16> {
 
 /// An outcome for each group, in their order.
 async fn probe(connection: &Connection, names: Vec<Name>) -> Vec<Observed<()>> {
+    fn bare<T>((groups, origin): (ByName<T>, Origin<'_>)) -> (ByName<()>, Origin<'_>) {
+        (groups.into_iter().map(|(name, entry)| (name, entry.map(drop))).collect(), origin)
+    }
+    let describe = DescribeClassic(Groups { names: names.clone(), with_rights: false });
     let reply = match describe_version(connection) {
-        Some(version) => {
-            let request = DescribeClassic(Groups { names: names.clone(), with_rights: false });
-            let reply = connection.ask_at(version, request).await;
-            reply.map(|(groups, origin)| {
-                (groups.into_iter().map(|(name, it)| (name, it.map(drop))).collect(), origin)
-            })
-        }
-        None => {
-            let reply = connection
-                .ask(CommitsRequest { groups: names.clone(), require_stable: false })
-                .await;
-            reply.map(|(reply, origin)| (reply.map_groups(|_| ()), origin))
-        }
+        Some(version) => connection.ask_at(version, describe).await.map(bare),
+        None => connection
+            .ask(CommitsRequest { groups: names.clone(), require_stable: false })
+            .await
+            .map(bare),
     };
     let (entries, origin) = match reply {
         Ok(reply) => reply,
