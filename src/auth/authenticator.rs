@@ -14,7 +14,7 @@ use super::oauth::OAuth;
 use super::password::Password;
 use super::scram::Scram;
 use super::settings::{Login, SaslSettings};
-use super::{Exchange, Step, plain};
+use super::{Exchange, Step};
 use crate::model::LoginFault;
 
 /// Starts logins. It outlives connections, so it can keep what they share.
@@ -26,7 +26,7 @@ pub(crate) struct Authenticator {
 struct Shared {
     credentials: Credentials,
     /// A login with them did not finish. A token or ticket may have been revoked, so the next starts afresh.
-    is_doubted: AtomicBool,
+    is_stale: AtomicBool,
 }
 
 enum Credentials {
@@ -52,9 +52,9 @@ impl Authenticator {
     #[cfg_attr(not(any(feature = "aws", feature = "kerberos")), expect(unused_variables))]
     pub async fn begin(&self, host: &str) -> Result<Box<dyn Exchange>, LoginFault> {
         let shared = self.shared();
-        let deadline = Instant::now() + self.settings.patience;
+        let deadline = Instant::now() + self.settings.timeout;
         let exchange: Box<dyn Exchange> = match &shared.credentials {
-            Credentials::Plain(login) => Box::new(plain::begin(login)?),
+            Credentials::Plain(login) => Box::new(login.begin_plain()?),
             Credentials::Scram(scram) => Box::new(scram.begin()?),
             Credentials::OAuth(oauth) => Box::new(oauth.begin(deadline).await?),
             #[cfg(feature = "aws")]
@@ -62,12 +62,12 @@ impl Authenticator {
             #[cfg(feature = "kerberos")]
             Credentials::Kerberos(kerberos) => Box::new(kerberos.begin(host, deadline).await?),
         };
-        Ok(Box::new(Watched { exchange, unproven: Some(shared) }))
+        Ok(Box::new(Tracked { exchange, unfinished: Some(shared) }))
     }
 
     fn shared(&self) -> Arc<Shared> {
         let mut shared = self.shared.lock();
-        if shared.is_doubted.load(Ordering::Relaxed) {
+        if shared.is_stale.load(Ordering::Relaxed) {
             *shared = Shared::new(&self.settings.login);
         }
         shared.clone()
@@ -85,30 +85,30 @@ impl Shared {
             #[cfg(feature = "kerberos")]
             Login::Kerberos(settings) => Credentials::Kerberos(Box::new(Kerberos::new(settings))),
         };
-        Arc::new(Self { credentials, is_doubted: AtomicBool::new(false) })
+        Arc::new(Self { credentials, is_stale: AtomicBool::new(false) })
     }
 }
 
 /// A rejection reaches only the caller; all that shows here is an exchange dropped before its end.
-struct Watched {
+struct Tracked {
     exchange: Box<dyn Exchange>,
-    unproven: Option<Arc<Shared>>,
+    unfinished: Option<Arc<Shared>>,
 }
 
-impl Exchange for Watched {
+impl Exchange for Tracked {
     fn step(&mut self, challenge: Option<&[u8]>) -> Result<Step, LoginFault> {
         let step = self.exchange.step(challenge)?;
         if matches!(step, Step::Done) {
-            self.unproven = None;
+            self.unfinished = None;
         }
         Ok(step)
     }
 }
 
-impl Drop for Watched {
+impl Drop for Tracked {
     fn drop(&mut self) {
-        if let Some(shared) = &self.unproven {
-            shared.is_doubted.store(true, Ordering::Relaxed);
+        if let Some(shared) = &self.unfinished {
+            shared.is_stale.store(true, Ordering::Relaxed);
         }
     }
 }
@@ -116,20 +116,13 @@ impl Drop for Watched {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::auth::exchange::tests::sent;
+    use crate::auth::session::tests::sent;
+    use crate::auth::settings::tests::read;
 
     #[tokio::test]
     async fn what_logins_share_is_kept_until_one_of_them_does_not_finish() {
-        let properties = [
-            ("security.protocol", "SASL_PLAINTEXT"),
-            ("sasl.mechanism", "PLAIN"),
-            ("sasl.username", "a"),
-            ("sasl.password", "b"),
-        ];
-        let builder = crate::Settings::builder().bootstrap_servers("broker");
-        let settings =
-            properties.iter().fold(builder, |builder, &(key, value)| builder.property(key, value));
-        let authenticator = Authenticator::new(&settings.build().unwrap().sasl.unwrap());
+        let text = "sasl.mechanism=PLAIN\nsasl.username=a\nsasl.password=b";
+        let authenticator = Authenticator::new(&read(text, &Default::default()).unwrap());
         let first = authenticator.shared();
         let is_kept = || Arc::ptr_eq(&first, &authenticator.shared());
 

@@ -6,23 +6,12 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::oauth::{Bearer, Token};
-use super::password::Password;
-use super::scram::{Scram, ScramHash, ScramSettings};
+use super::scram::Scram;
 use super::{Exchange, Step};
-use crate::config::Secret;
 
 /// Kept, so that a salt which comes again costs nothing.
-static SCRAMS: LazyLock<[Scram; 2]> = LazyLock::new(|| {
-    let login =
-        Password { user: "u".into(), password: Secret::new("p".into()), place: String::new() };
-    [false, true].map(|is_delegation_token| {
-        Scram::new(&ScramSettings {
-            hash: ScramHash::Sha256,
-            login: login.clone(),
-            is_delegation_token,
-        })
-    })
-});
+static SCRAMS: LazyLock<[Scram; 2]> =
+    LazyLock::new(|| [false, true].map(|is_token| Scram::example("u", is_token)));
 
 /// The broker's messages, one to a line. `@` stands for the client's nonce.
 pub(crate) fn login(input: &[u8]) {

@@ -5,16 +5,14 @@ mod authenticator;
 mod aws;
 mod crypto;
 mod environment;
-mod exchange;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
 #[cfg(feature = "kerberos")]
-pub(crate) mod kerberos;
+mod kerberos;
 mod mechanism;
 mod oauth;
 mod options;
 mod password;
-mod plain;
 mod renewing;
 mod scram;
 mod session;
@@ -23,13 +21,11 @@ mod web_service;
 
 pub(crate) use authenticator::Authenticator;
 pub(crate) use environment::Environment;
-use exchange::bad_challenge;
-pub(crate) use exchange::{Exchange, Step};
 #[cfg(all(feature = "kerberos", any(test, fuzzing)))]
 pub(crate) use kerberos::{Krb5Conf, fuzzing as kerberos_fuzzing};
-#[cfg(any(test, fuzzing))]
-pub(crate) use oauth::Token;
 pub(crate) use options::LoginSources;
-#[cfg(any(test, fuzzing))]
-pub(crate) use settings::Login;
+use session::bad_challenge;
+pub(crate) use session::{Exchange, Step};
 pub(crate) use settings::SaslSettings;
+#[cfg(any(test, fuzzing))]
+pub(crate) use {oauth::Token, settings::Login};

@@ -1,7 +1,12 @@
 //! A user and password, for PLAIN and SCRAM.
 
+use rsasl::mechanisms::plain::PLAIN;
+use rsasl::property::{self, AuthId};
+
 use super::options::Options;
+use super::session::Session;
 use crate::config::{Secret, SettingsError};
+use crate::model::LoginFault;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Password {
@@ -31,5 +36,14 @@ impl Password {
         };
         let (user, password) = (read("username")?, read("password")?);
         Ok(Self { user: user.text().to_owned(), password: password.value, place: password.place })
+    }
+
+    /// PLAIN (RFC 4616).
+    pub(super) fn begin_plain(&self) -> Result<Session, LoginFault> {
+        let Self { user, password, .. } = self.clone();
+        Session::start(&PLAIN, move |_, request| {
+            request.satisfy::<AuthId>(&user)?;
+            request.satisfy::<property::Password>(password.expose().as_bytes()).map(drop)
+        })
     }
 }

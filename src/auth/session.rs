@@ -1,31 +1,59 @@
-//! rsasl, which runs every login. A mechanism is either rsasl's own, or one of ours that is plugged into it.
+//! One login, as the messages that go back and forth.
+//!
+//! rsasl runs every login. A mechanism is either rsasl's own, or one of ours that is plugged into it.
 
-use rsasl::callback::SessionCallback;
+use rsasl::callback::{Context, Request, SessionCallback, SessionData};
 use rsasl::prelude::{
     Mechanism, MessageSent, Registry, SASLClient, SASLConfig, SessionError, State,
 };
 
-use super::{Exchange, Step, bad_challenge};
 use crate::config::Secret;
 use crate::model::LoginFault;
 
 /// Room for any usual message, so that growing leaves no copy of a secret behind.
 const MESSAGE_CAPACITY: usize = 4096;
 
+/// One login in progress.
+pub(crate) trait Exchange: Send {
+    /// The first call has no `challenge`; each later one has the broker's reply to the last message.
+    fn step(&mut self, challenge: Option<&[u8]>) -> Result<Step, LoginFault>;
+}
+
+pub(crate) enum Step {
+    Send(Secret<Vec<u8>>),
+    Done,
+}
+
+pub(super) fn bad_challenge(detail: impl Into<String>) -> LoginFault {
+    LoginFault::BadChallenge { detail: detail.into() }
+}
+
 /// `None` once rsasl has finished.
 pub(super) struct Session(Option<rsasl::prelude::Session>);
 
 impl Session {
-    /// `credentials` answers the mechanism's questions.
+    /// `answer` gives the mechanism the credentials that it asks for.
     pub fn start(
         mechanism: &'static Mechanism,
-        credentials: impl SessionCallback + 'static,
+        answer: impl Fn(&Context<'_>, &mut Request<'_>) -> Answered + Send + Sync + 'static,
     ) -> Result<Self, LoginFault> {
         let registry = Registry::with_mechanisms(std::slice::from_ref(mechanism));
-        let config = SASLConfig::builder().with_registry(registry).with_callback(credentials);
+        let config = SASLConfig::builder().with_registry(registry).with_callback(Callback(answer));
         let session = config
             .and_then(|config| SASLClient::new(config).start_suggested(&[mechanism.mechanism]));
         session.map(|it| Self(Some(it))).map_err(|error| bad_challenge(error.to_string()))
+    }
+}
+
+type Answered = Result<(), SessionError>;
+
+struct Callback<F>(F);
+
+impl<F: Fn(&Context<'_>, &mut Request<'_>) -> Answered + Send + Sync> SessionCallback
+    for Callback<F>
+{
+    fn callback(&self, _: &SessionData, context: &Context, request: &mut Request) -> Answered {
+        self.0(context, request)
     }
 }
 
@@ -78,5 +106,18 @@ fn fault(error: SessionError) -> LoginFault {
         }
         SessionError::MechanismError(error) => bad_challenge(error.to_string()),
         other => bad_challenge(other.to_string()),
+    }
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+
+    /// The message that an exchange sends next.
+    pub fn sent(exchange: &mut dyn Exchange, challenge: Option<&str>) -> String {
+        match exchange.step(challenge.map(str::as_bytes)).unwrap() {
+            Step::Send(message) => String::from_utf8(message.expose().clone()).unwrap(),
+            Step::Done => panic!("the exchange has ended"),
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::model::{Cause, Problem, TlsFault};
 const HIDDEN: &str = "<secret>";
 const LONGEST_QUOTE: usize = 300;
 /// A word that shares this many characters with a secret is taken to be a piece of it.
-const TELLING_RUN: usize = 8;
+const LEAK_LENGTH: usize = 8;
 
 /// `trust_fix` says how to trust another authority for this service.
 pub(super) fn no_reply(service: impl std::fmt::Display, cause: &Cause, trust_fix: &str) -> Problem {
@@ -36,18 +36,18 @@ pub(super) fn quoted(message: &str, secrets: &[&Secret]) -> String {
         secrets.iter().map(|secret| secret.expose().trim()).filter(|secret| !secret.is_empty());
     let message =
         secrets.clone().fold(message.to_owned(), |text, secret| text.replace(secret, HIDDEN));
-    let is_telling = |word: &str| {
+    let leaks_secret = |word: &str| {
         let decoded = percent_decode_str(word).decode_utf8_lossy().replace('+', " ");
         let chars: Vec<char> = decoded.chars().collect();
         secrets.clone().map(|secret| secret.replace('+', " ")).any(|secret| {
             decoded.contains(&secret)
-                || chars.windows(TELLING_RUN).any(|run| secret.contains(&String::from_iter(run)))
+                || chars.windows(LEAK_LENGTH).any(|run| secret.contains(&String::from_iter(run)))
         })
     };
     let start: String = message.chars().take(LONGEST_QUOTE).collect();
     let words = start
         .split_whitespace()
-        .map(|word| if is_telling(&word.replace(HIDDEN, " ")) { HIDDEN } else { word });
+        .map(|word| if leaks_secret(&word.replace(HIDDEN, " ")) { HIDDEN } else { word });
     words.collect::<Vec<_>>().join(" ")
 }
 

@@ -27,14 +27,6 @@ impl SettingsError {
     ) -> Self {
         Self(SettingsFault::new(SettingsFaultKind::KeyStoreUnreadable, place, cause, fix))
     }
-
-    pub(crate) fn tls_incompatible(
-        place: impl Display,
-        cause: impl Into<String>,
-        fix: impl Into<String>,
-    ) -> Self {
-        Self(SettingsFault::new(SettingsFaultKind::TlsIncompatible, place, cause, fix))
-    }
 }
 
 /// A line that a parser cannot read.

@@ -20,10 +20,12 @@ static PIPED: Mutex<BTreeMap<(PathBuf, u64), Content>> = Mutex::new(BTreeMap::ne
 /// The error is the cause, worded to follow the file's name.
 pub(crate) fn read_limited(path: &Path) -> Result<Content, String> {
     let Some(pipe) = path.metadata().ok().filter(|it| !it.is_file()) else { return read(path) };
-    let piped = || PIPED.lock();
     let key = (path.to_owned(), pipe.ino());
-    let known = piped().get(&key).cloned();
-    known.map_or_else(|| read(path).inspect(|bytes| drop(piped().insert(key, bytes.clone()))), Ok)
+    let known = PIPED.lock().get(&key).cloned();
+    known.map_or_else(
+        || read(path).inspect(|bytes| drop(PIPED.lock().insert(key, bytes.clone()))),
+        Ok,
+    )
 }
 
 fn read(path: &Path) -> Result<Content, String> {
@@ -60,4 +62,9 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
 /// A line of a file, as the place of a problem.
 pub(crate) fn line_of(path: &Path, line: usize) -> String {
     format!("{}, line {line}", shown_path(path))
+}
+
+/// A file and the setting that names it, as the place of a problem.
+pub(crate) fn named_in(path: &Path, setting: &str) -> String {
+    format!("{}, named in {setting}", shown_path(path))
 }

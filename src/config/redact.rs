@@ -14,48 +14,11 @@ pub(crate) const HIDDEN: &str = "<not shown, as it may be a secret>";
 const SHORTEST_PASSWORD: usize = 8;
 
 /// Followed by `=`, a word that ends in one of these starts a secret.
-const SECRET_WORDS: [&str; 11] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "pwd",
-    "secret",
-    "token",
-    "accesskey",
-    "access_key",
-    "apikey",
-    "api_key",
-    "api.key",
-];
+const SECRET_WORDS: &str =
+    "password passwd passphrase pwd secret token accesskey access_key apikey api_key api.key";
 
-const FILE_EXTENSIONS: [&str; 26] = [
-    "properties",
-    "props",
-    "conf",
-    "config",
-    "cfg",
-    "ini",
-    "jaas",
-    "toml",
-    "yaml",
-    "json",
-    "txt",
-    "pem",
-    "crt",
-    "cert",
-    "der",
-    "crl",
-    "key",
-    "jks",
-    "p12",
-    "pfx",
-    "keystore",
-    "truststore",
-    "keytab",
-    "jwt",
-    "state",
-    "lock",
-];
+const FILE_EXTENSIONS: &str = "properties props conf config cfg ini jaas toml yaml json txt \
+    pem crt cert der crl key jks p12 pfx keystore truststore keytab jwt state lock";
 
 /// Describes the secret that the text holds, where its form leaves no doubt.
 pub(crate) fn secret_in(text: &str) -> Option<String> {
@@ -65,36 +28,28 @@ pub(crate) fn secret_in(text: &str) -> Option<String> {
 /// Describes what has no place in the value of this property, JAAS option or variable.
 pub(crate) fn stray_in(name: &str, value: &str) -> Option<String> {
     /// Never shown, and free to hold anything but one of Kafka's own settings.
-    const OPAQUE: [&str; 11] = [
-        "password",
-        "passphrase",
-        "secret",
-        "token",
-        "key",
-        "assertion",
-        "pem",
-        "certificates",
-        "chain",
-        "config",
-        "cmd",
-    ];
+    const OPAQUE: &str =
+        "password passphrase secret token key assertion pem certificates chain config cmd";
     /// Shown as they stand. A scope or an audience is not, and may well be a URL with a long id in it.
-    const SHOWN: [&str; 9] =
-        ["servers", "group.id", "principal", "name", "_sub", "arn", "region", "profile", "key_id"];
+    const SHOWN: &str = "servers group.id principal name _sub arn region profile key_id";
     let name = name.to_ascii_lowercase();
-    let is_one_of = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
-    if is_one_of(&OPAQUE) || name.contains("extension") || name.starts_with("user_") {
+    let is_one_of = |endings| ends_with_any(&name, endings);
+    if is_one_of(OPAQUE) || name.contains("extension") || name.starts_with("user_") {
         known_key_in(value).map(|key| format!("the setting {key}"))
-    } else if is_one_of(&["url", "uri"]) {
+    } else if is_one_of("url uri") {
         // A query is never shown.
         setting_in(value.split('?').next().unwrap_or_default())
-    } else if is_one_of(&SHOWN) && !name.ends_with("username") {
+    } else if is_one_of(SHOWN) && !name.ends_with("username") {
         // Some services take a token as the user's name, so `shown_name` hides that one.
         secret_in(value)
     } else {
         // PEM text has headers, and the path of a file that exists may hold anything.
         setting_in(value).filter(|_| !value.contains("-----BEGIN") && !Path::new(value).exists())
     }
+}
+
+fn ends_with_any(name: &str, words: &str) -> bool {
+    words.split(' ').any(|word| name.ends_with(word))
 }
 
 /// Describes a setting inside the text: a known key, a key with dots after a blank, or a word such as `password=`.
@@ -108,7 +63,7 @@ fn setting_in(text: &str) -> Option<String> {
         word.contains('.') && word.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
     };
     let mut found = names.filter_map(|name| {
-        if SECRET_WORDS.iter().any(|word| name.ends_with(word)) {
+        if ends_with_any(name, SECRET_WORDS) {
             return Some("a password or another secret, as NAME=VALUE");
         }
         is_key(name.rsplit_once(char::is_whitespace)?.1).then_some("a setting, as KEY=VALUE")
@@ -159,12 +114,12 @@ pub(crate) fn shown_path(path: &Path) -> String {
     let found = found.map(Path::to_string_lossy).unwrap_or_default();
     let (found, missing) = text.strip_prefix(&*found).map_or(("", &*text), |rest| (&*found, rest));
     // Quotes, a variable and a scheme are common mistakes, which the reader must see.
-    let lead = ["\"", "'", "file:", "classpath:"].into_iter().find(|it| missing.starts_with(it));
-    let unled = missing.strip_prefix(lead.unwrap_or_default()).unwrap_or(missing);
+    let prefix = ["\"", "'", "file:", "classpath:"].into_iter().find(|it| missing.starts_with(it));
+    let bare = missing.strip_prefix(prefix.unwrap_or_default()).unwrap_or(missing);
     let is_path_character = |c: char| c.is_alphanumeric() || "/\\._-~${}".contains(c);
-    let head = unled.split(|c| !is_path_character(c)).next().unwrap_or_default();
+    let head = bare.split(|c| !is_path_character(c)).next().unwrap_or_default();
     let has_extension = head.rsplit_once('.').is_some_and(|(_, extension)| {
-        extension.len() >= 3 && !closest(extension, FILE_EXTENSIONS).is_empty()
+        extension.len() >= 3 && !closest(extension, FILE_EXTENSIONS.split(' ')).is_empty()
     });
     // Base64 has slashes too, but it also has capitals inside its words.
     let has_directory = found.len() > 1 || {
@@ -174,13 +129,13 @@ pub(crate) fn shown_path(path: &Path) -> String {
             && !after_variable.split(['/', '-', '_', '.']).any(is_mixed)
     };
     let is_short_word =
-        unled.len() < SHORTEST_PASSWORD && unled.bytes().all(|c| c.is_ascii_lowercase());
+        bare.len() < SHORTEST_PASSWORD && bare.bytes().all(|c| c.is_ascii_lowercase());
     if !(has_extension || has_directory || is_short_word) || has_random_run(head) {
         return if found.len() > 1 { format!("{found}/{HIDDEN}") } else { HIDDEN.into() };
     }
-    match unled.strip_prefix(head) {
+    match bare.strip_prefix(head) {
         Some("" | "\"" | "'") => text.into_owned(),
-        _ => format!("{found}{}{head} {HIDDEN}", lead.unwrap_or_default()),
+        _ => format!("{found}{}{head} {HIDDEN}", prefix.unwrap_or_default()),
     }
 }
 

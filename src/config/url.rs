@@ -67,10 +67,8 @@ mod tests {
             ("https://[::1]:8443/a", 8443, "https://[::1]:8443/a"),
         ] {
             let url = Url::parse(text).unwrap();
-            assert_eq!(
-                (url.0.port_or_known_default().unwrap(), url.to_string().as_str()),
-                (port, shown)
-            );
+            assert_eq!(url.0.port_or_known_default(), Some(port));
+            assert_eq!(url.to_string(), shown);
         }
     }
 

@@ -66,40 +66,32 @@ impl FromStr for Address {
         if text.contains('@') {
             return Err("an address cannot hold a user name or password; write host:port".into());
         }
-        let bad = |why: &str| why.to_owned();
         let bare =
             text.split_once("://").map_or(text, |(_listener, rest)| rest).trim_end_matches('/');
         let (host, port) = match bare.strip_prefix('[') {
             Some(bracketed) => {
-                let (host, rest) =
-                    bracketed.split_once(']').ok_or_else(|| bad("the `]` is missing"))?;
+                let (host, rest) = bracketed.split_once(']').ok_or("the `]` is missing")?;
                 let without_zone = host.split_once('%').map_or(host, |(ip, _zone)| ip);
                 without_zone
                     .parse::<Ipv6Addr>()
-                    .map_err(|_| bad("only an IPv6 address goes in brackets"))?;
+                    .map_err(|_| "only an IPv6 address goes in brackets")?;
                 (host, (!rest.is_empty()).then(|| rest.strip_prefix(':').unwrap_or(bare)))
             }
             None if bare.matches(':').count() > 1 => {
-                return Err(bad("put an IPv6 address in brackets, as [::1]:9092"));
+                return Err("put an IPv6 address in brackets, as [::1]:9092".into());
             }
             None => bare.split_once(':').map_or((bare, None), |(host, port)| (host, Some(port))),
         };
         if host.is_empty() {
-            return Err(bad("the host is missing"));
+            return Err("the host is missing".into());
         }
         if let Some(stray) =
             host.chars().find(|&c| !c.is_ascii_alphanumeric() && !"-._:%".contains(c))
         {
-            return Err(bad(&format!("a host name cannot hold {stray:?}")));
+            return Err(format!("a host name cannot hold {stray:?}"));
         }
-        let port = match port {
-            None => DEFAULT_PORT,
-            Some(port) => port
-                .parse()
-                .ok()
-                .filter(|&port| port > 0)
-                .ok_or_else(|| bad("the port must be 1 to 65535"))?,
-        };
+        let port = port.map_or(Ok(DEFAULT_PORT), str::parse).ok().filter(|&port| port > 0);
+        let port = port.ok_or("the port must be 1 to 65535")?;
         Ok(Self { host: host.to_owned(), port })
     }
 }

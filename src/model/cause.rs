@@ -1,92 +1,83 @@
 //! What went wrong, with its evidence.
 
-use std::fmt;
-
 use jiff::Timestamp;
 
 use super::{Api, BrokerId, ErrorCode, Problem, VersionRange, hex, listed};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub(crate) enum Cause {
-    NameNotResolved {
-        detail: String,
-    },
+    #[error("{detail}")]
+    NameNotResolved { detail: String },
+    #[error("connection refused")]
     Refused,
     /// Any other error from the operating system.
-    Io {
-        detail: String,
-    },
+    #[error("{detail}")]
+    Io { detail: String },
+    #[error("no answer before the deadline")]
     TimedOut,
-    /// The deadline passed before this could be asked.
+    #[error("the deadline passed before this could be asked")]
     OutOfTime,
     /// Closed or reset with no byte of a reply.
+    #[error("the connection was closed without a reply")]
     Closed,
-    CutFrame {
-        declared: usize,
-        received: usize,
-    },
+    #[error("the connection was closed after {received} of the reply's {declared} bytes")]
+    CutFrame { declared: usize, received: usize },
     /// The first bytes of the reply belong to another protocol.
-    NotKafka {
-        first_bytes: Vec<u8>,
-    },
-    ReplyTooLarge {
-        declared: usize,
-        limit: usize,
-    },
-    Malformed {
-        detail: String,
-    },
+    #[error("the reply {} ({})", describe_start(.first_bytes), hex(.first_bytes, " "))]
+    NotKafka { first_bytes: Vec<u8> },
+    #[error("the reply declares {declared} bytes, over the limit of {limit} (--max-reply-size)")]
+    ReplyTooLarge { declared: usize, limit: usize },
+    #[error("malformed reply: {detail}")]
+    Malformed { detail: String },
+    #[error("{0}")]
     Tls(TlsFault),
+    #[error("{0}")]
     Login(LoginFault),
+    #[error("it offers a controller's APIs, and none for groups")]
     ControllerListener,
-    NoSharedVersion {
-        api: Api,
-        theirs: Option<VersionRange>,
-    },
-    Kafka {
-        code: ErrorCode,
-        message: Option<String>,
-    },
+    #[error("{} {}", describe_versions(*.api, *.theirs), .api.ours())]
+    NoSharedVersion { api: Api, theirs: Option<VersionRange> },
+    #[error("{code}{}", suffix(": ", .message))]
+    Kafka { code: ErrorCode, message: Option<String> },
     /// The coordinator of a share group gave no lag for a partition.
+    #[error("the reply holds no lag for the partition")]
     NoShareLag,
     /// A Fetch gave nothing at an offset before the log end.
-    NoRecords {
-        offset: i64,
-    },
+    #[error("it gives no records at offset {offset}, which is before the log end")]
+    NoRecords { offset: i64 },
     /// The tail of a log was not read to its end within the bound on requests.
+    #[error("the batches were too many or too large to read in one round")]
     TooManyBatches,
     /// A member's assignment is not in the consumer protocol's format.
-    UnreadableAssignment {
-        member: String,
-    },
+    #[error("the assignment of member {member} cannot be decoded")]
+    UnreadableAssignment { member: String },
     /// A limit of this process or of the host. `limit` is the process's.
-    TooManyOpenFiles {
-        detail: String,
-        limit: Option<u64>,
-    },
+    #[error("{detail}")]
+    TooManyOpenFiles { detail: String, limit: Option<u64> },
     /// OFFSET_NOT_AVAILABLE from a leader that lacks in-sync replicas. `min_isr` is `None` if it could not be read.
-    UnderMinIsr {
-        in_sync: u16,
-        replicas: u16,
-        min_isr: Option<u16>,
-    },
-    GroupNameTooLong {
-        bytes: usize,
-    },
+    #[error(
+        "{} with {in_sync} of {replicas} replicas in sync{}",
+        ErrorCode::OFFSET_NOT_AVAILABLE,
+        suffix(", and min.insync.replicas is ", .min_isr)
+    )]
+    UnderMinIsr { in_sync: u16, replicas: u16, min_isr: Option<u16> },
+    #[error("a group name of {bytes} bytes is too long for the request or its reply")]
+    GroupNameTooLong { bytes: usize },
     /// Groups changed brokers during every attempt to list them.
+    #[error("groups kept moving between brokers while they were listed")]
     CoordinatorsMoving,
     /// Metadata that lists no broker at all.
+    #[error("the reply lists no broker")]
     NoBrokers,
     /// A leader or coordinator that the cluster's broker list does not hold.
-    UnlistedBroker {
-        broker: BrokerId,
-    },
+    #[error("it points to broker {broker}, which the cluster does not list")]
+    UnlistedBroker { broker: BrokerId },
     /// The node that answered denies being the broker that was advertised there.
+    #[error("the node that answers there has another node id or cluster id")]
     WrongBroker,
     /// It listed the very groups of another broker, so both addresses seem to lead to one node.
-    SameGroupsAs {
-        broker: BrokerId,
-    },
+    #[error("it lists exactly the groups that broker {broker} lists")]
+    SameGroupsAs { broker: BrokerId },
 }
 
 impl Cause {
@@ -113,199 +104,92 @@ impl Cause {
 
     /// An error-code field of a reply.
     pub fn check(code: i16, message: Option<&str>) -> Result<(), Self> {
-        let message = message.filter(|text| !text.is_empty());
-        if code == 0 {
-            Ok(())
-        } else {
-            Err(Self::Kafka { code: ErrorCode(code), message: message.map(str::to_owned) })
-        }
+        let message = message.filter(|text| !text.is_empty()).map(str::to_owned);
+        if code == 0 { Ok(()) } else { Err(Self::Kafka { code: ErrorCode(code), message }) }
     }
 
     /// Whether the peer answered with a TLS alert or handshake record.
     pub fn is_tls_record(&self) -> bool {
-        matches!(self, Self::NotKafka { first_bytes } if matches!(first_bytes.as_slice(), [0x15 | 0x16, 3, ..]))
+        matches!(self, Self::NotKafka { first_bytes } if is_tls_record(first_bytes))
     }
 }
 
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NameNotResolved { detail }
-            | Self::Io { detail }
-            | Self::TooManyOpenFiles { detail, .. } => f.write_str(detail),
-            Self::UnderMinIsr { in_sync, replicas, min_isr } => {
-                let code = ErrorCode::OFFSET_NOT_AVAILABLE;
-                write!(f, "{code} with {in_sync} of {replicas} replicas in sync")?;
-                min_isr.map_or(Ok(()), |least| write!(f, ", and min.insync.replicas is {least}"))
-            }
-            Self::GroupNameTooLong { bytes } => {
-                write!(f, "a group name of {bytes} bytes is too long for the request or its reply")
-            }
-            Self::Refused => f.write_str("connection refused"),
-            Self::TimedOut => f.write_str("no answer before the deadline"),
-            Self::OutOfTime => f.write_str("the deadline passed before this could be asked"),
-            Self::NoShareLag => f.write_str("the reply holds no lag for the partition"),
-            Self::CoordinatorsMoving => {
-                f.write_str("groups kept moving between brokers while they were listed")
-            }
-            Self::NoRecords { offset } => {
-                write!(f, "it gives no records at offset {offset}, which is before the log end")
-            }
-            Self::TooManyBatches => {
-                f.write_str("the batches were too many or too large to read in one round")
-            }
-            Self::NoBrokers => f.write_str("the reply lists no broker"),
-            Self::UnreadableAssignment { member } => {
-                write!(f, "the assignment of member {member} cannot be decoded")
-            }
-            Self::Closed => f.write_str("the connection was closed without a reply"),
-            Self::CutFrame { declared, received } => {
-                write!(
-                    f,
-                    "the connection was closed after {received} of the reply's {declared} bytes"
-                )
-            }
-            Self::NotKafka { first_bytes } if self.is_tls_record() => {
-                write!(f, "the reply is a TLS record ({})", hex(first_bytes, " "))
-            }
-            Self::NotKafka { first_bytes } => {
-                write!(
-                    f,
-                    "the reply begins \"{}\" ({})",
-                    first_bytes.escape_ascii(),
-                    hex(first_bytes, " ")
-                )
-            }
-            Self::ReplyTooLarge { declared, limit } => {
-                write!(
-                    f,
-                    "the reply declares {declared} bytes, over the limit of {limit} (--max-reply-size)"
-                )
-            }
-            Self::Malformed { detail } => write!(f, "malformed reply: {detail}"),
-            Self::Tls(fault) => fault.fmt(f),
-            Self::Login(fault) => fault.fmt(f),
-            Self::ControllerListener => {
-                f.write_str("it offers a controller's APIs, and none for groups")
-            }
-            Self::NoSharedVersion { api, theirs: Some(theirs) } => {
-                write!(f, "it speaks {api} versions {theirs}, lagprobe {}", api.ours())
-            }
-            Self::NoSharedVersion { api, theirs: None } => {
-                write!(f, "it does not offer {api}; lagprobe speaks versions {}", api.ours())
-            }
-            Self::Kafka { code, message: Some(message) } => write!(f, "{code}: {message}"),
-            Self::Kafka { code, message: None } => code.fmt(f),
-            Self::UnlistedBroker { broker } => {
-                write!(f, "it points to broker {broker}, which the cluster does not list")
-            }
-            Self::WrongBroker => {
-                f.write_str("the node that answers there has another node id or cluster id")
-            }
-            Self::SameGroupsAs { broker } => {
-                write!(f, "it lists exactly the groups that broker {broker} lists")
-            }
-        }
+fn is_tls_record(first_bytes: &[u8]) -> bool {
+    matches!(first_bytes, [0x15 | 0x16, 3, ..])
+}
+
+fn describe_start(first_bytes: &[u8]) -> String {
+    let text = first_bytes.escape_ascii();
+    if is_tls_record(first_bytes) { "is a TLS record".into() } else { format!("begins \"{text}\"") }
+}
+
+fn describe_versions(api: Api, theirs: Option<VersionRange>) -> String {
+    match theirs {
+        Some(theirs) => format!("it speaks {api} versions {theirs}, lagprobe"),
+        None => format!("it does not offer {api}; lagprobe speaks versions"),
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// Empty if there is no value.
+fn suffix(lead: &str, value: &Option<impl std::fmt::Display>) -> String {
+    value.as_ref().map(|value| format!("{lead}{value}")).unwrap_or_default()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub(crate) enum TlsFault {
     /// The broker's chain does not lead to a trusted certificate.
-    Untrusted {
-        detail: String,
-    },
+    #[error("the certificate is not trusted: {detail}")]
+    Untrusted { detail: String },
     /// A certificate of the chain may not be used as it is, whoever trusts its issuer.
-    Unfit {
-        detail: String,
-    },
+    #[error("the certificate is not trusted: {detail}")]
+    Unfit { detail: String },
+    #[error("the certificate is for another name")]
     NameMismatch,
     /// A certificate of the broker's chain has expired or is not valid yet.
+    #[error("a certificate is outside its period of validity")]
     OutsideValidity,
     /// The certificate is on a revocation list. `list` is the file, and the setting that names it.
-    Revoked {
-        serial: String,
-        revoked_at: Timestamp,
-        list: String,
-    },
+    #[error("the certificate with serial number {serial} was revoked at {revoked_at}, says {list}")]
+    Revoked { serial: String, revoked_at: Timestamp, list: String },
     /// No list in `ssl.crl.location` can tell whether the certificate is revoked.
+    #[error("{0}")]
     CrlUnusable(Problem),
-    /// The broker ended the connection with this TLS alert.
-    Alert {
-        name: String,
-    },
+    #[error("the broker sent the TLS alert {name}")]
+    Alert { name: String },
     /// No shared version or cipher, or a key or signature that lagprobe cannot verify.
-    Incompatible {
-        reason: String,
-    },
+    #[error("{reason}")]
+    Incompatible { reason: String },
+    #[error("this CPU lacks instructions that the TLS code needs")]
     CpuUnsupported,
 }
 
-impl fmt::Display for TlsFault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Untrusted { detail } | Self::Unfit { detail } => {
-                write!(f, "the certificate is not trusted: {detail}")
-            }
-            Self::NameMismatch => f.write_str("the certificate is for another name"),
-            Self::OutsideValidity => f.write_str("a certificate is outside its period of validity"),
-            Self::Revoked { serial, revoked_at, list } => write!(
-                f,
-                "the certificate with serial number {serial} was revoked at {revoked_at}, says {list}"
-            ),
-            Self::CrlUnusable(problem) => problem.fmt(f),
-            Self::Alert { name } => write!(f, "the broker sent the TLS alert {name}"),
-            Self::Incompatible { reason } => f.write_str(reason),
-            Self::CpuUnsupported => {
-                f.write_str("this CPU lacks instructions that the TLS code needs")
-            }
-        }
+impl TlsFault {
+    pub fn untrusted(detail: impl Into<String>) -> Self {
+        Self::Untrusted { detail: detail.into() }
+    }
+
+    pub fn unfit(detail: impl Into<String>) -> Self {
+        Self::Unfit { detail: detail.into() }
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub(crate) enum LoginFault {
-    /// The listener has no SASL.
+    #[error("{}: the listener has no SASL", ErrorCode::ILLEGAL_SASL_STATE)]
     NotOffered,
-    MechanismDisabled {
-        offered: Vec<String>,
-    },
+    #[error("{}: the listener offers {}", ErrorCode::UNSUPPORTED_SASL_MECHANISM, listed(.offered))]
+    MechanismDisabled { offered: Vec<String> },
     /// `round` counts the client's messages from 1.
-    Rejected {
-        round: u8,
-        message: String,
-    },
+    #[error("{message}")]
+    Rejected { round: u8, message: String },
     /// The broker takes no more new connections for the moment, whatever their credentials.
-    RateLimited {
-        message: String,
-    },
+    #[error("{message}")]
+    RateLimited { message: String },
     /// The broker's side of the exchange is not acceptable.
-    BadChallenge {
-        detail: String,
-    },
+    #[error("{detail}")]
+    BadChallenge { detail: String },
+    #[error("{0}")]
     TokenUnavailable(Problem),
+    #[error("{0}")]
     Kerberos(Problem),
-}
-
-impl std::error::Error for LoginFault {}
-
-impl fmt::Display for LoginFault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotOffered => {
-                write!(f, "{}: the listener has no SASL", ErrorCode::ILLEGAL_SASL_STATE)
-            }
-            Self::MechanismDisabled { offered } => {
-                write!(
-                    f,
-                    "{}: the listener offers {}",
-                    ErrorCode::UNSUPPORTED_SASL_MECHANISM,
-                    listed(offered)
-                )
-            }
-            Self::Rejected { message, .. } | Self::RateLimited { message } => f.write_str(message),
-            Self::BadChallenge { detail } => f.write_str(detail),
-            Self::TokenUnavailable(problem) | Self::Kerberos(problem) => problem.fmt(f),
-        }
-    }
 }

@@ -6,31 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Address, ApiRanges, Endpoint, FailureId, listed};
-
-/// The steps of talking to a broker, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) enum Phase {
-    Dns,
-    Tcp,
-    Tls,
-    Versions,
-    Login,
-    Request,
-}
-
-impl fmt::Display for Phase {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Dns => "name lookup",
-            Self::Tcp => "TCP connect",
-            Self::Tls => "TLS handshake",
-            Self::Versions => "version exchange",
-            Self::Login => "login",
-            Self::Request => "request",
-        })
-    }
-}
+use super::{Address, ApiRanges, Endpoint, FailureId, Phase, listed};
 
 /// One attempt to connect, as far as it got.
 #[derive(Clone, Debug)]

@@ -3,10 +3,34 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::{Api, Call, Cause, Endpoint, ErrorCode, LoginFault, Phase};
+use super::{Api, Call, Cause, Endpoint, ErrorCode, LoginFault};
 
 /// A value, or the reason why it could not be read.
 pub(crate) type Observed<T> = Result<T, FailureId>;
+
+/// The steps of talking to a broker, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    Dns,
+    Tcp,
+    Tls,
+    Versions,
+    Login,
+    Request,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Dns => "name lookup",
+            Self::Tcp => "TCP connect",
+            Self::Tls => "TLS handshake",
+            Self::Versions => "version exchange",
+            Self::Login => "login",
+            Self::Request => "request",
+        })
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Failure {
@@ -85,7 +109,7 @@ impl fmt::Display for Failure {
 
 /// Whether the text holds EMFILE or ENFILE as the standard library writes them.
 pub(crate) fn says_too_many_open_files(text: &str) -> bool {
-    cfg!(unix) && ["(os error 24)", "(os error 23)"].iter().any(|error| text.contains(error))
+    ["(os error 24)", "(os error 23)"].iter().any(|error| text.contains(error))
 }
 
 /// How long a failure is worth retrying.

@@ -1,11 +1,9 @@
 //! A group as its coordinator described it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use super::{
-    Answer, BrokerId, CommitNote, CommitTimes, FailureId, GroupDetails, MemberDetails, Observed,
-    TopicId,
-};
+use super::{Answer, BrokerId, CommitNote, CommitTimes, FailureId, Observed, TopicId};
 
 /// The protocol that a group's members speak to their coordinator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -153,6 +151,30 @@ pub(crate) struct Member {
     /// Why its assignment could not be decoded.
     pub unreadable: Option<FailureId>,
     pub details: Option<Box<MemberDetails>>,
+}
+
+/// Partitions by topic. No topic is without any.
+pub(crate) type Assignment = BTreeMap<String, BTreeSet<i32>>;
+
+/// Only `consumer-groups` prints the details, so they are kept only on request. A classic group has no epochs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct GroupDetails {
+    /// Empty for a classic group that is not stable.
+    pub assignor: String,
+    pub epoch: Option<i32>,
+    pub target_epoch: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MemberDetails {
+    /// A static member's `group.instance.id`.
+    pub instance_id: Option<String>,
+    /// Unlike the rows, this can show a partition that two members claim during a rebalance.
+    pub assignment: Assignment,
+    pub target: Assignment,
+    pub epoch: Option<i32>,
+    /// In a KIP-848 group, whether the member speaks that protocol or still the classic one.
+    pub is_upgraded: Option<bool>,
 }
 
 /// One partition of one group. There can be millions, so it stays small and flat.

@@ -11,7 +11,7 @@ const FEWEST_ROUNDS: usize = 60;
 /// A clone shares its points with the original.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LagSeries {
-    places: BTreeMap<Arc<str>, Place>,
+    slots: BTreeMap<Arc<str>, Slot>,
     /// Indexes that no group has. What old rounds hold there is from before the next group's `first_seen_at`.
     free: Vec<usize>,
     /// Oldest first.
@@ -20,7 +20,7 @@ pub(crate) struct LagSeries {
 
 /// Where a group stands in each column.
 #[derive(Clone, Copy, Debug)]
-struct Place {
+struct Slot {
     index: usize,
     first_seen_at: i64,
     seen_at: i64,
@@ -75,10 +75,10 @@ impl LagSeries {
         }
         let mut lags = Vec::new();
         for (name, lag, is_lower_bound) in groups {
-            let index = self.see(name, at);
+            let index = self.index_of(name, at);
             lags.resize(lags.len().max(index + 1), Packed::UNKNOWN);
-            if let Some(place) = lags.get_mut(index) {
-                *place = Packed::new(lag, is_lower_bound);
+            if let Some(slot) = lags.get_mut(index) {
+                *slot = Packed::new(lag, is_lower_bound);
             }
         }
         self.rounds.push_back(Column { at, lags: lags.into() });
@@ -95,33 +95,33 @@ impl LagSeries {
         &self,
         group: &str,
     ) -> impl DoubleEndedIterator<Item = Point> + ExactSizeIterator + Clone + use<'_> {
-        let place = self.places.get(group).copied();
-        let is_earlier = |round: &Column| place.is_none_or(|place| round.at < place.first_seen_at);
+        let slot = self.slots.get(group).copied();
+        let is_earlier = |round: &Column| slot.is_none_or(|slot| round.at < slot.first_seen_at);
         self.rounds.iter().skip(self.rounds.partition_point(is_earlier)).map(move |round| {
-            let lag = place.and_then(|place| round.lags.get(place.index));
+            let lag = slot.and_then(|slot| round.lags.get(slot.index));
             lag.unwrap_or(&Packed::UNKNOWN).point(round.at)
         })
     }
 
-    fn see(&mut self, name: &str, seen_at: i64) -> usize {
-        if let Some(place) = self.places.get_mut(name) {
-            place.seen_at = seen_at;
-            return place.index;
+    fn index_of(&mut self, name: &str, seen_at: i64) -> usize {
+        if let Some(slot) = self.slots.get_mut(name) {
+            slot.seen_at = seen_at;
+            return slot.index;
         }
-        let index = self.free.pop().unwrap_or(self.places.len());
-        self.places.insert(name.into(), Place { index, first_seen_at: seen_at, seen_at });
+        let index = self.free.pop().unwrap_or(self.slots.len());
+        self.slots.insert(name.into(), Slot { index, first_seen_at: seen_at, seen_at });
         index
     }
 
     fn trim(&mut self) {
-        let kept = (MOST_POINTS / self.places.len().max(1)).clamp(FEWEST_ROUNDS, MOST_ROUNDS);
+        let kept = (MOST_POINTS / self.slots.len().max(1)).clamp(FEWEST_ROUNDS, MOST_ROUNDS);
         self.rounds.drain(..self.rounds.len().saturating_sub(kept));
         self.forget_unseen_since(self.rounds.front().map_or(i64::MAX, |round| round.at));
     }
 
     fn forget_unseen_since(&mut self, moment: i64) {
-        let gone = self.places.extract_if(.., |_, place| place.seen_at < moment);
-        self.free.extend(gone.map(|(_, place)| place.index));
+        let gone = self.slots.extract_if(.., |_, slot| slot.seen_at < moment);
+        self.free.extend(gone.map(|(_, slot)| slot.index));
     }
 }
 
@@ -134,7 +134,7 @@ impl LagSeries {
     pub fn packed_by_group(&self) -> BTreeMap<String, Vec<u64>> {
         let lags =
             |name| self.of(name).map(|it| Packed::new(it.lag, it.is_lower_bound).0).collect();
-        self.places.keys().map(|name| (name.to_string(), lags(name))).collect()
+        self.slots.keys().map(|name| (name.to_string(), lags(name))).collect()
     }
 
     pub fn from_packed(times: Vec<i64>, groups: &BTreeMap<String, Vec<u64>>) -> Self {

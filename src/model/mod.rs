@@ -8,7 +8,6 @@ mod client_profile;
 mod commit_log;
 mod commit_note;
 mod connection;
-mod details;
 mod error_code;
 mod expiry;
 mod failure;
@@ -28,8 +27,6 @@ mod text;
 mod topic;
 mod topic_configs;
 
-use std::sync::Arc;
-
 pub(crate) use address::{Address, BrokerId, Endpoint};
 pub(crate) use answer::Answer;
 pub(crate) use api::{Api, ApiRanges, Call, VersionRange};
@@ -38,15 +35,17 @@ pub(crate) use client_profile::{ClientProfile, SecurityProtocol};
 pub(crate) use commit_log::{Commit, CommitRecord, Scan, Written};
 pub(crate) use commit_note::{CommitNote, Spout};
 pub(crate) use connection::{
-    CertificateFacts, ConnectionRecord, ListenerProbe, ListenerWants, Phase, TlsFacts,
+    CertificateFacts, ConnectionRecord, ListenerProbe, ListenerWants, TlsFacts,
 };
-pub(crate) use details::{Assignment, GroupDetails, MemberDetails};
 pub(crate) use error_code::ErrorCode;
 pub(crate) use expiry::{CommitTime, CommitTimes, Expiry};
-pub(crate) use failure::{Failure, FailureId, Failures, Observed, Retry, says_too_many_open_files};
+pub(crate) use failure::{
+    Failure, FailureId, Failures, Observed, Phase, Retry, says_too_many_open_files,
+};
 pub use group::GroupType;
 pub(crate) use group::{
-    Description, Group, Member, MissingGroup, Position, Row, is_consumer_protocol,
+    Assignment, Description, Group, GroupDetails, Member, MemberDetails, MissingGroup, Position,
+    Row, is_consumer_protocol,
 };
 pub(crate) use history::{
     Alarm, Arrival, Climb, GroupHistory, History, Jump, Level, OffsetSample, PartitionHistory, Run,
@@ -73,4 +72,4 @@ pub(crate) use topic::{LastStable, LogOffsets, Partition, Placement, Tail, Topic
 pub(crate) use topic_configs::TopicConfigs;
 
 /// A group's or a topic's name, cheap to copy.
-pub(crate) type Name = Arc<str>;
+pub(crate) type Name = std::sync::Arc<str>;

@@ -74,20 +74,13 @@ impl PackedPartitions {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, i32, PartitionHistory)> + Clone {
         self.0.topics.iter().flat_map(|(topic, range)| {
-            self.0.unpack_all(range).map(move |(number, past)| (&**topic, number, past))
+            let rows = self.0.rows.get(range.clone()).unwrap_or_default();
+            rows.iter().filter_map(|&row| Some((&**topic, row.number, self.0.unpack(row)?)))
         })
     }
 }
 
 impl Tables {
-    fn unpack_all(
-        &self,
-        range: &Range<usize>,
-    ) -> impl Iterator<Item = (i32, PartitionHistory)> + Clone {
-        let rows = self.rows.get(range.clone()).unwrap_or_default();
-        rows.iter().filter_map(|&row| Some((row.number, self.unpack(row)?)))
-    }
-
     fn unpack(&self, row: Row) -> Option<PartitionHistory> {
         let mut input = Input(self.bytes.get(row.start as usize..)?.iter());
         let mut past = PartitionHistory::default();
@@ -98,12 +91,13 @@ impl Tables {
             true => self.times.get(usize::try_from(input.unsigned()?).ok()?).copied().map(Some),
             false => Some(None),
         };
-        let (waiting_since, moved_at, resumed_at) =
-            (time_if(is_waiting)?, time_if(knows_move)?, time_if(has_resumed)?);
-        let blind_for = if was_blind { input.signed()? } else { 0 };
-        let rewind = if has_rewind { Some(input.jump()?) } else { None };
-        let skip = if has_skip { Some(input.jump()?) } else { None };
-        let slide = if slides { Some(input.slide()?) } else { None };
+        past.waiting_since = time_if(is_waiting)?;
+        past.moved_at = time_if(knows_move)?;
+        past.resumed_at = time_if(has_resumed)?;
+        past.blind_for = if was_blind { input.signed()? } else { 0 };
+        past.rewind = if has_rewind { Some(input.jump()?) } else { None };
+        past.skip = if has_skip { Some(input.jump()?) } else { None };
+        past.slide = if slides { Some(input.slide()?) } else { None };
         // One more, for the mark that is usually added next.
         let (mut marks, mut offsets) = (Vec::with_capacity(count + 1), [0i64; 3]);
         for _ in 0..count {
@@ -117,17 +111,7 @@ impl Tables {
             let at = *self.times.get(time)?;
             marks.push(OffsetSample { at, commit, share_lag, start, end, is_trough });
         }
-        Some(PartitionHistory {
-            marks,
-            waiting_since,
-            blind_for,
-            moved_at,
-            resumed_at,
-            rewind,
-            skip,
-            slide,
-            ..past
-        })
+        Some(PartitionHistory { marks, ..past })
     }
 }
 
@@ -149,19 +133,9 @@ impl Packer {
         }
         rows.push(Row { number, start });
 
-        let &PartitionHistory {
-            ref marks,
-            waiting_since,
-            blind_for,
-            moved_at,
-            resumed_at,
-            rewind,
-            skip,
-            slide,
-            ..
-        } = past;
+        let &PartitionHistory { ref marks, blind_for, rewind, skip, slide, .. } = past;
         self.flagged(0, flags!(past));
-        let times = [waiting_since, moved_at, resumed_at];
+        let times = [past.waiting_since, past.moved_at, past.resumed_at];
         let [is_waiting, knows_move, has_resumed] = times.map(|time| time.is_some());
         let (was_blind, has_rewind, has_skip) = (blind_for != 0, rewind.is_some(), skip.is_some());
         self.flagged(
@@ -198,12 +172,8 @@ impl Packer {
         let Tables { topics, rows, times, bytes } = self.tables;
         // Copies have no spare room, and free whole blocks for the next group where shrinking would leave scraps.
         let (topics, rows) = (topics.to_vec(), rows.to_vec());
-        PackedPartitions(Arc::new(Tables {
-            topics,
-            rows,
-            times: times.to_vec(),
-            bytes: bytes.to_vec(),
-        }))
+        let (times, bytes) = (times.to_vec(), bytes.to_vec());
+        PackedPartitions(Arc::new(Tables { topics, rows, times, bytes }))
     }
 
     fn time_index(&mut self, time: i64) -> usize {
@@ -246,12 +216,8 @@ impl Input<'_> {
     }
 
     fn jump(&mut self) -> Option<Jump> {
-        Some(Jump {
-            at: self.signed()?,
-            from: self.signed()?,
-            to: self.signed()?,
-            start: self.signed()?,
-        })
+        let (at, from, to) = (self.signed()?, self.signed()?, self.signed()?);
+        Some(Jump { at, from, to, start: self.signed()? })
     }
 
     fn signed(&mut self) -> Option<i64> {

@@ -95,10 +95,8 @@ impl From<BTreeMap<i64, RecordTime>> for RecordTimes {
                 RecordTime::At(time) => exact.push((offset, time)),
                 RecordTime::Own(time) => own.push((offset, time)),
                 RecordTime::Unfinished { earliest, latest, failure: None } => {
-                    open.push((
-                        offset,
-                        [earliest, latest].map(|time| time.unwrap_or(Self::NO_BOUND)),
-                    ));
+                    let bounds = [earliest, latest].map(|time| time.unwrap_or(Self::NO_BOUND));
+                    open.push((offset, bounds));
                 }
                 _ => others.push((offset, time)),
             }

@@ -130,22 +130,14 @@ impl Snapshot {
 
     /// The API versions of each broker that was reached, or else of the bootstrap addresses.
     pub(crate) fn offered_versions(&self) -> BTreeMap<Endpoint, &ApiRanges> {
-        let brokers: BTreeMap<_, _> = self
-            .broker_connections()
-            .filter_map(|(broker, record)| {
-                Some((
-                    Endpoint { broker: Some(broker.id), address: broker.address.clone() },
-                    record.versions.as_ref()?,
-                ))
-            })
-            .collect();
-        if !brokers.is_empty() {
-            return brokers;
-        }
-        self.connections
-            .iter()
-            .filter_map(|record| Some((record.endpoint.clone(), record.versions.as_ref()?)))
-            .collect()
+        let brokers = self.broker_connections().filter_map(|(broker, record)| {
+            let endpoint = Endpoint { broker: Some(broker.id), address: broker.address.clone() };
+            Some((endpoint, record.versions.as_ref()?))
+        });
+        let brokers = BTreeMap::from_iter(brokers);
+        let records = self.connections.iter();
+        let all = records.filter_map(|it| Some((it.endpoint.clone(), it.versions.as_ref()?)));
+        if brokers.is_empty() { all.collect() } else { brokers }
     }
 
     /// The bootstrap addresses that answered, by their cluster id.

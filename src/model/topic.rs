@@ -34,12 +34,10 @@ impl Topic {
     pub fn partition(&self, number: i32) -> Option<&Partition> {
         // Most often every partition is there, each at its number.
         let at_number = self.partitions.get(usize::try_from(number).ok()?);
-        at_number.filter(|partition| partition.number == number).or_else(|| self.search(number))
-    }
-
-    fn search(&self, number: i32) -> Option<&Partition> {
-        let index = self.partitions.binary_search_by_key(&number, |partition| partition.number);
-        self.partitions.get(index.ok()?)
+        at_number.filter(|partition| partition.number == number).or_else(|| {
+            let index = self.partitions.binary_search_by_key(&number, |partition| partition.number);
+            self.partitions.get(index.ok()?)
+        })
     }
 }
 

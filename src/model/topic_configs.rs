@@ -20,11 +20,12 @@ impl TopicConfigs {
     pub const KEYS: [&str; 3] = ["cleanup.policy", "retention.ms", "retention.bytes"];
 
     pub fn get(&self, key: &str) -> Option<&String> {
-        self.values()?.get(key)
+        if let Self::Read(values) = self { values.get(key) } else { None }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&String, &String)> {
-        self.values().into_iter().flatten()
+        let values = if let Self::Read(values) = self { Some(values) } else { None };
+        values.into_iter().flatten()
     }
 
     /// Whether no value is known, for whatever reason.
@@ -64,10 +65,6 @@ impl TopicConfigs {
     pub fn tell_retention(&self) -> bool {
         let has_time = self.get("retention.ms").is_some_and(|time| time.parse::<i64>().is_ok());
         self.deletes().is_some_and(|deletes| !deletes || has_time)
-    }
-
-    fn values(&self) -> Option<&BTreeMap<String, String>> {
-        if let Self::Read(values) = self { Some(values) } else { None }
     }
 }
 

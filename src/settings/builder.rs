@@ -25,19 +25,19 @@ pub struct SettingsBuilder {
     pub(super) properties_file: Option<PathBuf>,
     jaas_file: Option<PathBuf>,
     properties: Vec<(String, Secret)>,
-    surroundings: Surroundings,
+    environment: EnvironmentMode,
     reroutes: Vec<(String, String)>,
     timeout: Option<Duration>,
     max_reply_size: Option<usize>,
     trace: bool,
 }
 
-/// What is read besides the sources that are named.
+/// Whether the process's environment variables are read, and by whose rules.
 #[derive(Clone, Debug, Default)]
-enum Surroundings {
+enum EnvironmentMode {
     #[default]
     Ignored,
-    Environment,
+    Read,
     Storm {
         jaas_file: Option<PathBuf>,
     },
@@ -71,14 +71,14 @@ impl SettingsBuilder {
     /// Also reads `LAGPROBE_BOOTSTRAP_SERVER`, `LAGPROBE_COMMAND_CONFIG` and `LAGPROBE_SASL_PASSWORD`,
     /// and lets a login use `KAFKA_OPTS`, Kerberos's variables and the machine's AWS credentials.
     pub fn environment(mut self) -> Self {
-        self.surroundings = Surroundings::Environment;
+        self.environment = EnvironmentMode::Read;
         self
     }
 
     /// Ranks the sources as Storm's monitor does: the properties file beats all else, and `jaas_file` is the last
     /// resort. Each spout has its own cluster, so lagprobe's variables, which speak of one, are not read.
     pub(crate) fn like_storms_monitor(self, jaas_file: Option<PathBuf>) -> Self {
-        Self { surroundings: Surroundings::Storm { jaas_file }, ..self }
+        Self { environment: EnvironmentMode::Storm { jaas_file }, ..self }
     }
 
     /// Dials `instead` wherever the cluster advertises `advertised`. TLS still checks the advertised name.
@@ -122,22 +122,20 @@ impl SettingsBuilder {
         let tls = protocol.tls.then(|| TlsSettings::read(properties)).transpose()?;
         let mut warnings = properties.warnings(protocol);
         warnings.extend(tls.iter().flat_map(|tls| tls.warnings.clone()));
+        let read_login = || SaslSettings::read(properties, &self.login_sources());
         Ok(Settings {
             bootstrap: values::bootstrap(properties)?,
             reroutes: self.reroutes()?,
             client_id: values::client_id(properties)?,
             tls,
-            sasl: protocol
-                .sasl
-                .then(|| SaslSettings::read(properties, &self.login_sources()))
-                .transpose()?,
+            sasl: protocol.sasl.then(read_login).transpose()?,
             timeout: self.round_timeout(),
             max_reply_size: self.max_reply_size.unwrap_or(DEFAULT_MAX_REPLY_SIZE),
             trace: self.trace,
             group_id: properties.text("group.id"),
             reads_committed: values::reads_committed(properties),
             auto_offset_reset: values::auto_offset_reset(properties),
-            unused_mechanism: SaslSettings::prepared_mechanism(properties)
+            unused_mechanism: SaslSettings::configured_mechanism(properties)
                 .filter(|_| !protocol.sasl),
             warnings,
             sources: self.clone(),
@@ -149,10 +147,10 @@ impl SettingsBuilder {
     }
 
     fn login_sources(&self) -> LoginSources<'_> {
-        let (environment, storm_jaas_file) = match &self.surroundings {
-            Surroundings::Ignored => (Environment::default(), None),
-            Surroundings::Environment => (Environment::of_process(), None),
-            Surroundings::Storm { jaas_file } => {
+        let (environment, storm_jaas_file) = match &self.environment {
+            EnvironmentMode::Ignored => (Environment::default(), None),
+            EnvironmentMode::Read => (Environment::of_process(), None),
+            EnvironmentMode::Storm { jaas_file } => {
                 (Environment::of_process().under_storm(), jaas_file.as_deref())
             }
         };
@@ -162,13 +160,13 @@ impl SettingsBuilder {
 
     /// One of lagprobe's own variables.
     fn variable(&self, name: &str) -> Option<String> {
-        let is_read = matches!(self.surroundings, Surroundings::Environment);
+        let is_read = matches!(self.environment, EnvironmentMode::Read);
         std::env::var(name).ok().filter(|value| is_read && !value.is_empty())
     }
 
     fn merge(&self) -> Result<Properties, SettingsError> {
         let mut properties = Properties::default();
-        if let Surroundings::Storm { .. } = self.surroundings {
+        if let EnvironmentMode::Storm { .. } = self.environment {
             self.add_arguments(&mut properties, "the command line", "the command line");
             self.add_file(&mut properties)?;
         } else {
@@ -201,15 +199,10 @@ impl SettingsBuilder {
         }
     }
 
-    /// The flags are what messages call their sources.
-    fn add_arguments(
-        &self,
-        properties: &mut Properties,
-        property_flag: &str,
-        bootstrap_flag: &str,
-    ) {
+    /// Messages name `x_flag` as the source of a property, and `bootstrap_flag` as that of the addresses.
+    fn add_arguments(&self, properties: &mut Properties, x_flag: &str, bootstrap_flag: &str) {
         for (key, value) in &self.properties {
-            properties.set(property_flag, key.trim(), value.clone());
+            properties.set(x_flag, key.trim(), value.clone());
         }
         if let Some(list) = &self.bootstrap {
             properties.set(bootstrap_flag, "bootstrap.servers", Secret::new(list.clone()));
@@ -222,9 +215,6 @@ impl SettingsBuilder {
                 SettingsError::invalid("--resolve", cause, "Write HOST:PORT=HOST:PORT")
             })
         };
-        self.reroutes
-            .iter()
-            .map(|(advertised, instead)| Ok((parse(advertised)?, parse(instead)?)))
-            .collect()
+        self.reroutes.iter().map(|(from, to)| Ok((parse(from)?, parse(to)?))).collect()
     }
 }

@@ -9,9 +9,8 @@ use std::time::Duration;
 
 pub use builder::SettingsBuilder;
 
-use super::SettingsError;
 use crate::auth::SaslSettings;
-use crate::config::{shown_name, shown_path};
+use crate::config::{SettingsError, shown_name, shown_path};
 use crate::model::{Address, ClientProfile, SecurityProtocol, SettingsFault};
 use crate::tls::TlsSettings;
 

@@ -8,13 +8,11 @@ mod settings;
 mod x509;
 
 pub(crate) use handshake::{TlsClient, cause_of};
-#[cfg(any(test, fuzzing))]
-pub(crate) use keystore::{Opener, Passwords};
-#[cfg(test)]
-pub(crate) use provider::crypto_provider;
 #[cfg(test)]
 pub(crate) use settings::{Identity, TlsVersions};
 pub(crate) use settings::{TlsSettings, Trust};
-pub(crate) use x509::Certificate;
 #[cfg(any(test, fuzzing))]
-pub(crate) use x509::distinguished_name;
+pub(crate) use {
+    keystore::{Opener, Passwords},
+    x509::{Certificate, distinguished_name},
+};

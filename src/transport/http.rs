@@ -22,13 +22,6 @@ pub(crate) struct Reply {
     pub body: Secret,
 }
 
-impl Reply {
-    /// Null if the body is not JSON.
-    pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(self.body.expose()).unwrap_or_default()
-    }
-}
-
 /// A POST with these headers, whose values must be printable ASCII.
 pub(crate) fn post(
     url: &crate::config::Url,
@@ -83,7 +76,7 @@ async fn exchange(client: &Client, request: Request) -> Result<Reply, Cause> {
 
 /// The error itself is never shown, since it quotes the URL.
 fn cause(error: reqwest::Error) -> Cause {
-    let chain = || std::iter::successors(error.source(), |&error| within(error));
+    let chain = || std::iter::successors(error.source(), |&error| inner_error(error));
     match chain().filter_map(<dyn Error>::downcast_ref::<io::Error>).last() {
         Some(io) if error.is_dns() => tcp::not_resolved(io),
         Some(io) => cause_of(io),
@@ -97,7 +90,7 @@ fn cause(error: reqwest::Error) -> Cause {
 }
 
 /// `source` skips the error that an `io::Error` wraps.
-fn within<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
+fn inner_error<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
     match error.downcast_ref::<io::Error>() {
         Some(io) => Some(io.get_ref()?),
         None => error.source(),

@@ -1,4 +1,4 @@
-//! Bytes to and from a broker: TCP, TLS and the SASL mechanisms.
+//! Name lookup, TCP and HTTP, for brokers and for the services that logins need.
 
 pub(crate) mod http;
 mod race;
@@ -7,8 +7,6 @@ mod tcp;
 pub(crate) use race::first_success;
 #[cfg(any(test, fuzzing))]
 pub(crate) use tcp::STAND_IN;
-#[cfg(feature = "kerberos")]
-pub(crate) use tcp::connect;
 pub(crate) use tcp::{look_up, open};
 use tokio::io::{AsyncRead, AsyncWrite};
 

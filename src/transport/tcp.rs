@@ -9,12 +9,9 @@ use crate::model::{Address, Cause};
 use crate::tls::cause_of;
 
 #[cfg(any(test, fuzzing))]
-type Open = fn(SocketAddr) -> Stream;
-
-#[cfg(any(test, fuzzing))]
 thread_local! {
     /// While it is set, it opens this thread's connections, and no name is looked up.
-    pub(crate) static STAND_IN: std::cell::Cell<Option<Open>> = Default::default();
+    pub(crate) static STAND_IN: std::cell::Cell<Option<fn(SocketAddr) -> Stream>> = Default::default();
 }
 
 /// Every socket address of a name, in the resolver's order. There is at least one.
@@ -48,11 +45,8 @@ pub(crate) async fn open(socket: SocketAddr) -> Result<Stream, Cause> {
     if let Some(open) = STAND_IN.get() {
         return Ok(open(socket));
     }
-    Ok(Box::new(connect(socket).await?))
-}
 
-pub(crate) async fn connect(socket: SocketAddr) -> Result<TcpStream, Cause> {
     let stream = TcpStream::connect(socket).await.map_err(|error| cause_of(&error))?;
     stream.set_nodelay(true).map_err(|error| cause_of(&error))?;
-    Ok(stream)
+    Ok(Box::new(stream))
 }

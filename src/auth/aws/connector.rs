@@ -14,9 +14,9 @@ use percent_encoding::percent_decode_str;
 use reqwest::{Request, StatusCode};
 use tokio::time::Instant;
 
-use super::super::web_service::{no_reply, quoted};
-use super::NO_KEYS_FIX;
+use super::errors::NO_KEYS_FIX;
 use super::settings::AwsSettings;
+use crate::auth::web_service::{no_reply, quoted};
 use crate::config::Secret;
 use crate::model::{Cause, Problem};
 use crate::transport::http::{self, Reply};
@@ -83,7 +83,7 @@ impl Connector {
         if headers.get(SESSION_HEADER).is_some_and(|session| session == NO_SESSION) {
             headers.remove(SESSION_HEADER);
         }
-        let deadline = self.deadline.min(Instant::now() + self.settings.instance_patience());
+        let deadline = self.deadline.min(Instant::now() + self.settings.instance_timeout());
         let outcome = http::send(request, &self.settings.tls, deadline).await;
         let Some(session_time) = session_time else { return outcome };
         let body = match outcome {

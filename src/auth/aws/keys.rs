@@ -20,12 +20,11 @@ use aws_smithy_types::retry::RetryConfig;
 use aws_types::region::Region;
 use tokio::time::{Instant, timeout_at};
 
-use super::NO_KEYS_FIX;
 use super::connector::{Connector, Service};
+use super::errors::{NO_KEYS_FIX, sdk_message};
 use super::process::keys_from;
 use super::profiles::Profiles;
-use super::settings::{AwsKeys, AwsSettings, KeySource, Role};
-use super::words::in_words;
+use super::settings::{AwsSettings, KeySource, Role};
 use crate::config::{Secret, Url, read_text, shown_name, shown_path};
 use crate::model::Problem;
 
@@ -55,7 +54,7 @@ impl Fetcher {
     pub async fn first_of(&self, sources: &[KeySource]) -> Result<Credentials, Problem> {
         for source in sources {
             let found = match source {
-                KeySource::Keys(keys) => Some(given(keys)),
+                KeySource::Keys(keys) => Some(keys.clone()),
                 KeySource::Profile(name) => Box::pin(self.profile(name)).await?,
                 KeySource::AssumedRole { role, caller } => {
                     Some(Box::pin(self.assume_role(role, caller)).await?)
@@ -70,10 +69,10 @@ impl Fetcher {
                 return Ok(keys);
             }
         }
-        Err(self.none_in(sources))
+        Err(self.no_keys_found(sources))
     }
 
-    fn none_in(&self, sources: &[KeySource]) -> Problem {
+    fn no_keys_found(&self, sources: &[KeySource]) -> Problem {
         if self.settings.adds_default_sources || sources.len() > 1 {
             let profile = self.settings.default_profile();
             let cause = format!(
@@ -117,7 +116,7 @@ impl Fetcher {
             .build();
         let place = format!("AWS profile `{}`", shown_name(name));
         let fix = "Correct the profile, or run `aws sso login` if it uses single sign-on. `aws sts get-caller-identity --profile NAME` tries it";
-        self.ask(provider, |error| Problem::new(&place, in_words(error), fix)).await
+        self.ask(provider, |error| Problem::new(&place, sdk_message(error), fix)).await
     }
 
     async fn credential_source(self, service: Service) -> Result<Credentials, CredentialsError> {
@@ -131,17 +130,13 @@ impl Fetcher {
         keys.ok().flatten().ok_or_else(|| CredentialsError::provider_error(absent))
     }
 
-    fn container(&self) -> EcsCredentialsProvider {
-        EcsCredentialsProvider::builder().configure(&self.config(Service::Container)).build()
-    }
-
     /// The SDK's own words are not shown, since they quote the URL.
     async fn ask_container(&self) -> Found {
         let token_file = self.settings.environment.get("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
         token_file.map(|path| read_token(path.as_ref())).transpose()?;
         let explain = |error: &CredentialsError| {
             let (cause, fix) = match error {
-                _ if in_words(error).contains("auth token") => (
+                _ if sdk_message(error).contains("auth token") => (
                     "the authorization token holds a line end, or another character that no header may have",
                     "Save the token alone, as with `printf %s`",
                 ),
@@ -156,24 +151,23 @@ impl Fetcher {
             };
             Problem::new(CONTAINER_VARIABLES, cause, fix)
         };
-        self.ask(self.container(), explain).await
+        let provider =
+            EcsCredentialsProvider::builder().configure(&self.config(Service::Container));
+        self.ask(provider.build(), explain).await
     }
 
-    fn instance(&self) -> Result<ImdsCredentialsProvider, Problem> {
+    async fn ask_instance(&self) -> Found {
         self.endpoint(&["AWS_EC2_METADATA_SERVICE_ENDPOINT"])?;
         let config = self.config(Service::Instance);
         let client = aws_config::imds::Client::builder().configure(&config).max_attempts(1);
         let client =
             client.operation_attempt_timeout(self.deadline.duration_since(Instant::now())).build();
-        Ok(ImdsCredentialsProvider::builder().configure(&config).imds_client(client).build())
-    }
-
-    async fn ask_instance(&self) -> Found {
+        let provider = ImdsCredentialsProvider::builder().configure(&config).imds_client(client);
         let fix = "Check that the instance's role lets EC2 assume it";
-        self.ask(self.instance()?, |error| {
-            Problem::new("the EC2 instance's role", in_words(error), fix)
-        })
-        .await
+        let explain = |error: &CredentialsError| {
+            Problem::new("the EC2 instance's role", sdk_message(error), fix)
+        };
+        self.ask(provider.build(), explain).await
     }
 
     async fn ask(
@@ -206,14 +200,14 @@ impl Fetcher {
         let request = self.sts(Some(self.first_of(caller).await?))?.assume_role();
         let request = request.role_arn(&role.arn).role_session_name(&role.session_name);
         let reply = request.set_external_id(role.external_id.clone()).send().await;
-        self.roles_keys(role, reply.map(|reply| reply.credentials))
+        self.role_keys(role, reply.map(|reply| reply.credentials))
     }
 
     async fn web_identity(&self, role: &Role, token_file: &Path) -> Result<Credentials, Problem> {
         let request = self.sts(None)?.assume_role_with_web_identity();
         let request = request.role_arn(&role.arn).role_session_name(&role.session_name);
         let reply = request.web_identity_token(read_token(token_file)?.expose()).send().await;
-        self.roles_keys(role, reply.map(|reply| reply.credentials))
+        self.role_keys(role, reply.map(|reply| reply.credentials))
     }
 
     fn sts(&self, caller: Option<Credentials>) -> Result<aws_sdk_sts::Client, Problem> {
@@ -233,7 +227,7 @@ impl Fetcher {
         Ok(config)
     }
 
-    fn roles_keys(
+    fn role_keys(
         &self,
         role: &Role,
         reply: Result<Option<aws_sdk_sts::types::Credentials>, impl Error>,
@@ -245,14 +239,9 @@ impl Fetcher {
                 Problem::new(&role.arn, cause, "Check AWS_ENDPOINT_URL_STS and the region");
             return Err(self.connector.take_problem().unwrap_or(no_keys));
         };
-        let expiry = SystemTime::try_from(keys.expiration).ok();
-        Ok(Credentials::new(
-            keys.access_key_id,
-            keys.secret_access_key,
-            Some(keys.session_token),
-            expiry,
-            "role",
-        ))
+        let (expiry, token) =
+            (SystemTime::try_from(keys.expiration).ok(), Some(keys.session_token));
+        Ok(Credentials::new(keys.access_key_id, keys.secret_access_key, token, expiry, "role"))
     }
 
     /// The URL in the first of these variables that is set.
@@ -264,11 +253,6 @@ impl Fetcher {
         };
         given.map(parse).transpose()
     }
-}
-
-fn given(keys: &AwsKeys) -> Credentials {
-    let session_token = keys.session_token.as_ref().map(|token| token.expose().clone());
-    Credentials::new(&keys.id, keys.secret.expose(), session_token, None, "settings")
 }
 
 fn read_token(path: &Path) -> Result<Secret, Problem> {
@@ -287,7 +271,7 @@ mod tests {
     use aws_smithy_runtime_api::client::result::ConnectorError;
 
     use super::*;
-    use crate::auth::settings::Login;
+    use crate::auth::aws::settings::tests::settings;
 
     /// It sends nothing, and fails with the URL.
     #[derive(Debug)]
@@ -306,21 +290,13 @@ mod tests {
             ("awsStsRegion=us-west-2", "eu-west-1", "https://sts.us-west-2.amazonaws.com/"),
             ("awsShouldUseFips=true", "us-east-2", "https://sts-fips.us-east-2.amazonaws.com/"),
         ] {
-            let settings = crate::Settings::builder()
-                .bootstrap_servers("broker")
-                .property("security.protocol", "SASL_PLAINTEXT")
-                .property("sasl.mechanism", "AWS_MSK_IAM")
-                .property(
-                    "sasl.jaas.config",
-                    format!("software.amazon.msk.auth.iam.IAMLoginModule required {options};"),
-                );
-            let Login::Aws(aws) = settings.build().unwrap().sasl.unwrap().login else { panic!() };
+            let aws = settings(options, &Default::default());
             let config = Fetcher::new(&aws.into(), region, Instant::now()).sts_config().unwrap();
             let config =
                 config.http_client(http_client_fn(|_, _| SharedHttpConnector::new(Echo))).build();
             let error =
                 aws_sdk_sts::Client::from_conf(config).assume_role_with_web_identity().send().await;
-            assert!(in_words(&error.unwrap_err()).ends_with(expected), "{options}");
+            assert!(sdk_message(&error.unwrap_err()).ends_with(expected), "{options}");
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Amazon MSK's IAM login: a presigned request to connect, sent as JSON or as a bearer token.
 
 mod connector;
+mod errors;
 mod keys;
 mod process;
 mod profiles;
 mod settings;
 mod signing;
-mod words;
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -17,7 +17,6 @@ use aws_credential_types::Credentials;
 use jiff::Timestamp;
 use keys::Fetcher;
 use profiles::Profiles;
-use rsasl::callback::{Context, Request, SessionCallback, SessionData};
 use rsasl::mechanism::{Authentication, EmptyProvider, MechanismData};
 use rsasl::prelude::{MessageSent, Property, SessionError, State};
 use serde_json::Value;
@@ -29,11 +28,8 @@ use super::oauth::Bearer;
 use super::renewing::{Expiring, Renewing};
 use super::session::{Session, custom_mechanism};
 use super::{Exchange, bad_challenge};
-use crate::config::Secret;
 use crate::model::LoginFault::TokenUnavailable;
 use crate::model::{LoginFault, Problem};
-
-const NO_KEYS_FIX: &str = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, name a profile with AWS_PROFILE, or give this machine or container an IAM role";
 
 pub(super) struct MskIam {
     settings: Arc<AwsSettings>,
@@ -51,20 +47,18 @@ impl MskIam {
         deadline: Instant,
     ) -> Result<Box<dyn Exchange>, LoginFault> {
         let region = &self.region(host).await.map_err(TokenUnavailable)?;
-        let keys = &self
-            .keys
-            .get(Box::pin(self.fetch(region, deadline)))
-            .await
-            .map_err(TokenUnavailable)?;
-        let signer = Signer { keys, region, now: SystemTime::now() };
+        let keys = self.keys.get(Box::pin(self.fetch(region, deadline))).await;
+        let signer =
+            Signer { keys: &keys.map_err(TokenUnavailable)?, region, now: SystemTime::now() };
         if self.settings.is_bearer {
-            return Ok(Box::new(Bearer::new(
-                &signer.token().map_err(TokenUnavailable)?,
-                &BTreeMap::new(),
-            )?));
+            let token = signer.token().map_err(TokenUnavailable)?;
+            return Ok(Box::new(Bearer::new(&token, &BTreeMap::new())?));
         }
-        let signed = SignedJson(signer.json(host).map_err(TokenUnavailable)?);
-        Ok(Box::new(Session::start(&AWS_MSK_IAM, signed)?))
+        let json = signer.json(host).map_err(TokenUnavailable)?;
+        let session = Session::start(&AWS_MSK_IAM, move |_, request| {
+            request.satisfy::<SignedJson>(json.expose()).map(drop)
+        })?;
+        Ok(Box::new(session))
     }
 
     /// Keys with no expiry are read again for each login, since tools replace them in their files.
@@ -99,21 +93,10 @@ custom_mechanism!(AWS_MSK_IAM, b"AWS_MSK_IAM", Mechanism);
 
 struct Mechanism;
 
-struct SignedJson(Secret);
+struct SignedJson;
 
 impl Property<'_> for SignedJson {
     type Value = str;
-}
-
-impl SessionCallback for SignedJson {
-    fn callback(
-        &self,
-        _: &SessionData,
-        _: &Context<'_>,
-        request: &mut Request<'_>,
-    ) -> Result<(), SessionError> {
-        request.satisfy::<Self>(self.0.expose()).map(drop)
-    }
 }
 
 impl Authentication for Mechanism {

@@ -24,7 +24,7 @@ struct Output {
 }
 
 /// The process is killed at the deadline, and when this future is dropped.
-pub(crate) async fn keys_from(
+pub(super) async fn keys_from(
     profile: &str,
     command: &str,
     deadline: Instant,
@@ -60,17 +60,12 @@ async fn run(command: &str) -> Result<Credentials, String> {
         status if !status.success() => return Err(format!("it failed, with {status}")),
         _ => {}
     }
-    let keys: Output = serde_json::from_slice(output.expose())
-        .map_err(|_| "its output is not JSON with AccessKeyId and SecretAccessKey")?;
-    if let Some(expiry) = keys.expiration.filter(|&expiry| expiry < Timestamp::now()) {
+    let Output { access_key_id, secret_access_key, session_token, expiration } =
+        serde_json::from_slice(output.expose())
+            .map_err(|_| "its output is not JSON with AccessKeyId and SecretAccessKey")?;
+    if let Some(expiry) = expiration.filter(|&expiry| expiry < Timestamp::now()) {
         return Err(format!("it gave keys that expired at {expiry}"));
     }
-    let expiry = keys.expiration.map(Into::into);
-    Ok(Credentials::new(
-        keys.access_key_id,
-        keys.secret_access_key,
-        keys.session_token,
-        expiry,
-        "process",
-    ))
+    let expiry = expiration.map(Into::into);
+    Ok(Credentials::new(access_key_id, secret_access_key, session_token, expiry, "process"))
 }

@@ -7,15 +7,15 @@ use aws_credential_types::Credentials;
 use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
 use aws_types::os_shim_internal::{Env, Fs};
 
+use super::errors::sdk_message;
 use super::settings::AwsSettings;
-use super::words::in_words;
 use crate::config::{file, read_text, shown_path};
 use crate::model::Problem;
 
 /// What `credential_process` is renamed to. aws-config would run it with no limit on its time or its output.
 const PROCESS: &str = "lagprobe_credential_process";
 
-pub(crate) struct Profiles {
+pub(super) struct Profiles {
     texts: Vec<(EnvConfigFileKind, String)>,
     set: ProfileSet,
 }
@@ -74,7 +74,7 @@ fn files(texts: &[(EnvConfigFileKind, String)]) -> EnvConfigFiles {
 async fn parse(texts: &[(EnvConfigFileKind, String)], place: &str) -> Result<ProfileSet, Problem> {
     let (no_files, no_variables) = (Fs::from_slice(&[]), Env::from_slice(&[]));
     let parsed = aws_config::profile::load(&no_files, &no_variables, &files(texts), None).await;
-    parsed.map_err(|error| Problem::new(place, in_words(&error), "Correct that line"))
+    parsed.map_err(|error| Problem::new(place, sdk_message(&error), "Correct that line"))
 }
 
 /// As for the AWS CLI, a line continues a setting only if it is indented further, and blank keys are no keys.

@@ -30,10 +30,7 @@ pub(super) fn locate(
     environment: &Environment,
     conf: &Krb5Conf,
 ) -> Result<PathBuf, Problem> {
-    #[cfg(unix)]
     let uid = rustix::process::getuid().as_raw().to_string();
-    #[cfg(not(unix))]
-    let uid = String::new();
     let usual = format!("/tmp/krb5cc_{uid}");
     // Java knows only the usual file, so that comes before whatever krb5.conf prefers.
     let configured =
@@ -131,18 +128,8 @@ mod tests {
         let ann = &b"\0\0\0\x01\0\0\0\x01\0\0\0\x01R\0\0\0\x03ann"[..];
         let granting = b"\0\0\0\x02\0\0\0\x02\0\0\0\x01R\0\0\0\x06krbtgt\0\0\0\x01R";
         let (key, ticket) = (b"\0\x12\0\0\0\x01k", b"\0\0\0\x01t\0\0\0\0");
-        [
-            b"\x05\x04\0\0",
-            ann,
-            ann,
-            granting,
-            key,
-            &[0; 8],
-            &expires_at.to_be_bytes(),
-            &[0; 17],
-            ticket,
-        ]
-        .concat()
+        let times_and_flags = [&[0; 8][..], &expires_at.to_be_bytes(), &[0; 17]].concat();
+        [b"\x05\x04\0\0", ann, ann, granting, key, &times_and_flags, ticket].concat()
     }
 
     fn read_as(wanted: &str, bytes: &[u8]) -> Result<Ticket, Problem> {

@@ -7,8 +7,8 @@ use ctutils::CtEq;
 use sha1::Sha1;
 use sha2::{Sha256, Sha384};
 
-use super::super::crypto::hmac;
 use super::principal::KerberosKey;
+use crate::auth::crypto::hmac;
 use crate::config::Secret;
 
 /// In MIT's order of preference.
@@ -37,19 +37,14 @@ enum Derived {
     Integrity = 0x55,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Hash {
-    Sha1,
-    Sha256,
-    Sha384,
-}
+type Hmac = fn(&[u8], &[u8]) -> Secret<Vec<u8>>;
 
 #[derive(Clone)]
 pub(super) struct Cipher {
     pub encryption_type: i64,
     pub checksum_type: i64,
     pub checksum_length: usize,
-    hash: Hash,
+    hmac: Hmac,
     key: Secret<Vec<u8>>,
 }
 
@@ -57,14 +52,15 @@ impl Cipher {
     /// `None` unless the key's type is supported and its length fits.
     pub fn new(key: &KerberosKey) -> Option<Self> {
         let KerberosKey { encryption_type, bytes } = key.clone();
-        let (hash, checksum_type, checksum_length) = match (encryption_type, bytes.expose().len()) {
-            (17, 16) => (Hash::Sha1, 15, 12),
-            (18, 32) => (Hash::Sha1, 16, 12),
-            (19, 16) => (Hash::Sha256, 19, 16),
-            (20, 32) => (Hash::Sha384, 20, 24),
+        let kind = (encryption_type, bytes.expose().len());
+        let (hmac, checksum_type, checksum_length): (Hmac, _, _) = match kind {
+            (17, 16) => (hmac::<Sha1>, 15, 12),
+            (18, 32) => (hmac::<Sha1>, 16, 12),
+            (19, 16) => (hmac::<Sha256>, 19, 16),
+            (20, 32) => (hmac::<Sha384>, 20, 24),
             _ => return None,
         };
-        Some(Self { encryption_type, checksum_type, checksum_length, hash, key: bytes })
+        Some(Self { encryption_type, checksum_type, checksum_length, hmac, key: bytes })
     }
 
     /// The `confounder` must be random: it does the work of an IV.
@@ -82,8 +78,8 @@ impl Cipher {
             bytes.split_at_checked(bytes.len().checked_sub(self.checksum_length)?)?;
         let mut plain = sealed.to_vec();
         self.aes(usage).decrypt(&mut plain)?;
-        let is_sound = self.tag(usage, &plain, sealed).as_slice().ct_eq(tag).to_bool();
-        is_sound.then(|| plain.split_off(ZERO_IV.len()))
+        let is_valid = self.tag(usage, &plain, sealed).as_slice().ct_eq(tag).to_bool();
+        is_valid.then(|| plain.split_off(ZERO_IV.len()))
     }
 
     pub fn checksum(&self, usage: Usage, data: &[u8]) -> Vec<u8> {
@@ -94,8 +90,12 @@ impl Cipher {
         self.checksum(usage, data).as_slice().ct_eq(checksum).to_bool()
     }
 
+    fn uses_sha1(&self) -> bool {
+        matches!(self.encryption_type, 17 | 18)
+    }
+
     fn tag(&self, usage: Usage, plain: &[u8], sealed: &[u8]) -> Vec<u8> {
-        let covered = if self.hash == Hash::Sha1 { plain } else { &[&ZERO_IV, sealed].concat() };
+        let covered = if self.uses_sha1() { plain } else { &[&ZERO_IV, sealed].concat() };
         self.mac(self.derive(usage, Derived::Integrity).expose(), covered, self.checksum_length)
     }
 
@@ -106,27 +106,19 @@ impl Cipher {
     fn derive(&self, usage: Usage, derived: Derived) -> Secret<Vec<u8>> {
         let label = [0, 0, 0, usage as u8, derived as u8];
         let key = self.key.expose();
-        if self.hash == Hash::Sha1 {
+        if self.uses_sha1() {
             let (aes, mut block) = (Aes::new(key), fold(label).into());
             let blocks = std::iter::repeat_with(|| *aes.encrypt_block(&mut block));
             return Secret::new(blocks.flatten().take(key.len()).collect());
         }
         let length = if derived == Derived::Encryption { key.len() } else { self.checksum_length };
         let bits = u32::try_from(length * 8).unwrap_or(u32::MAX).to_be_bytes();
-        Secret::new(self.mac(
-            key,
-            &[&1_u32.to_be_bytes()[..], &label, &[0], &bits].concat(),
-            length,
-        ))
+        let input = [&1_u32.to_be_bytes()[..], &label, &[0], &bits].concat();
+        Secret::new(self.mac(key, &input, length))
     }
 
     fn mac(&self, key: &[u8], data: &[u8], length: usize) -> Vec<u8> {
-        let mac = match self.hash {
-            Hash::Sha1 => hmac::<Sha1>(key, data),
-            Hash::Sha256 => hmac::<Sha256>(key, data),
-            Hash::Sha384 => hmac::<Sha384>(key, data),
-        };
-        mac.expose().iter().copied().take(length).collect()
+        (self.hmac)(key, data).expose().iter().copied().take(length).collect()
     }
 }
 
@@ -199,11 +191,9 @@ pub(super) mod tests {
 
     #[test]
     fn refuses_a_key_of_the_wrong_type_or_length() {
-        assert!(
-            [key(23, 16), key(18, 16), key(17, 0), key(-1, 16)]
-                .iter()
-                .all(|key| Cipher::new(key).is_none())
-        );
+        for key in [key(23, 16), key(18, 16), key(17, 0), key(-1, 16)] {
+            assert!(Cipher::new(&key).is_none());
+        }
     }
 
     /// Made with `krb5_c_encrypt` and `krb5_c_make_checksum` of MIT Kerberos 1.20.1.

@@ -3,20 +3,19 @@
 use std::io::Write;
 
 use jiff::Timestamp;
-use rsasl::callback::{Context, Request, SessionCallback, SessionData};
 use rsasl::mechanism::{Authentication, EmptyProvider, MechanismData};
 use rsasl::prelude::{MessageSent, SessionError, State};
 use rsasl::property::SizedProperty;
 use yasna::models::TaggedDerValue;
 use yasna::{PCBit, Tag};
 
-use super::super::bad_challenge;
-use super::super::session::{Session, custom_mechanism};
 use super::cache::Ticket;
 use super::cipher::{Cipher, Usage};
 use super::der::Der;
 use super::messages::{ApplicationReply, ApplicationRequest, nonce};
 use super::tickets::session_cipher;
+use crate::auth::bad_challenge;
+use crate::auth::session::{Session, custom_mechanism};
 use crate::model::{LoginFault, Problem};
 
 /// The object identifier 1.2.840.113554.1.2.2, encoded.
@@ -31,7 +30,10 @@ const NO_SECURITY_LAYER: u8 = 1;
 custom_mechanism!(GSSAPI, b"GSSAPI", Mechanism(None));
 
 pub(super) fn begin(ticket: &Ticket) -> Result<Session, LoginFault> {
-    Session::start(&GSSAPI, Gssapi::new(ticket).map_err(LoginFault::Kerberos)?)
+    let context = Gssapi::new(ticket).map_err(LoginFault::Kerberos)?;
+    Session::start(&GSSAPI, move |_, request| {
+        request.satisfy::<SecurityContext>(&context).map(drop)
+    })
 }
 
 /// rsasl starts a mechanism with no arguments, so this one asks for its security context at the first step.
@@ -41,17 +43,6 @@ struct SecurityContext;
 
 impl SizedProperty<'_> for SecurityContext {
     type Value = Gssapi;
-}
-
-impl SessionCallback for Gssapi {
-    fn callback(
-        &self,
-        _: &SessionData,
-        _: &Context<'_>,
-        request: &mut Request<'_>,
-    ) -> Result<(), SessionError> {
-        request.satisfy::<SecurityContext>(self).map(drop)
-    }
 }
 
 impl Authentication for Mechanism {
@@ -76,10 +67,9 @@ impl Authentication for Mechanism {
         }
         // Kafka never wraps its traffic, whatever it offers: TLS does that work.
         let Some([_layers, _, _, _]) = context.unwrap_token(token).as_deref() else {
-            return Err(bad_challenge(
-                "the broker's offer of security layers is not signed with the session's key",
-            )
-            .into());
+            let detail =
+                "the broker's offer of security layers is not signed with the session's key";
+            return Err(bad_challenge(detail).into());
         };
         out.write_all(&context.wrap(&[NO_SECURITY_LAYER, 0, 0, 0]))?;
         Ok(State::Finished(MessageSent::Yes))
@@ -143,9 +133,9 @@ impl Gssapi {
         payload.rotate_left(usize::from(u16::from_be_bytes([high, low])).checked_rem(body.len())?);
         let checksum = payload.split_off(body.len().checked_sub(self.cipher.checksum_length)?);
         let signed = [&payload, &header(flags, 0, *sequence_number)[..]].concat();
-        let is_sound = flags & SENT_BY_BROKER != 0
+        let is_valid = flags & SENT_BY_BROKER != 0
             && self.cipher.verifies(Usage::WrappedByBroker, &signed, &checksum);
-        is_sound.then_some(payload)
+        is_valid.then_some(payload)
     }
 
     fn wrap(&self, payload: &[u8]) -> Vec<u8> {
@@ -178,14 +168,8 @@ mod tests {
     fn exchange() -> Gssapi {
         let name = Principal::ticket_granting("R", "R");
         let (session_key, expires_at) = (key(18, 32), Timestamp::MAX);
-        Gssapi::new(&Ticket {
-            client: name.clone(),
-            server: name,
-            session_key,
-            expires_at,
-            der: vec![5, 0],
-        })
-        .unwrap()
+        let (client, der) = (name.clone(), vec![5, 0]);
+        Gssapi::new(&Ticket { client, server: name, session_key, expires_at, der }).unwrap()
     }
 
     fn brokers_proof(cipher: &Cipher, time: Timestamp) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Carrying a message to one of a realm's KDCs (RFC 4120, section 7.2).
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use futures_util::TryFutureExt;
@@ -9,61 +9,64 @@ use tokio::net::UdpSocket;
 use tokio::time::{Instant, timeout_at};
 
 use super::der::Der;
-use super::dial;
 use super::krb5_conf::Krb5Conf;
 use super::messages::KdcError;
 use crate::model::{Address, Cause, Problem, listed};
 use crate::tls::cause_of;
-use crate::transport::first_success;
+use crate::transport::{first_success, look_up, open};
 
 const HEAD_START: Duration = Duration::from_secs(1);
+const CONNECT_HEAD_START: Duration = Duration::from_millis(250);
 const LARGEST_REPLY: u32 = 1 << 20;
 const TOO_BIG_FOR_UDP: i64 = 52;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Protocol {
     Tcp,
     Udp,
 }
 
-/// TCP comes first, since it has no limit on size and reports a closed port; old KDCs have only UDP.
-pub(super) async fn ask(
-    conf: &Krb5Conf,
-    realm: &str,
-    request: &Der,
-    deadline: Instant,
-) -> Result<Der, Problem> {
-    let kdcs: Vec<_> = conf.kdcs(realm).into_iter().filter_map(address).collect();
-    if kdcs.is_empty() {
-        let fix = format!(
-            "Add `kdc = HOST` under [realms] {realm}. lagprobe does not look KDCs up in DNS, or use an HTTPS proxy; `dig SRV _kerberos._tcp.{realm}` lists them"
-        );
-        return Err(Problem::new(
-            &conf.place,
-            format!("it names no KDC for the realm {realm}"),
-            fix,
-        ));
+pub(super) struct Kdcs<'a> {
+    pub conf: &'a Krb5Conf,
+    pub deadline: Instant,
+}
+
+impl Kdcs<'_> {
+    /// TCP comes first, since it has no limit on size and reports a closed port; old KDCs have only UDP.
+    pub async fn ask(&self, realm: &str, request: &Der) -> Result<Der, Problem> {
+        let Self { conf, deadline } = *self;
+        let kdcs: Vec<_> = conf.kdcs(realm).into_iter().filter_map(address).collect();
+        if kdcs.is_empty() {
+            let fix = format!(
+                "Add `kdc = HOST` under [realms] {realm}. lagprobe does not look KDCs up in DNS, or use an HTTPS proxy; `dig SRV _kerberos._tcp.{realm}` lists them"
+            );
+            return Err(Problem::new(
+                &conf.place,
+                format!("it names no KDC for the realm {realm}"),
+                fix,
+            ));
+        }
+        let routes = [Protocol::Tcp, Protocol::Udp]
+            .map(|protocol| kdcs.iter().map(move |kdc| (protocol, kdc)));
+        let attempts = routes.into_iter().flatten().map(|(protocol, kdc)| async move {
+            let outcome = timeout_at(deadline, protocol.exchange(kdc, request.encoded())).await;
+            let name = format!("{protocol:?}").to_uppercase();
+            outcome
+                .unwrap_or(Err(Cause::TimedOut))
+                .map_err(|cause| format!("{kdc} by {name} ({cause})"))
+        });
+        first_success(attempts.collect(), HEAD_START).await.map_err(|failures| {
+            let fix = format!(
+                "Check the kdc lines in {}, and that this machine can reach those ports",
+                conf.place
+            );
+            Problem::new(
+                format!("the realm {realm}"),
+                format!("no KDC answered: {}", listed(failures)),
+                fix,
+            )
+        })
     }
-    let routes = [Protocol::Tcp, Protocol::Udp]
-        .into_iter()
-        .flat_map(|protocol| kdcs.iter().map(move |kdc| (protocol, kdc)));
-    let attempts = routes.map(|(protocol, kdc)| async move {
-        let outcome = timeout_at(deadline, protocol.exchange(kdc, request.encoded())).await;
-        outcome
-            .unwrap_or(Err(Cause::TimedOut))
-            .map_err(|cause| format!("{kdc} by {} ({cause})", protocol.name()))
-    });
-    first_success(attempts.collect(), HEAD_START).await.map_err(|failures| {
-        let fix = format!(
-            "Check the kdc lines in {}, and that this machine can reach those ports",
-            conf.place
-        );
-        Problem::new(
-            format!("the realm {realm}"),
-            format!("no KDC answered: {}", listed(failures)),
-            fix,
-        )
-    })
 }
 
 fn address(entry: &str) -> Option<Address> {
@@ -74,19 +77,12 @@ fn address(entry: &str) -> Option<Address> {
 }
 
 impl Protocol {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Tcp => "TCP",
-            Self::Udp => "UDP",
-        }
-    }
-
     async fn exchange(self, kdc: &Address, request: &[u8]) -> Result<Der, Cause> {
         let reply = Der::raw(match self {
             Self::Tcp => over_tcp(kdc, request).await?,
             Self::Udp => {
                 let attempt = |socket| over_udp(socket, request).map_err(|error| cause_of(&error));
-                dial::try_each_socket(kdc, HEAD_START, attempt).await?
+                try_each_socket(kdc, HEAD_START, attempt).await?
             }
         });
         if reply.contents().is_none() {
@@ -101,7 +97,7 @@ impl Protocol {
 
 async fn over_tcp(kdc: &Address, request: &[u8]) -> Result<Vec<u8>, Cause> {
     let failed = |error| cause_of(&error);
-    let mut stream = dial::connect_to_any(kdc).await?;
+    let mut stream = try_each_socket(kdc, CONNECT_HEAD_START, open).await?;
     let length = u32::try_from(request.len()).unwrap_or(u32::MAX);
     stream.write_all(&[&length.to_be_bytes(), request].concat()).await.map_err(failed)?;
     let length = stream.read_u32().await.map_err(failed)?;
@@ -114,18 +110,26 @@ async fn over_tcp(kdc: &Address, request: &[u8]) -> Result<Vec<u8>, Cause> {
 }
 
 async fn over_udp(kdc: SocketAddr, request: &[u8]) -> std::io::Result<Vec<u8>> {
-    let local: SocketAddr = if kdc.is_ipv4() {
-        (Ipv4Addr::UNSPECIFIED, 0).into()
-    } else {
-        (Ipv6Addr::UNSPECIFIED, 0).into()
-    };
-    let socket = UdpSocket::bind(local).await?;
+    let any: IpAddr =
+        if kdc.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+    let socket = UdpSocket::bind((any, 0)).await?;
     socket.connect(kdc).await?;
     socket.send(request).await?;
     let mut reply = vec![0; u16::MAX.into()];
     let length = socket.recv(&mut reply).await?;
     reply.truncate(length);
     Ok(reply)
+}
+
+/// Tries a name's addresses in turn, without waiting long for one that stays silent. The error is the earliest.
+async fn try_each_socket<T, F: Future<Output = Result<T, Cause>>>(
+    address: &Address,
+    head_start: Duration,
+    attempt: impl FnMut(SocketAddr) -> F,
+) -> Result<T, Cause> {
+    let attempts = look_up(address).await?.into_iter().map(attempt).collect();
+    let outcome = first_success(attempts, head_start).await;
+    outcome.map_err(|causes| causes.into_iter().next().unwrap_or(Cause::Closed))
 }
 
 fn not_kerberos() -> Cause {

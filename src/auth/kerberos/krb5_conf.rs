@@ -195,11 +195,8 @@ mod tests {
         for (name, text) in files {
             fs::write(folder.path().join(name), text.replace("DIR", root)).unwrap();
         }
-        Krb5Conf::load(
-            &[("KRB5_CONFIG", format!("{root}/absent:{root}/{}", files[0].0))]
-                .into_iter()
-                .collect(),
-        )
+        let paths = format!("{root}/absent:{root}/{}", files[0].0);
+        Krb5Conf::load(&Environment::from_iter([("KRB5_CONFIG", paths)]))
     }
 
     #[test]

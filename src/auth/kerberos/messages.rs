@@ -2,11 +2,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::super::crypto::random;
 use super::cache::Ticket;
 use super::cipher::{Cipher, Usage};
 use super::der::Der;
 use super::principal::{KerberosKey, Principal};
+use crate::auth::crypto::random;
 use crate::config::Secret;
 use crate::model::Problem;
 

@@ -3,7 +3,6 @@
 mod cache;
 mod cipher;
 mod der;
-mod dial;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
 mod gssapi;
@@ -21,17 +20,18 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use cache::Ticket;
+use kdc::Kdcs;
 pub(crate) use krb5_conf::Krb5Conf;
 use principal::Principal;
+use settings::Credential;
 pub(crate) use settings::KerberosSettings;
-use settings::Proof;
-use tickets::Kdcs;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout_at};
 
 use super::renewing::{Expiring, Renewing};
 use super::session::Session;
 use crate::model::{Address, LoginFault, Problem};
+use crate::transport::look_up;
 
 pub(super) struct Kerberos {
     settings: KerberosSettings,
@@ -63,8 +63,8 @@ impl Kerberos {
         let kdcs = Kdcs { conf, deadline };
         let log_in = async {
             Ok(expiring(match self.settings.proof(conf)? {
-                Proof::Ticket(ticket) => ticket,
-                Proof::Keytab(keytab) => kdcs.log_in(&keytab).await?,
+                Credential::Ticket(ticket) => ticket,
+                Credential::Keytab(keytab) => kdcs.log_in(&keytab).await?,
             }))
         };
         let granting = self.granting.get(log_in).await?;
@@ -92,12 +92,7 @@ async fn full_name(host: &str, conf: &Krb5Conf) -> Option<String> {
     if host.contains('.') || conf.is_off("dns_canonicalize_hostname") {
         return None;
     }
-    let ip = crate::transport::look_up(&Address { host: host.into(), port: 0 })
-        .await
-        .ok()?
-        .first()?
-        .ip();
-    name_of(ip)
-        .await
-        .filter(|name| name.split('.').next().is_some_and(|first| first.eq_ignore_ascii_case(host)))
+    let sockets = look_up(&Address { host: host.into(), port: 0 }).await.ok()?;
+    let name = name_of(sockets.first()?.ip()).await?;
+    name.split('.').next()?.eq_ignore_ascii_case(host).then_some(name)
 }

@@ -1,25 +1,19 @@
 //! Getting tickets: first one that grants tickets, and with that one for each broker.
 
 use jiff::Timestamp;
-use tokio::time::Instant;
 
 use super::cache::Ticket;
 use super::cipher::{Cipher, ENCRYPTION_TYPES, Usage};
 use super::der::Der;
+use super::kdc::Kdcs;
 use super::keytab::Keytab;
-use super::krb5_conf::Krb5Conf;
 use super::messages::{ApplicationRequest, KdcError, TicketRequest, sealed_timestamp};
 use super::principal::Principal;
-use super::{kdc, refusal};
+use super::refusal;
 use crate::model::Problem;
 
 const PROOF_REQUIRED: i64 = 25;
 const MOST_REALMS: usize = 8;
-
-pub(super) struct Kdcs<'a> {
-    pub conf: &'a Krb5Conf,
-    pub deadline: Instant,
-}
 
 impl Kdcs<'_> {
     pub async fn log_in(&self, keytab: &Keytab) -> Result<Ticket, Problem> {
@@ -35,12 +29,13 @@ impl Kdcs<'_> {
 
         let server = Principal::ticket_granting(&client.realm, &client.realm);
         let request = TicketRequest::new(Some(client), &server, &types)?;
-        let mut reply = self.ask(&server, &request.encode(None)).await?;
+        let mut reply = self.ask(&server.realm, &request.encode(None)).await?;
         let demand = KdcError::decode(&reply).filter(|error| error.code == PROOF_REQUIRED);
         if let Some(cipher) =
             demand.and_then(|error| error.encryption_types.iter().find_map(cipher_of))
         {
-            reply = self.ask(&server, &request.encode(Some(&sealed_timestamp(cipher)?))).await?;
+            reply =
+                self.ask(&server.realm, &request.encode(Some(&sealed_timestamp(cipher)?))).await?;
         }
         self.check(&request, &reply, client, &server)?;
         ciphers.iter().find_map(|cipher| request.ticket(&reply, cipher)).ok_or_else(|| {
@@ -91,7 +86,7 @@ impl Kdcs<'_> {
             checksum,
             sequence_number: None,
         };
-        let reply = self.ask(server, &request.encode(Some(&proof.encode(&cipher)?))).await?;
+        let reply = self.ask(&server.realm, &request.encode(Some(&proof.encode(&cipher)?))).await?;
         self.check(&request, &reply, &granting.client, server)?;
         request.ticket(&reply, &cipher).ok_or_else(|| self.not_a_ticket(server))
     }
@@ -116,10 +111,6 @@ impl Kdcs<'_> {
             "its reply is not a ticket for this request",
             fix,
         )
-    }
-
-    async fn ask(&self, server: &Principal, request: &Der) -> Result<Der, Problem> {
-        kdc::ask(self.conf, &server.realm, request, self.deadline).await
     }
 }
 

@@ -5,10 +5,10 @@ use reqwest::StatusCode;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::super::renewing::Expiring;
-use super::super::web_service::{no_reply, quoted};
 use super::settings::ClientCredentials;
 use super::token::Token;
+use crate::auth::renewing::Expiring;
+use crate::auth::web_service::{no_reply, quoted};
 use crate::config::Secret;
 use crate::model::Problem;
 use crate::transport::http;
@@ -29,21 +29,17 @@ pub(super) async fn fetch(
         ("accept", "application/json"),
         ("authorization", authorization.expose()),
     ];
-    let reply =
-        http::send(http::post(&client.url, &headers, client.form.clone()), &client.tls, deadline)
-            .await
-            .map_err(|cause| no_reply(&client.url, &cause, TRUST_FIX))?;
-    let body = reply.json();
+    let request = http::post(&client.url, &headers, client.form.clone());
+    let reply = http::send(request, &client.tls, deadline).await;
+    let reply = reply.map_err(|cause| no_reply(&client.url, &cause, TRUST_FIX))?;
+    let body: Value = serde_json::from_str(reply.body.expose()).unwrap_or_default();
     let token = ["access_token", "id_token"]
         .iter()
         .find_map(|field| Token::new(body.get(field)?.as_str()?));
-    match token.filter(|_| reply.status.is_success()) {
-        Some(token) => {
-            let expires_at = expiry(&token, &body, Timestamp::now());
-            Ok(Expiring::new(token, expires_at))
-        }
-        None => Err(refusal(client, reply.status, &body)),
-    }
+    let token = token.filter(|_| reply.status.is_success());
+    let token = token.ok_or_else(|| refusal(client, reply.status, &body))?;
+    let expires_at = expiry(&token, &body, Timestamp::now());
+    Ok(Expiring::new(token, expires_at))
 }
 
 fn expiry(token: &Token, body: &Value, now: Timestamp) -> Timestamp {

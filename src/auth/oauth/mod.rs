@@ -7,9 +7,7 @@ mod token;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rsasl::callback::{Context, Request, SessionCallback, SessionData};
 use rsasl::mechanisms::oauthbearer::OAUTHBEARER;
-use rsasl::prelude::SessionError;
 use rsasl::property::OAuthBearerToken;
 use serde_json::Value;
 pub(crate) use settings::OAuthSettings;
@@ -72,26 +70,11 @@ impl Bearer {
     pub fn new(token: &Token, extensions: &BTreeMap<String, String>) -> Result<Self, LoginFault> {
         // Kafka's client writes extensions after the token. Given as rsasl's own property, they would come before it.
         let extensions = extensions.iter().map(|(key, value)| format!("\x01{key}={value}"));
-        let credentials =
-            Credentials(Secret::new([token.expose(), &String::from_iter(extensions)].concat()));
-        Ok(Self {
-            session: Session::start(&OAUTHBEARER, credentials)?,
-            expired: None,
-            refusal: None,
-        })
-    }
-}
-
-struct Credentials(Secret);
-
-impl SessionCallback for Credentials {
-    fn callback(
-        &self,
-        _: &SessionData,
-        _: &Context<'_>,
-        request: &mut Request<'_>,
-    ) -> Result<(), SessionError> {
-        request.satisfy::<OAuthBearerToken>(self.0.expose()).map(drop)
+        let text = Secret::new([token.expose(), &String::from_iter(extensions)].concat());
+        let session = Session::start(&OAUTHBEARER, move |_, request| {
+            request.satisfy::<OAuthBearerToken>(text.expose()).map(drop)
+        })?;
+        Ok(Self { session, expired: None, refusal: None })
     }
 }
 
@@ -123,7 +106,7 @@ fn is_refusal(reply: &[u8]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::auth::exchange::tests::sent;
+    use crate::auth::session::tests::sent;
 
     fn bearer() -> Bearer {
         Bearer::new(&Token::new("abc").unwrap(), &[("pool".into(), "p-1".into())].into()).unwrap()

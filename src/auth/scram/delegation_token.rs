@@ -12,11 +12,11 @@ use rsasl::prelude::{Mechanism, MessageSent, SessionError, State};
 use rsasl::property::AuthId;
 use sha2::{Sha256, Sha512};
 
-use super::super::bad_challenge;
-use super::super::crypto::{hmac, random};
-use super::super::session::custom_mechanism;
 use super::messages::{ServerFirst, server_signature};
 use super::settings::ScramHash;
+use crate::auth::bad_challenge;
+use crate::auth::crypto::{hmac, random};
+use crate::auth::session::custom_mechanism;
 
 custom_mechanism!(SHA_256, b"SCRAM-SHA-256", TokenScram::<Sha256>::default());
 custom_mechanism!(SHA_512, b"SCRAM-SHA-512", TokenScram::<Sha512>::default());
@@ -84,16 +84,17 @@ impl<D: EagerHash> TokenScram<D> {
         let salting = ThisProvider::<Salt>::with(&server.salt)
             .and(ThisProvider::<Iterations>::with(&server.iterations));
         let keys =
-            |salted: &[u8]| Ok(["Client Key", "Server Key"].map(|name| hmac::<D>(salted, name)));
+            |salted: &[u8]| Ok([b"Client Key", b"Server Key"].map(|name| hmac::<D>(salted, name)));
         let [client_key, server_key] = session.need_with::<SaltedPassword, _, _>(&salting, keys)?;
 
         // `biws` is the header `n,,` in base64.
         let without_proof = format!("c=biws,r={}", server.nonce);
         let signed = format!("{},{},{without_proof}", self.client_first, server.text);
-        let signature = hmac::<D>(&D::digest(client_key.expose()), &signed);
+        let signature = hmac::<D>(&D::digest(client_key.expose()), signed.as_bytes());
         let proof =
             Vec::from_iter(client_key.expose().iter().zip(signature.expose()).map(|(a, b)| a ^ b));
-        self.server_signature = Some(hmac::<D>(server_key.expose(), &signed).expose().clone());
+        self.server_signature =
+            Some(hmac::<D>(server_key.expose(), signed.as_bytes()).expose().clone());
         Ok(write!(out, "{without_proof},p={}", BASE64.encode(proof))?)
     }
 }

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 
-use super::super::bad_challenge;
+use crate::auth::bad_challenge;
 use crate::model::LoginFault;
 
 /// Kafka's own minimum. Fewer would let a false broker guess the password cheaply from our proof.

@@ -10,10 +10,9 @@ use std::sync::Arc;
 
 use messages::{ServerFirst, server_signature};
 use parking_lot::Mutex;
-use rsasl::callback::{Context, Request, SessionCallback, SessionData};
+use pbkdf2::pbkdf2_hmac_array;
 use rsasl::mechanisms::scram::properties::{Iterations, Salt, SaltedPassword};
 use rsasl::mechanisms::scram::{SCRAM_SHA256, SCRAM_SHA512};
-use rsasl::prelude::SessionError;
 use rsasl::property::AuthId;
 pub(crate) use settings::{ScramHash, ScramSettings};
 use sha2::{Sha256, Sha512};
@@ -41,13 +40,33 @@ impl Scram {
         Self { settings: Arc::new(settings.clone()), latest: Arc::default() }
     }
 
+    /// With the password `pencil`, as in the example of RFC 7677.
+    #[cfg(any(test, fuzzing))]
+    pub fn example(user: &str, is_delegation_token: bool) -> Self {
+        let password = Secret::new("pencil".into());
+        let login = super::password::Password { user: user.into(), password, place: String::new() };
+        Self::new(&ScramSettings { hash: ScramHash::Sha256, login, is_delegation_token })
+    }
+
     pub fn begin(&self) -> Result<impl Exchange + use<>, LoginFault> {
         let mechanism = match self.settings.hash {
             hash if self.settings.is_delegation_token => delegation_token::mechanism(hash),
             ScramHash::Sha256 => &SCRAM_SHA256,
             ScramHash::Sha512 => &SCRAM_SHA512,
         };
-        Ok(ScramExchange { session: Session::start(mechanism, self.clone())?, sent: 0 })
+        let scram = self.clone();
+        let session = Session::start(mechanism, move |context, request| {
+            request.satisfy::<AuthId>(&scram.settings.login.user)?;
+            if let Some((salt, &iterations)) =
+                context.get_ref::<Salt>().zip(context.get_ref::<Iterations>())
+                && request.is::<SaltedPassword>()
+            {
+                request
+                    .satisfy::<SaltedPassword>(scram.salted_password(salt, iterations).expose())?;
+            }
+            Ok(())
+        })?;
+        Ok(ScramExchange { session, sent: 0 })
     }
 
     fn salted_password(&self, salt: &[u8], iterations: u32) -> Secret<Vec<u8>> {
@@ -57,33 +76,15 @@ impl Scram {
             let plain = self.settings.login.password.expose().as_bytes();
             let password = Secret::new(match self.settings.hash {
                 ScramHash::Sha256 => {
-                    pbkdf2::pbkdf2_hmac_array::<Sha256, 32>(plain, salt, iterations).into()
+                    pbkdf2_hmac_array::<Sha256, 32>(plain, salt, iterations).into()
                 }
                 ScramHash::Sha512 => {
-                    pbkdf2::pbkdf2_hmac_array::<Sha512, 64>(plain, salt, iterations).into()
+                    pbkdf2_hmac_array::<Sha512, 64>(plain, salt, iterations).into()
                 }
             });
             Salted { salt: salt.into(), iterations, password }
         });
         salted.password.clone()
-    }
-}
-
-impl SessionCallback for Scram {
-    fn callback(
-        &self,
-        _: &SessionData,
-        context: &Context<'_>,
-        request: &mut Request<'_>,
-    ) -> Result<(), SessionError> {
-        request.satisfy::<AuthId>(&self.settings.login.user)?;
-        if let Some((salt, &iterations)) =
-            context.get_ref::<Salt>().zip(context.get_ref::<Iterations>())
-            && request.is::<SaltedPassword>()
-        {
-            request.satisfy::<SaltedPassword>(self.salted_password(salt, iterations).expose())?;
-        }
-        Ok(())
     }
 }
 

@@ -3,22 +3,12 @@
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use sha2::Digest;
 
-use super::super::crypto::hmac;
 use super::*;
-use crate::auth::exchange::tests::sent;
-use crate::auth::password::Password;
+use crate::auth::crypto::hmac;
+use crate::auth::session::tests::sent;
 
 /// The salt of RFC 7677, section 3.
 const SALTING: &str = "s=W22ZaJ0SNY7soEsUEjb6gQ==,i=4096";
-
-fn scram(user: &str, is_delegation_token: bool) -> Scram {
-    let login = Password {
-        user: user.into(),
-        password: Secret::new("pencil".into()),
-        place: String::new(),
-    };
-    Scram::new(&ScramSettings { hash: ScramHash::Sha256, login, is_delegation_token })
-}
 
 fn nonce_in(client_first: &str) -> &str {
     client_first.split(',').find_map(|field| field.strip_prefix("r=")).unwrap()
@@ -30,14 +20,18 @@ fn expected(client_first: &str, server_first: &str) -> (String, String) {
         ServerFirst::parse(server_first.as_bytes()).unwrap();
     let salted = pbkdf2::pbkdf2_hmac_array::<Sha256, 32>(b"pencil", &salt, iterations);
     let [client_key, server_key] =
-        ["Client Key", "Server Key"].map(|name| hmac::<Sha256>(&salted, name));
-    let signed = format!("{},{server_first},c=biws,r={nonce}", client_first.get(3..).unwrap());
-    let signature = hmac::<Sha256>(&Sha256::digest(client_key.expose()), &signed);
+        [b"Client Key", b"Server Key"].map(|name| hmac::<Sha256>(&salted, name));
+    let signed =
+        format!("{},{server_first},c=biws,r={nonce}", client_first.strip_prefix("n,,").unwrap());
+    let signature = hmac::<Sha256>(&Sha256::digest(client_key.expose()), signed.as_bytes());
     let proof =
         Vec::from_iter(client_key.expose().iter().zip(signature.expose()).map(|(a, b)| a ^ b));
     (
         format!("c=biws,r={nonce},p={}", BASE64.encode(proof)),
-        format!("v={}", BASE64.encode(hmac::<Sha256>(server_key.expose(), &signed).expose())),
+        format!(
+            "v={}",
+            BASE64.encode(hmac::<Sha256>(server_key.expose(), signed.as_bytes()).expose())
+        ),
     )
 }
 
@@ -64,14 +58,14 @@ fn these_tests_follow_the_example_of_rfc_7677() {
 #[test]
 fn escapes_the_user_and_marks_only_a_delegation_token() {
     for (is_token, extension) in [(false, ""), (true, ",tokenauth=true")] {
-        let first = sent(&mut scram("a=,b", is_token).begin().unwrap(), None);
+        let first = sent(&mut Scram::example("a=,b", is_token).begin().unwrap(), None);
         assert_eq!(first, format!("n,,n=a=3D=2Cb,r={}{extension}", nonce_in(&first)));
     }
 }
 
 #[test]
 fn salts_the_password_again_only_for_another_salt() {
-    for scram in [false, true].map(|is_token| scram("user", is_token)) {
+    for scram in [false, true].map(|is_token| Scram::example("user", is_token)) {
         assert!(logs_in(&scram, SALTING));
         scram.latest.lock().as_mut().unwrap().password = Secret::new(vec![0; 32]);
         assert!(!logs_in(&scram, SALTING), "the planted key was not used");
@@ -85,7 +79,7 @@ fn refuses_a_broker_that_breaks_the_rules() {
     let good = format!("r=NONCEmore,{SALTING}");
     let first = |from, to| vec![good.replace(from, to)];
     let last = |message: &str| vec![good.clone(), message.to_owned()];
-    for scram in [false, true].map(|is_token| scram("user", is_token)) {
+    for scram in [false, true].map(|is_token| Scram::example("user", is_token)) {
         for (challenges, expected) in [
             (first("4096", "4095"), "asks for 4095 SCRAM iterations"),
             (first("4096", "1000001"), "asks for 1000001 SCRAM iterations"),

@@ -22,7 +22,7 @@ pub(crate) struct SaslSettings {
     pub login: Login,
     /// How long to wait for a token endpoint or KDC. It is less than a round, so that the one that
     /// is slow gets the blame, and not the broker.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -39,14 +39,11 @@ pub(crate) enum Login {
 impl SaslSettings {
     pub fn read(properties: &Properties, sources: &LoginSources) -> Result<Self, SettingsError> {
         let options = Options::read(properties, sources)?;
+        let scram = |hash| ScramSettings::read(hash, &options).map(Login::Scram);
         let login = match options.mechanism {
             Mechanism::Plain => Login::Plain(Password::read(&options)?),
-            Mechanism::ScramSha256 => {
-                Login::Scram(ScramSettings::read(ScramHash::Sha256, &options)?)
-            }
-            Mechanism::ScramSha512 => {
-                Login::Scram(ScramSettings::read(ScramHash::Sha512, &options)?)
-            }
+            Mechanism::ScramSha256 => scram(ScramHash::Sha256)?,
+            Mechanism::ScramSha512 => scram(ScramHash::Sha512)?,
             Mechanism::OAuthBearer if !options.names_aws_handler() => {
                 Login::OAuth(OAuthSettings::read(&options)?)
             }
@@ -69,13 +66,13 @@ impl SaslSettings {
                 return Err(options.invalid(cause, fix));
             }
         };
-        Ok(Self { mechanism: options.mechanism, login, patience: sources.timeout / 4 * 3 })
+        Ok(Self { mechanism: options.mechanism, login, timeout: sources.timeout / 4 * 3 })
     }
 
     /// The mechanism that would be used if `security.protocol` called for the login in the properties.
-    pub fn prepared_mechanism(properties: &Properties) -> Option<&'static str> {
+    pub fn configured_mechanism(properties: &Properties) -> Option<&'static str> {
         let mechanism = Mechanism::read(properties.get("sasl.mechanism")).ok()?;
-        properties.hold_a_login().then(|| mechanism.name())
+        properties.has_login().then(|| mechanism.name())
     }
 
     /// The name sent in the SASL handshake.

@@ -122,16 +122,13 @@ pub(super) enum Dialect {
 
 impl Dialect {
     /// librdkafka refuses Java's keys, whereas Java ignores librdkafka's.
-    pub fn of_file<'a>(keys: impl Iterator<Item = &'a str>) -> Self {
-        let mut dialect = Self::Java;
-        for key in keys {
-            if JAVA.contains(&key) {
-                return Self::Java;
-            } else if LIBRDKAFKA.contains(&key) {
-                dialect = Self::Librdkafka;
-            }
+    pub fn of_file<'a>(mut keys: impl Iterator<Item = &'a str> + Clone) -> Self {
+        let has_java_key = keys.clone().any(|key| JAVA.contains(&key));
+        if !has_java_key && keys.any(|key| LIBRDKAFKA.contains(&key)) {
+            Self::Librdkafka
+        } else {
+            Self::Java
         }
-        dialect
     }
 }
 

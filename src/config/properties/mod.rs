@@ -4,13 +4,12 @@ mod foreign;
 pub(crate) mod keys;
 mod providers;
 mod review;
-mod stray;
 mod syntax;
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{Secret, SettingsError, file, shown_path, shown_value};
+use super::{Secret, SettingsError, file, redact, shown_path, shown_value};
 use crate::model::{SettingsFault, SettingsFaultKind};
 
 /// Sources are added weakest first.
@@ -102,6 +101,19 @@ impl Properties {
         let place = format!("{source} ({key})");
         let property = Property { place, value, order: self.added, from_file };
         self.by_key.insert(keys::canonical(key).to_owned(), property);
+    }
+
+    /// Refuses a value that holds a second setting or a secret, since values such as names are shown and sent.
+    pub fn refuse_stray_secrets(&self) -> Result<(), SettingsError> {
+        const FIX: &str = "Give each setting a line, or an -X, of its own, with only its own value";
+        // The login module's options are checked one by one, once it is parsed.
+        let checked = |key: &str| keys::concerns_us(key) && key != "sasl.jaas.config";
+        for (key, property) in self.iter().filter(|(key, _)| checked(key)) {
+            if let Some(found) = redact::stray_in(key, property.value()) {
+                return Err(property.invalid(format!("its value holds {found}"), FIX));
+            }
+        }
+        Ok(())
     }
 
     /// A property with an empty value counts as unset.

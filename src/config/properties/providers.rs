@@ -92,10 +92,8 @@ impl Properties {
         let name = reference.provider;
         if let Some(provider) = self.declared_provider(name, property)? {
             let fix = "Provide the value there, or correct the reference";
-            return self
-                .look_up(provider, reference)
-                .map(Some)
-                .map_err(|cause| property.invalid(cause, fix));
+            let found = self.look_up(provider, reference);
+            return found.map(Some).map_err(|cause| property.invalid(cause, fix));
         }
         // Kafka Connect declares providers in another file, so the usual names work without that.
         let Some((_, provider, class)) = PROVIDERS.into_iter().find(|&(usual, ..)| usual == name)
@@ -147,13 +145,11 @@ impl Properties {
         let shown_key = shown_name(key);
         let parameter = |which| self.text(&format!("config.providers.{name}.param.{which}"));
         let read = |path: &Path| {
+            let shown = shown_path(path);
             if parameter("allowed.paths").is_some_and(|allowed| !is_within(path, &allowed)) {
-                return Err(format!(
-                    "{} is outside the provider's allowed.paths",
-                    shown_path(path)
-                ));
+                return Err(format!("{shown} is outside the provider's allowed.paths"));
             }
-            file::read_text(path).map_err(|cause| format!("{}: {cause}", shown_path(path)))
+            file::read_text(path).map_err(|cause| format!("{shown}: {cause}"))
         };
         match provider {
             Provider::Environment if path.is_empty() => {

@@ -48,7 +48,7 @@ impl Properties {
     }
 
     /// Whether they hold credentials, even where `security.protocol` calls for none.
-    pub fn hold_a_login(&self) -> bool {
+    pub fn has_login(&self) -> bool {
         self.latest(LOGIN_KEYS).is_some()
     }
 

@@ -66,7 +66,7 @@ fn entries(text: &str, takes_escapes: impl Fn(&str) -> bool) -> Result<Vec<Entry
 }
 
 /// Each line without its indent. Joining two files leaves a byte-order mark at the start of a line.
-fn lines(text: &str) -> impl Iterator<Item = &str> {
+fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
     file::lines(text).map(|line| line.trim_start_matches('\u{feff}').trim_start_matches(BLANKS))
 }
 

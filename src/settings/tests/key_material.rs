@@ -141,33 +141,36 @@ fn a_subject_is_written_as_java_writes_it() {
 fn unusable_key_material_is_refused_with_its_cause() {
     let wrong_store = "ssl.keystore.password=hunter2";
     let wrong_key = "ssl.key.password=hunter2";
-    for (text, kind, phrase) in [
-        (store("absent.jks", ""), KeyStoreUnreadable, "absent.jks, named in "),
-        (store("keytool.jks", wrong_store), KeyStoreUnreadable, "Correct ssl.keystore.password"),
-        (store("openssl.p12", wrong_store), KeyStoreUnreadable, "Correct ssl.keystore.password"),
-        (store("key-password.jks", ""), KeyStoreUnreadable, "Set ssl.key.password"),
-        (store("key-password.jceks", wrong_key), KeyStoreUnreadable, "Correct ssl.key.password"),
-        (pair("pbe-3des.key", "ec.pem", ""), KeyStoreUnreadable, "no password is given"),
-        (pair("traditional-aes.key", "ec.pem", wrong_key), KeyStoreUnreadable, "password is wrong"),
-        (pair("scrypt.key", "ec.pem", KEY_SECRET), KeyStoreUnreadable, "is not supported"),
-        (pair("ec.key", "rsa.pem", ""), KeyStoreUnreadable, "does not match"),
-        (pair("ec.key", "ca.pem", ""), KeyStoreUnreadable, "does not match the certificate CN=ca"),
-        (pair("ec.pem", "ec.pem", ""), KeyStoreUnreadable, "no private key"),
-        (pair("ec.key", "ec.key", ""), KeyStoreUnreadable, "no certificate"),
-        (store("ec.key", ""), KeyStoreUnreadable, "a key but no certificate"),
-        (pair("p521.key", "p521.pem", ""), TlsIncompatible, "a P-521 key"),
-        (pair("rsa1024.key", "rsa1024.pem", ""), TlsIncompatible, "RSA key of 1024 bits"),
-        ("ssl.key.location=@ec.key".into(), Invalid, "Set both"),
-        ("ssl.truststore.location=@trust.p12".into(), KeyStoreUnreadable, "Set ssl.truststore.pas"),
-        ("ssl.truststore.certificates=hunter2".into(), KeyStoreUnreadable, "it is not JKS"),
-        ("ssl.ca.location=file:@ca.pem".into(), KeyStoreUnreadable, "a plain path"),
-        ("ssl.truststore.certificates=@ca.pem".into(), KeyStoreUnreadable, "the PEM text itself"),
-        ("ssl.ca.location=~/ca.pem".into(), KeyStoreUnreadable, "no shell expands it"),
-        (format!("ssl.ca.location={}", "hunter2".repeat(50)), KeyStoreUnreadable, "a file's path"),
-    ] {
-        let fault = with_tls(&text).expect_err(&text).0;
+    let refused = |text: &str, kind, phrase| {
+        let fault = with_tls(text).expect_err(text).0;
         assert_says(&fault, phrase);
         assert_eq!(fault.kind, kind, "{text}");
+    };
+    refused(&pair("p521.key", "p521.pem", ""), TlsIncompatible, "a P-521 key");
+    refused(&pair("rsa1024.key", "rsa1024.pem", ""), TlsIncompatible, "RSA key of 1024 bits");
+    refused("ssl.key.location=@ec.key", Invalid, "Set both");
+    for (text, phrase) in [
+        (store("absent.jks", ""), "absent.jks, named in "),
+        (store("keytool.jks", wrong_store), "Correct ssl.keystore.password"),
+        (store("openssl.p12", wrong_store), "Correct ssl.keystore.password"),
+        (store("key-password.jks", ""), "Set ssl.key.password"),
+        (store("key-password.jceks", wrong_key), "Correct ssl.key.password"),
+        (pair("pbe-3des.key", "ec.pem", ""), "no password is given"),
+        (pair("traditional-aes.key", "ec.pem", wrong_key), "password is wrong"),
+        (pair("scrypt.key", "ec.pem", KEY_SECRET), "is not supported"),
+        (pair("ec.key", "rsa.pem", ""), "does not match"),
+        (pair("ec.key", "ca.pem", ""), "does not match the certificate CN=ca"),
+        (pair("ec.pem", "ec.pem", ""), "no private key"),
+        (pair("ec.key", "ec.key", ""), "no certificate"),
+        (store("ec.key", ""), "a key but no certificate"),
+        ("ssl.truststore.location=@trust.p12".into(), "Set ssl.truststore.pas"),
+        ("ssl.truststore.certificates=hunter2".into(), "it is not JKS"),
+        ("ssl.ca.location=file:@ca.pem".into(), "a plain path"),
+        ("ssl.truststore.certificates=@ca.pem".into(), "the PEM text itself"),
+        ("ssl.ca.location=~/ca.pem".into(), "no shell expands it"),
+        (format!("ssl.ca.location={}", "hunter2".repeat(50)), "a file's path"),
+    ] {
+        refused(&text, KeyStoreUnreadable, phrase);
     }
 }
 

@@ -51,10 +51,10 @@ impl<'a> Path<'a> {
             below_anchor.push(next);
             top = next;
         }
-        let namesakes = trusted.iter().filter(|anchor| top.has_issuer_named_like(anchor));
-        let anchor = namesakes
+        let same_name = trusted.iter().filter(|anchor| top.has_issuer_named_like(anchor));
+        let anchor = same_name
             .max_by_key(|anchor| check_link(top, anchor, algorithms).is_ok())
-            .ok_or_else(|| untrusted("its issuer is not among the trusted ones".into()))?;
+            .ok_or_else(|| TlsFault::untrusted("its issuer is not among the trusted ones"))?;
         let path = Self { below_anchor, anchor };
         path.check(now, algorithms).map(|()| path)
     }
@@ -71,14 +71,16 @@ impl<'a> Path<'a> {
             let is_anchor = depth + 1 == self.below_anchor.len();
             if !(issuer.may_sign_certificates() || is_anchor && may_be_anchor(issuer)) {
                 let issuer = issuer.subject();
-                return Err(unfit(format!("{issuer} is not an authority that may sign it")));
+                return Err(TlsFault::unfit(format!(
+                    "{issuer} is not an authority that may sign it"
+                )));
             }
             let within_length = |constraints: &BasicConstraints| {
                 constraints.path_len_constraint.is_none_or(|most| depth <= most.into())
             };
             if !is_anchor && !issuer.permits(within_length) {
                 let issuer = issuer.subject();
-                return Err(unfit(format!("its chain is longer than {issuer} allows")));
+                return Err(TlsFault::unfit(format!("its chain is longer than {issuer} allows")));
             }
         }
         Ok(())
@@ -109,10 +111,8 @@ pub(super) fn may_be_anchor(certificate: &Certificate) -> bool {
 /// Java asks more of a broker's certificate here than webpki does.
 pub(super) fn check_purpose(leaf: &Certificate) -> Result<(), TlsFault> {
     let for_servers = |usages: &ExtendedKeyUsage| {
-        usages
-            .0
-            .iter()
-            .any(|&usage| matches!(usage, oid::ID_KP_SERVER_AUTH | oid::ANY_EXTENDED_KEY_USAGE))
+        usages.0.contains(&oid::ID_KP_SERVER_AUTH)
+            || usages.0.contains(&oid::ANY_EXTENDED_KEY_USAGE)
     };
     let netscape_type = leaf.extensions().iter().find(|it| it.extn_id == NETSCAPE_TYPE);
     let is_netscape_server = netscape_type.is_none_or(|extension| {
@@ -120,11 +120,11 @@ pub(super) fn check_purpose(leaf: &Certificate) -> Result<(), TlsFault> {
             .is_ok_and(|bits| bits.bits().nth(1) == Some(true))
     });
     if !leaf.permits(KeyUsage::digital_signature) {
-        Err(unfit("its key usage leaves out digitalSignature".into()))
+        Err(TlsFault::unfit("its key usage leaves out digitalSignature"))
     } else if !leaf.permits(for_servers) {
-        Err(unfit("its extended key usage leaves out serverAuth".into()))
+        Err(TlsFault::unfit("its extended key usage leaves out serverAuth"))
     } else if !is_netscape_server {
-        Err(unfit("its Netscape certificate type leaves out servers".into()))
+        Err(TlsFault::unfit("its Netscape certificate type leaves out servers"))
     } else {
         Ok(())
     }
@@ -154,7 +154,7 @@ fn check_link(
         Ok(())
     } else {
         let issuer = issuer.subject();
-        Err(untrusted(format!(
+        Err(TlsFault::untrusted(format!(
             "it was issued under another certificate that is also named {issuer}"
         )))
     }
@@ -172,12 +172,4 @@ fn is_plain(certificate: &Certificate) -> bool {
         && certificate.permits(|_: &SubjectAltName| true)
         && certificate.permits(|_: &BasicConstraints| true)
         && !certificate.subject().is_empty()
-}
-
-fn unfit(detail: String) -> TlsFault {
-    TlsFault::Unfit { detail }
-}
-
-fn untrusted(detail: String) -> TlsFault {
-    TlsFault::Untrusted { detail }
 }

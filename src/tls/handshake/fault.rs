@@ -3,18 +3,15 @@
 use std::io;
 use std::sync::Arc;
 
-use rustls::{AlertDescription, CertificateError, Error, InvalidMessage, OtherError};
+use rustls::InvalidMessage::{InvalidContentType, UnknownProtocolVersion};
+use rustls::{AlertDescription, CertificateError, Error, OtherError};
 
 use crate::model::{Cause, TlsFault};
 use crate::tls::settings::TlsVersions;
 
 /// Carries our own verdict through rustls.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Verdict(TlsFault);
-
 pub(super) fn to_rustls(fault: TlsFault) -> Error {
-    CertificateError::Other(OtherError(Arc::new(Verdict(fault)))).into()
+    CertificateError::Other(OtherError(Arc::new(fault))).into()
 }
 
 fn inner(error: &io::Error) -> Option<&Error> {
@@ -27,12 +24,9 @@ pub(crate) fn cause_of(error: &io::Error) -> Cause {
         BrokenPipe, ConnectionAborted, ConnectionRefused, ConnectionReset, TimedOut, UnexpectedEof,
     };
     match (inner(error), error.kind()) {
-        (
-            Some(Error::InvalidMessage(
-                InvalidMessage::InvalidContentType | InvalidMessage::UnknownProtocolVersion,
-            )),
-            _,
-        ) => Cause::malformed("it is not TLS"),
+        (Some(Error::InvalidMessage(InvalidContentType | UnknownProtocolVersion)), _) => {
+            Cause::malformed("it is not TLS")
+        }
         (Some(other), _) => Cause::Tls(of(other)),
         (None, ConnectionRefused) => Cause::Refused,
         (None, UnexpectedEof | ConnectionReset | ConnectionAborted | BrokenPipe) => Cause::Closed,
@@ -70,8 +64,6 @@ pub(super) fn of(error: &Error) -> TlsFault {
 
 fn of_certificate(error: &CertificateError) -> TlsFault {
     use CertificateError as C;
-    let untrusted = |detail: &str| TlsFault::Untrusted { detail: detail.into() };
-    let unfit = |detail: &str| TlsFault::Unfit { detail: detail.into() };
     let unverifiable = |why: &dyn std::fmt::Display| TlsFault::Incompatible {
         reason: format!("the certificate cannot be verified: {why}"),
     };
@@ -80,18 +72,20 @@ fn of_certificate(error: &CertificateError) -> TlsFault {
         C::Expired | C::ExpiredContext { .. } | C::NotValidYet | C::NotValidYetContext { .. } => {
             TlsFault::OutsideValidity
         }
-        C::UnknownIssuer => untrusted("its issuer is not among the trusted ones"),
-        C::BadSignature => untrusted("its signature does not match its issuer's key"),
+        C::UnknownIssuer => TlsFault::untrusted("its issuer is not among the trusted ones"),
+        C::BadSignature => TlsFault::untrusted("its signature does not match its issuer's key"),
         C::InvalidPurpose | C::InvalidPurposeContext { .. } => {
-            unfit("the extended key usage in its chain leaves out serverAuth")
+            TlsFault::unfit("the extended key usage in its chain leaves out serverAuth")
         }
-        C::Other(OtherError(other)) => match (other.downcast_ref(), other.downcast_ref()) {
-            (Some(Verdict(fault)), _) => fault.clone(),
-            (_, Some(webpki::Error::NameConstraintViolation)) => {
-                unfit("its issuer may not vouch for its names")
+        C::Other(OtherError(other)) => {
+            match (other.downcast_ref::<TlsFault>(), other.downcast_ref()) {
+                (Some(fault), _) => fault.clone(),
+                (_, Some(webpki::Error::NameConstraintViolation)) => {
+                    TlsFault::unfit("its issuer may not vouch for its names")
+                }
+                _ => unverifiable(other),
             }
-            _ => unverifiable(other),
-        },
+        }
         other => unverifiable(other),
     }
 }

@@ -3,24 +3,23 @@
 mod fallback;
 mod fault;
 mod host_name;
-mod identities;
+mod recorder;
 mod revocation;
 mod verifier;
-mod witness;
 
 use std::sync::Arc;
 
 pub(crate) use fault::cause_of;
-use identities::Identities;
+use recorder::{Identities, Recorder};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::ServerName;
+use rustls::sign::CertifiedKey;
 use rustls::version::{TLS12, TLS13};
 use rustls::{ClientConfig, SupportedProtocolVersion};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use verifier::{Rules, Verifier};
-use witness::Witness;
 
 use super::provider::crypto_provider;
 use super::settings::{TlsSettings, TlsVersions, Trust};
@@ -29,7 +28,7 @@ use crate::model::{Cause, TlsFacts, TlsFault};
 pub(crate) struct TlsClient {
     provider: Arc<CryptoProvider>,
     verifier: Arc<Verifier>,
-    identities: Arc<Identities>,
+    identities: Identities,
     versions: TlsVersions,
 }
 
@@ -48,9 +47,15 @@ impl TlsClient {
     fn with_rules(settings: &TlsSettings, rules: Rules) -> Result<Self, TlsFault> {
         let provider = crypto_provider().ok_or(TlsFault::CpuUnsupported)?;
         let algorithms = provider.signature_verification_algorithms;
+        // The settings have already made sure that every key loads.
+        let identities = settings.identities.iter().filter_map(|identity| {
+            let chain = identity.chain().map(|it| it.der().to_vec().into()).collect();
+            let key = CertifiedKey::new(chain, identity.signing_key(&provider)?);
+            Some((identity.clone(), Arc::new(key)))
+        });
         Ok(Self {
             verifier: Arc::new(Verifier::new(settings, rules, algorithms)?),
-            identities: Arc::new(Identities::load(&settings.identities, &provider)),
+            identities: identities.collect(),
             versions: settings.versions,
             provider,
         })
@@ -73,7 +78,7 @@ impl TlsClient {
 
     /// For reqwest, which makes its own handshakes.
     pub fn config(&self) -> Result<ClientConfig, TlsFault> {
-        self.config_with(&self.witness())
+        self.config_with(&self.recorder())
     }
 
     /// For reqwest, which wants one even for plain HTTP. It trusts nobody, and needs no particular CPU.
@@ -85,11 +90,12 @@ impl TlsClient {
         Ok(builder.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth())
     }
 
-    fn witness(&self) -> Arc<Witness> {
-        Arc::new(Witness::new(self.verifier.clone(), self.identities.clone()))
+    fn recorder(&self) -> Arc<Recorder> {
+        let (verifier, identities) = (self.verifier.clone(), self.identities.clone());
+        Arc::new(Recorder { verifier, identities, facts: Default::default() })
     }
 
-    fn config_with(&self, witness: &Arc<Witness>) -> Result<ClientConfig, TlsFault> {
+    fn config_with(&self, recorder: &Arc<Recorder>) -> Result<ClientConfig, TlsFault> {
         let versions: &[&SupportedProtocolVersion] = match self.versions {
             TlsVersions::Both => &[&TLS13, &TLS12],
             TlsVersions::Only12 => &[&TLS12],
@@ -99,8 +105,8 @@ impl TlsClient {
             .with_protocol_versions(versions)
             .map_err(|error| fault::of(&error))?
             .dangerous()
-            .with_custom_certificate_verifier(witness.clone())
-            .with_client_cert_resolver(witness.clone()))
+            .with_custom_certificate_verifier(recorder.clone())
+            .with_client_cert_resolver(recorder.clone()))
     }
 
     /// `facts` receives what the broker showed, whether or not the handshake succeeds.
@@ -110,15 +116,15 @@ impl TlsClient {
         host: &str,
         facts: &mut TlsFacts,
     ) -> Result<TlsStream<S>, Cause> {
-        let witness = self.witness();
-        let config = self.config_with(&witness).map_err(Cause::Tls)?;
+        let recorder = self.recorder();
+        let config = self.config_with(&recorder).map_err(Cause::Tls)?;
         let name = ServerName::try_from(host.to_owned()).map_err(|_| {
             Cause::Tls(TlsFault::Incompatible {
                 reason: format!("`{host}` is not a name that a certificate can hold"),
             })
         })?;
         let outcome = TlsConnector::from(Arc::new(config)).connect(name, tcp).await;
-        *facts = witness.facts();
+        *facts = recorder.facts.lock().clone();
         let stream = outcome.map_err(|error| {
             let refused = fault::of_refused_hello(&error, self.versions);
             let refused = refused.filter(|_| facts.chain.is_empty());

@@ -71,7 +71,10 @@ fn deciding_list<'f, 'a>(
         });
     }
     let covering = lists.into_iter().filter(|list| list.covers(leaf));
-    covering.max_by_key(|list| (out_of_date(list, now).is_none(), list.this_update, list.revoked_at(leaf).is_some())).ok_or_else(|| {
+    let rank = |list: &&Crl| {
+        (out_of_date(list, now).is_none(), list.this_update, list.revoked_at(leaf).is_some())
+    };
+    covering.max_by_key(rank).ok_or_else(|| {
         refusal(format!(
             "the CRL of {ca} does not cover this certificate: it is a delta or partial CRL, or has an unknown critical extension"
         ))

@@ -17,7 +17,7 @@ use super::fallback::{self, Path};
 use super::{fault, host_name, revocation};
 use crate::model::TlsFault;
 use crate::tls::settings::{CrlFile, TlsSettings, Trust, system_roots};
-use crate::tls::x509::Certificate;
+use crate::tls::x509::{Algorithms, Certificate};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Rules {
@@ -78,98 +78,16 @@ impl Verifier {
         fallback::check_key(&leaf)?;
         let presented: Vec<_> =
             presented.iter().filter_map(|der| Certificate::parse(der)).collect();
+        let (name, algorithms) = (self.check_host_name.then_some(name), self.algorithms.all);
+        let check = Check { leaf: &leaf, presented: &presented, anchors, name, now, algorithms };
         match self.rules {
-            Rules::Webpki => self.verify_by_webpki(&leaf, &presented, anchors, name, now)?,
-            Rules::Java => self.verify_like_java(&leaf, &presented, anchors, name, now)?,
+            Rules::Webpki => check.by_webpki()?,
+            Rules::Java => check.like_java()?,
         }
         let Some(crls) = &self.crls else { return Ok(()) };
         let now = i64::try_from(now.as_secs()).ok().and_then(|it| Timestamp::from_second(it).ok());
         let others = anchors.all.iter().chain(&presented);
-        revocation::check(crls, &leaf, others, now.unwrap_or(Timestamp::MAX), self.algorithms.all)
-    }
-
-    fn verify_by_webpki(
-        &self,
-        leaf: &Certificate,
-        presented: &[Certificate],
-        anchors: &Anchors,
-        name: &ServerName<'_>,
-        now: UnixTime,
-    ) -> Result<(), TlsFault> {
-        if leaf.is_version_1() || leaf.is_ca() {
-            // webpki refuses both, but in words that name no cause.
-            let what = if leaf.is_ca() { "marked as a CA's (CA:TRUE)" } else { "X.509 version 1" };
-            return Err(TlsFault::Unfit {
-                detail: format!("it is {what}, which a web server's may not be"),
-            });
-        }
-        let der = CertificateDer::from(leaf.der());
-        let mut roots = Cow::Borrowed(&anchors.roots);
-        if anchors.holds(leaf) {
-            // One that signed itself is then its own issuer, and nobody else's.
-            roots.to_mut().add_parsable_certificates([der.clone()]);
-        }
-        self.verify_chain(&der, presented, &roots, now)?;
-        fallback::check_purpose(leaf)?;
-        let is_named = !self.check_host_name || webpki_knows_name(&der, name);
-        if is_named { Ok(()) } else { Err(TlsFault::NameMismatch) }
-    }
-
-    fn verify_like_java(
-        &self,
-        leaf: &Certificate,
-        presented: &[Certificate],
-        anchors: &Anchors,
-        name: &ServerName<'_>,
-        now: UnixTime,
-    ) -> Result<(), TlsFault> {
-        let der = CertificateDer::from(leaf.der());
-        let find_path = || Path::find(leaf, presented, &anchors.all, now, self.algorithms.all);
-        // Of a certificate that it holds itself, Java checks only the name: not even the dates.
-        let is_pinned = anchors.holds(leaf);
-        let is_for_webpki = !(is_pinned || leaf.is_version_1() || leaf.is_ca());
-        if is_for_webpki {
-            // Where the fallback refuses too, it can say better why.
-            self.verify_chain(&der, presented, &anchors.roots, now).map_err(
-                |fault| match fault {
-                    TlsFault::OutsideValidity => fault,
-                    _ => find_path().err().unwrap_or(fault),
-                },
-            )?;
-        } else if !is_pinned {
-            find_path()?.require_plain()?;
-        }
-        if !is_pinned {
-            fallback::check_purpose(leaf)?;
-        }
-        if !self.check_host_name || is_for_webpki && webpki_knows_name(&der, name) {
-            Ok(())
-        } else if !host_name::matches(leaf, name) {
-            Err(TlsFault::NameMismatch)
-        } else if is_for_webpki {
-            // webpki has not held this name to any name constraints.
-            find_path()?.require_plain()
-        } else {
-            Ok(())
-        }
-    }
-
-    fn verify_chain(
-        &self,
-        leaf: &CertificateDer<'_>,
-        presented: &[Certificate],
-        roots: &RootCertStore,
-        now: UnixTime,
-    ) -> Result<(), TlsFault> {
-        // webpki looks at neither an issuer's key usage nor the size of its key.
-        let issuers = presented.iter().filter(|it| it.may_sign_certificates() && has_fit_key(it));
-        let issuers: Vec<CertificateDer<'_>> = issuers.map(|issuer| issuer.der().into()).collect();
-        let algorithms = self.algorithms.all;
-        ParsedCertificate::try_from(leaf)
-            .and_then(|leaf| {
-                verify_server_cert_signed_by_trust_anchor(&leaf, roots, &issuers, now, algorithms)
-            })
-            .map_err(|error| fault::of(&error))
+        revocation::check(crls, &leaf, others, now.unwrap_or(Timestamp::MAX), algorithms)
     }
 
     /// Whether the broker holds its certificate's key. rustls's own check cannot read X.509 v1.
@@ -199,16 +117,88 @@ impl Verifier {
         } else if parse(leaf)?.has_signed(message, signed.signature(), algorithms) {
             Ok(())
         } else {
-            Err(TlsFault::Unfit { detail: "the broker does not hold its key".into() })
+            Err(TlsFault::unfit("the broker does not hold its key"))
         }
     }
 }
 
-fn webpki_knows_name(leaf: &CertificateDer<'_>, name: &ServerName<'_>) -> bool {
-    ParsedCertificate::try_from(leaf).and_then(|it| verify_server_name(&it, name)).is_ok()
+/// One server's certificates, and what they are checked against.
+struct Check<'a> {
+    leaf: &'a Certificate,
+    presented: &'a [Certificate],
+    anchors: &'a Anchors,
+    /// `None` if the host name check is off.
+    name: Option<&'a ServerName<'a>>,
+    now: UnixTime,
+    algorithms: Algorithms<'a>,
 }
 
-fn has_fit_key(certificate: &Certificate) -> bool {
+impl Check<'_> {
+    fn by_webpki(&self) -> Result<(), TlsFault> {
+        let Self { leaf, anchors, .. } = *self;
+        if leaf.is_version_1() || leaf.is_ca() {
+            // webpki refuses both, but its errors do not say why.
+            let what = if leaf.is_ca() { "marked as a CA's (CA:TRUE)" } else { "X.509 version 1" };
+            return Err(TlsFault::unfit(format!("it is {what}, which a web server's may not be")));
+        }
+        let mut roots = Cow::Borrowed(&anchors.roots);
+        if anchors.holds(leaf) {
+            // One that signed itself is then its own issuer, and nobody else's.
+            roots.to_mut().add_parsable_certificates([leaf.der().into()]);
+        }
+        self.verify_chain(&roots)?;
+        fallback::check_purpose(leaf)?;
+        let is_named = self.name.is_none_or(|name| self.webpki_accepts_name(name));
+        if is_named { Ok(()) } else { Err(TlsFault::NameMismatch) }
+    }
+
+    fn like_java(&self) -> Result<(), TlsFault> {
+        let Self { leaf, presented, anchors, name, now, algorithms } = *self;
+        let find_path = || Path::find(leaf, presented, &anchors.all, now, algorithms);
+        // If the leaf itself is in the trust store, Java checks only its name: not even the dates.
+        let is_pinned = anchors.holds(leaf);
+        let is_for_webpki = !(is_pinned || leaf.is_version_1() || leaf.is_ca());
+        if is_for_webpki {
+            // If the fallback refuses too, its reason is more exact.
+            self.verify_chain(&anchors.roots).map_err(|fault| match fault {
+                TlsFault::OutsideValidity => fault,
+                _ => find_path().err().unwrap_or(fault),
+            })?;
+        } else if !is_pinned {
+            find_path()?.require_plain()?;
+        }
+        if !is_pinned {
+            fallback::check_purpose(leaf)?;
+        }
+        match name {
+            None => Ok(()),
+            Some(name) if is_for_webpki && self.webpki_accepts_name(name) => Ok(()),
+            Some(name) if !host_name::matches(leaf, name) => Err(TlsFault::NameMismatch),
+            // webpki has not checked this name against any name constraints.
+            Some(_) if is_for_webpki => find_path()?.require_plain(),
+            Some(_) => Ok(()),
+        }
+    }
+
+    fn verify_chain(&self, roots: &RootCertStore) -> Result<(), TlsFault> {
+        let Self { leaf, presented, now, algorithms, .. } = *self;
+        // webpki looks at neither an issuer's key usage nor the size of its key.
+        let issuers =
+            presented.iter().filter(|it| it.may_sign_certificates() && has_usable_key(it));
+        let issuers: Vec<CertificateDer<'_>> = issuers.map(|issuer| issuer.der().into()).collect();
+        let der = CertificateDer::from(leaf.der());
+        let leaf = ParsedCertificate::try_from(&der).map_err(|error| fault::of(&error))?;
+        verify_server_cert_signed_by_trust_anchor(&leaf, roots, &issuers, now, algorithms)
+            .map_err(|error| fault::of(&error))
+    }
+
+    fn webpki_accepts_name(&self, name: &ServerName<'_>) -> bool {
+        let der = CertificateDer::from(self.leaf.der());
+        ParsedCertificate::try_from(&der).and_then(|it| verify_server_name(&it, name)).is_ok()
+    }
+}
+
+fn has_usable_key(certificate: &Certificate) -> bool {
     certificate.unsupported_key().is_none()
 }
 
@@ -222,7 +212,7 @@ impl Anchors {
     fn of(certificates: &[impl AsRef<[u8]>]) -> Self {
         let all: Vec<_> =
             certificates.iter().filter_map(|der| Certificate::parse(der.as_ref())).collect();
-        let signers = all.iter().filter(|it| fallback::may_be_anchor(it) && has_fit_key(it));
+        let signers = all.iter().filter(|it| fallback::may_be_anchor(it) && has_usable_key(it));
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(signers.map(|certificate| certificate.der().into()));
         Self { roots, all }
@@ -233,8 +223,7 @@ impl Anchors {
     }
 
     fn of_system() -> Result<Self, TlsFault> {
-        let roots = system_roots()
-            .map_err(|problem| TlsFault::Untrusted { detail: problem.to_string() })?;
+        let roots = system_roots().map_err(|problem| TlsFault::untrusted(problem.to_string()))?;
         let mut anchors = Self::of(&roots);
         if anchors.all.is_empty() {
             anchors.roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
@@ -248,30 +237,23 @@ mod tests {
     use rustls::pki_types::pem::PemObject;
 
     use super::*;
+    use crate::tls::provider::crypto_provider;
 
     fn certificates(names: &str) -> Vec<CertificateDer<'static>> {
         let path = |name| format!("{}/tests/pki/chains/{name}.pem", env!("CARGO_MANIFEST_DIR"));
         names.split('+').map(|name| CertificateDer::from_pem_file(path(name)).unwrap()).collect()
     }
 
-    fn verify(chain: &str, trusted: &str, host: &str) -> Result<(), TlsFault> {
-        verify_by(Rules::Java, chain, trusted, host)
-    }
-
-    fn verify_by(rules: Rules, chain: &str, trusted: &str, host: &str) -> Result<(), TlsFault> {
+    fn verify(rules: Rules, chain: &str, trusted: &str, host: &str) -> Result<(), TlsFault> {
         let trusted = certificates(trusted).iter().map(|der| der.to_vec()).collect();
         let trust = Trust::Store { source: String::new(), certificates: trusted };
-        let algorithms = crate::tls::crypto_provider().unwrap().signature_verification_algorithms;
+        let algorithms = crypto_provider().unwrap().signature_verification_algorithms;
         let name = host.replace('-', "unchecked").try_into().unwrap();
         let chain = certificates(chain);
         let mut settings = TlsSettings::trusting(trust);
         settings.check_host_name = host != "-";
-        Verifier::new(&settings, rules, algorithms)?.verify(
-            &chain[0],
-            &chain[1..],
-            &name,
-            UnixTime::now(),
-        )
+        let verifier = Verifier::new(&settings, rules, algorithms)?;
+        verifier.verify(&chain[0], &chain[1..], &name, UnixTime::now())
     }
 
     #[test]
@@ -279,7 +261,7 @@ mod tests {
         let table = include_str!("../../../tests/pki/chains.txt");
         for row in table.lines().filter(|row| !row.is_empty() && !row.starts_with('#')) {
             let cells: Vec<&str> = row.split_whitespace().collect();
-            let outcome = verify(cells[0], cells[1], cells[2]);
+            let outcome = verify(Rules::Java, cells[0], cells[1], cells[2]);
             let verdict = match outcome {
                 Ok(()) => "ok",
                 Err(TlsFault::Untrusted { .. } | TlsFault::Unfit { .. }) => "tls-untrusted",
@@ -288,7 +270,7 @@ mod tests {
                 Err(_) => "tls-incompatible",
             };
             assert_eq!(verdict, cells[4], "{row}: {outcome:?}");
-            let by_webpki = verify_by(Rules::Webpki, cells[0], cells[1], cells[2]);
+            let by_webpki = verify(Rules::Webpki, cells[0], cells[1], cells[2]);
             assert!(outcome.is_ok() || by_webpki.is_err(), "{row}");
         }
     }
@@ -304,8 +286,8 @@ mod tests {
             ("self-expired", "self-expired", Some("period of validity")),
             ("by-root", "by-root", Some("not among the trusted")),
         ] {
-            assert_eq!(verify(chain, trusted, "kafka.test"), Ok(()), "{chain}");
-            match (verify_by(Rules::Webpki, chain, trusted, "kafka.test"), refusal) {
+            assert_eq!(verify(Rules::Java, chain, trusted, "kafka.test"), Ok(()), "{chain}");
+            match (verify(Rules::Webpki, chain, trusted, "kafka.test"), refusal) {
                 (Err(fault), Some(why)) => {
                     assert!(fault.to_string().contains(why), "{chain}: {fault}")
                 }
@@ -325,7 +307,7 @@ mod tests {
             ("by-not-ca+not-ca", "root", "CN=not-ca is not an authority"),
             ("client-only", "root", "leaves out serverAuth"),
         ] {
-            let fault = verify(chain, trusted, "kafka.test").unwrap_err().to_string();
+            let fault = verify(Rules::Java, chain, trusted, "kafka.test").unwrap_err().to_string();
             assert!(fault.contains(reason), "{chain}: {fault}");
         }
     }

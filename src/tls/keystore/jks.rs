@@ -2,11 +2,10 @@
 //!
 //! The `jks` crate cannot check a password beyond ASCII, and does not read JCEKS.
 
-use sha1::{Digest, Sha1};
+use sha1::Digest;
 
-use super::key::Locked;
+use super::key::StoredKey;
 use super::{Der, Fault, KeyEntry, Store, kdf};
-use crate::config::Secret;
 use crate::config::fields::Fields;
 use crate::config::fields::Width::{Long, Short};
 
@@ -35,7 +34,8 @@ pub(super) fn read(bytes: &[u8], password: Option<&str>) -> Result<Store, Fault>
     let (content, _) = bytes.split_at(bytes.len() - fields.0.len());
     let checksum = fields.take(DIGEST_LENGTH).ok_or(Fault::Damaged)?;
     let opens = |password| {
-        let digest = keyed(password).chain_update("Mighty Aphrodite").chain_update(content);
+        let digest =
+            kdf::jks_digest(password).chain_update("Mighty Aphrodite").chain_update(content);
         digest.finalize().as_slice() == checksum
     };
     if password.is_none_or(opens) { Ok(store) } else { Err(Fault::StorePassword) }
@@ -52,7 +52,7 @@ fn entry(fields: &mut Fields) -> Option<Entry> {
     let (kind, _alias, _date) = (fields.number(Long)?, fields.bytes(Short)?, fields.take(8)?);
     match kind {
         1 => {
-            let key = Locked::Encrypted(fields.bytes(Long)?.to_vec());
+            let key = StoredKey::Encrypted(fields.bytes(Long)?.to_vec());
             let chain = (0..fields.number(Long)?).map(|_| certificate(fields));
             Some(Entry::Key(KeyEntry { key, chain: chain.collect::<Option<_>>()? }))
         }
@@ -65,19 +65,4 @@ fn entry(fields: &mut Fields) -> Option<Entry> {
 fn certificate(fields: &mut Fields) -> Option<Der> {
     let _type = fields.bytes(Short)?;
     fields.bytes(Long).map(<[u8]>::to_vec)
-}
-
-/// A JKS key is a salt, the key XORed with a chain of digests, and a digest of the key.
-pub(super) fn unprotect(protected: &[u8], password: &str) -> Option<Secret<Vec<u8>>> {
-    let (salt, rest) = protected.split_first_chunk::<DIGEST_LENGTH>()?;
-    let (masked, check) = rest.split_last_chunk::<DIGEST_LENGTH>()?;
-    let keyed = keyed(password);
-    let digest = |bytes: &[u8]| keyed.clone().chain_update(bytes).finalize();
-    let mask = std::iter::successors(Some(digest(salt)), |last| Some(digest(last))).flatten();
-    let key = Secret::new(masked.iter().zip(mask).map(|(a, b)| a ^ b).collect::<Vec<_>>());
-    (digest(key.expose()).as_slice() == check).then_some(key)
-}
-
-fn keyed(password: &str) -> Sha1 {
-    Sha1::new_with_prefix(kdf::utf16(password).expose())
 }

@@ -17,21 +17,18 @@ const MOST_PER_FILE: u64 = 4 * MOST_ITERATIONS;
 
 /// The iterations that one file has asked for so far.
 #[derive(Default)]
-pub(super) struct Work(Cell<u64>);
+pub(super) struct Budget(Cell<u64>);
 
 /// A count within the limits.
 #[derive(Clone, Copy)]
 pub(super) struct Iterations(u32);
 
-impl Work {
+impl Budget {
     pub fn allow(&self, count: u64) -> Result<Iterations, Fault> {
         self.0.set(self.0.get().saturating_add(count));
         let allowed = count <= MOST_ITERATIONS && self.0.get() <= MOST_PER_FILE;
-        u32::try_from(count)
-            .ok()
-            .filter(|_| allowed)
-            .map(Iterations)
-            .ok_or(Fault::TooManyIterations)
+        let count = u32::try_from(count).ok().filter(|_| allowed);
+        count.map(Iterations).ok_or(Fault::TooManyIterations)
     }
 }
 
@@ -61,7 +58,7 @@ macro_rules! with_hash {
 const ZERO_LENGTH: &str = "\0";
 
 /// PKCS#12 has two forms of the empty password, and a file does not say which it uses.
-pub(super) fn with_either_form<T>(
+pub(super) fn try_empty_forms<T>(
     password: &str,
     open: impl Fn(&str) -> Result<T, Fault>,
 ) -> Result<T, Fault> {
@@ -165,7 +162,12 @@ pub(super) fn openssl(password: &str, salt: &[u8], length: usize) -> Secret<Vec<
     Secret::new(blocks.flatten().take(length).collect())
 }
 
-pub(super) fn utf16(password: &str) -> Secret<Vec<u8>> {
+/// How JKS starts each digest, in its checksum and in the protection of a key.
+pub(super) fn jks_digest(password: &str) -> Sha1 {
+    Sha1::new_with_prefix(utf16(password).expose())
+}
+
+fn utf16(password: &str) -> Secret<Vec<u8>> {
     Secret::new(password.encode_utf16().flat_map(u16::to_be_bytes).collect())
 }
 
@@ -175,9 +177,9 @@ mod tests {
 
     #[test]
     fn work_is_limited_for_each_key_and_for_the_whole_file() {
-        assert!(Work::default().allow(MOST_ITERATIONS + 1).is_err());
-        let work = Work::default();
-        let allowed = (0..100).take_while(|_| work.allow(MOST_ITERATIONS).is_ok()).count();
+        assert!(Budget::default().allow(MOST_ITERATIONS + 1).is_err());
+        let budget = Budget::default();
+        let allowed = (0..100).take_while(|_| budget.allow(MOST_ITERATIONS).is_ok()).count();
         assert_eq!(allowed, 4);
     }
 }

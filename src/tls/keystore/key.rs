@@ -4,7 +4,7 @@ use rustls::pki_types::PrivateKeyDer;
 use yasna::{ASN1Result, BERMode, Tag};
 
 use super::cipher::Cipher;
-use super::kdf::{self, Work};
+use super::kdf::{self, Budget};
 use super::{Fault, pbe};
 use crate::config::Secret;
 use crate::tls::ber;
@@ -26,7 +26,7 @@ impl PrivateKey {
     }
 }
 
-pub(super) enum Locked {
+pub(super) enum StoredKey {
     Plain(Secret<Vec<u8>>),
     /// PKCS#8's `EncryptedPrivateKeyInfo`.
     Encrypted(Vec<u8>),
@@ -38,7 +38,7 @@ pub(super) enum Locked {
     },
 }
 
-impl Locked {
+impl StoredKey {
     pub fn from_der(der: Vec<u8>) -> Self {
         if pbe::Encrypted::parse(&der).is_ok() {
             Self::Encrypted(der)
@@ -47,13 +47,13 @@ impl Locked {
         }
     }
 
-    pub fn unlock(&self, password: &str, work: &Work) -> Result<PrivateKey, Fault> {
+    pub fn unlock(&self, password: &str, budget: &Budget) -> Result<PrivateKey, Fault> {
         let opened = |plain: Option<Secret<Vec<u8>>>| {
             plain.and_then(|der| PrivateKey::new(der.expose())).ok_or(Fault::KeyPassword)
         };
         match self {
             Self::Plain(der) => PrivateKey::new(der.expose()).ok_or(Fault::Damaged),
-            Self::Encrypted(der) => opened(pbe::Encrypted::parse(der)?.decrypt(password, work)?),
+            Self::Encrypted(der) => opened(pbe::Encrypted::parse(der)?.decrypt(password, budget)?),
             Self::Traditional { cipher, iv, data } => {
                 let salt = iv.get(..8).ok_or(Fault::Damaged)?;
                 let key = kdf::openssl(password, salt, cipher.key_length());

@@ -12,7 +12,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 pub(crate) use kdf::MOST_ITERATIONS;
 pub(crate) use key::PrivateKey;
 
-use super::Certificate;
+use super::x509::Certificate;
 use crate::config::file;
 
 pub(crate) type Der = Vec<u8>;
@@ -57,7 +57,7 @@ pub(crate) struct Store {
 }
 
 pub(crate) struct KeyEntry {
-    key: key::Locked,
+    key: key::StoredKey,
     /// The key's own certificate comes first.
     pub chain: Vec<Der>,
 }
@@ -84,21 +84,22 @@ impl From<yasna::ASN1Error> for Fault {
 /// Opens one file, within one allowance of key-derivation work.
 pub(crate) struct Opener<'a> {
     pub passwords: Passwords<'a>,
-    work: kdf::Work,
+    budget: kdf::Budget,
 }
 
 impl<'a> Opener<'a> {
     pub fn new(passwords: Passwords<'a>) -> Self {
-        Self { passwords, work: kdf::Work::default() }
+        Self { passwords, budget: kdf::Budget::default() }
     }
 
     pub fn open(&self, bytes: &[u8]) -> Result<Store, Fault> {
         match Format::of(bytes).ok_or_else(|| Fault::Unrecognised(guess(bytes)))? {
             Format::Jks => jks::read(bytes, self.passwords.store),
-            Format::Pkcs12 => pkcs12::read(bytes, self.passwords.store, &self.work),
+            Format::Pkcs12 => pkcs12::read(bytes, self.passwords.store, &self.budget),
             Format::Pem => pem::read(file::decode(bytes).expose()),
             Format::Der if key::recognises(bytes) => {
-                let entry = KeyEntry { key: key::Locked::from_der(bytes.to_vec()), chain: vec![] };
+                let entry =
+                    KeyEntry { key: key::StoredKey::from_der(bytes.to_vec()), chain: vec![] };
                 Ok(Store { keys: vec![entry], trusted: vec![] })
             }
             Format::Der => Ok(Store { keys: vec![], trusted: vec![bytes.to_vec()] }),
@@ -107,7 +108,7 @@ impl<'a> Opener<'a> {
 
     pub fn unlock(&self, entry: &KeyEntry) -> Result<PrivateKey, Fault> {
         let password = self.passwords.key.or(self.passwords.store).unwrap_or_default();
-        kdf::with_either_form(password, |password| entry.key.unlock(password, &self.work))
+        kdf::try_empty_forms(password, |password| entry.key.unlock(password, &self.budget))
     }
 }
 

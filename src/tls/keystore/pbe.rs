@@ -1,13 +1,13 @@
 //! Password-based encryption: the schemes of PKCS#5, PKCS#12 and Java's own stores.
 
 use md5::Md5;
-use sha1::Sha1;
+use sha1::{Digest, Sha1};
 use yasna::models::ObjectIdentifier;
 use yasna::{ASN1Result, BERReader};
 
+use super::Fault;
 use super::cipher::Cipher;
-use super::kdf::{Hash, Purpose, Salted, Work};
-use super::{Fault, jks};
+use super::kdf::{self, Budget, Hash, Purpose, Salted};
 use crate::config::Secret;
 use crate::tls::ber;
 
@@ -54,7 +54,7 @@ impl Encrypted {
         })
     }
 
-    pub fn decrypt(&self, password: &str, work: &Work) -> Result<Decrypted, Fault> {
+    pub fn decrypt(&self, password: &str, budget: &Budget) -> Result<Decrypted, Fault> {
         // Each of the older schemes derives the key, followed by an IV of eight bytes.
         type Derive = fn(Salted<'_>, Cipher) -> Secret<Vec<u8>>;
         let pkcs12: Derive = |salted, cipher| {
@@ -63,8 +63,8 @@ impl Encrypted {
             Secret::new([key.expose().as_slice(), iv.expose()].concat())
         };
         let (cipher, derive): (Cipher, Derive) = match self.algorithm.arcs() {
-            [1, 2, 840, 113549, 1, 5, 13] => return self.pbes2(password, work),
-            [1, 3, 6, 1, 4, 1, 42, 2, 17, 1, 1] => return Ok(jks::unprotect(&self.data, password)),
+            [1, 2, 840, 113549, 1, 5, 13] => return self.pbes2(password, budget),
+            [1, 3, 6, 1, 4, 1, 42, 2, 17, 1, 1] => return Ok(decrypt_jks(&self.data, password)),
             [1, 3, 6, 1, 4, 1, 42, 2, 19, 1] => (Cipher::TripleDes, |salted, _| salted.jceks()),
             [1, 2, 840, 113549, 1, 5, 3] => (Cipher::Des, |salted, _| salted.pbkdf1::<Md5>()),
             [1, 2, 840, 113549, 1, 12, 1, 3] => (Cipher::TripleDes, pkcs12),
@@ -76,14 +76,14 @@ impl Encrypted {
             parameters.read_sequence(|p| Ok((p.next().read_bytes()?, p.next().read_u64()?)))
         })?;
         let derived =
-            derive(Salted { password, salt: &salt, iterations: work.allow(count)? }, cipher);
+            derive(Salted { password, salt: &salt, iterations: budget.allow(count)? }, cipher);
         let (key, iv) =
             derived.expose().split_at_checked(cipher.key_length()).ok_or(Fault::Damaged)?;
         Ok(cipher.decrypt(key, iv, &self.data))
     }
 
     /// RFC 8018, section 6.2.
-    fn pbes2(&self, password: &str, work: &Work) -> Result<Decrypted, Fault> {
+    fn pbes2(&self, password: &str, budget: &Budget) -> Result<Decrypted, Fault> {
         let (derivation, encryption) = ber::parse(&self.algorithm.parameters, |both| {
             both.read_sequence(|p| Ok((Algorithm::read(p.next())?, Algorithm::read(p.next())?)))
         })?;
@@ -113,7 +113,18 @@ impl Encrypted {
             [1, 2, 840, 113549, 2, 11] => Ok(Hash::Sha512),
             _ => Err(hmac.unsupported()),
         })?;
-        let salted = Salted { password, salt: &salt, iterations: work.allow(count)? };
+        let salted = Salted { password, salt: &salt, iterations: budget.allow(count)? };
         Ok(cipher.decrypt(salted.pbkdf2(hash, cipher.key_length()).expose(), &iv, &self.data))
     }
+}
+
+/// A JKS key is a salt, the key XORed with a chain of digests, and a digest of the key. Salt and digest have 20 bytes.
+fn decrypt_jks(protected: &[u8], password: &str) -> Decrypted {
+    let (salt, rest) = protected.split_first_chunk::<20>()?;
+    let (masked, check) = rest.split_last_chunk::<20>()?;
+    let keyed = kdf::jks_digest(password);
+    let digest = |bytes: &[u8]| keyed.clone().chain_update(bytes).finalize();
+    let mask = std::iter::successors(Some(digest(salt)), |last| Some(digest(last))).flatten();
+    let key = Secret::new(masked.iter().zip(mask).map(|(a, b)| a ^ b).collect::<Vec<_>>());
+    (digest(key.expose()).as_slice() == check).then_some(key)
 }

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::cipher::Cipher;
-use super::key::Locked;
+use super::key::StoredKey;
 use super::{Fault, KeyEntry, Store};
 use crate::config::Secret;
 
@@ -47,9 +47,9 @@ fn first_value(der: &[u8]) -> Result<Vec<u8>, Fault> {
     value.map(<[u8]>::to_vec).map_err(|_| Fault::Damaged)
 }
 
-fn private_key(body: &str) -> Result<Locked, Fault> {
+fn private_key(body: &str) -> Result<StoredKey, Fault> {
     let Some((_, header)) = body.split_once("DEK-Info:") else {
-        return decode(body).map(Locked::from_der);
+        return decode(body).map(StoredKey::from_der);
     };
     let (name, rest) = header.split_once(',').ok_or(Fault::Damaged)?;
     let (cipher, iv_length) = match name.trim() {
@@ -63,5 +63,5 @@ fn private_key(body: &str) -> Result<Locked, Fault> {
     let (iv, data) = rest.split_at_checked(2 * iv_length).ok_or(Fault::Damaged)?;
     let iv = u128::from_str_radix(iv, 16).map_err(|_| Fault::Damaged)?.to_be_bytes();
     let iv = iv.into_iter().skip(size_of::<u128>() - iv_length).collect();
-    Ok(Locked::Traditional { cipher, iv, data: decode(data)? })
+    Ok(StoredKey::Traditional { cipher, iv, data: decode(data)? })
 }

@@ -6,8 +6,8 @@
 use yasna::models::ObjectIdentifier;
 use yasna::{ASN1Result, BERReader, Tag};
 
-use super::kdf::{Hash, Salted, Work, with_either_form};
-use super::key::Locked;
+use super::kdf::{Budget, Hash, Salted, try_empty_forms};
+use super::key::StoredKey;
 use super::pbe::{Algorithm, Encrypted};
 use super::{Der, Fault, KeyEntry, Store};
 use crate::tls::ber;
@@ -28,7 +28,7 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
     rest.get(usize::from(length - 0x80)..).is_some_and(|body| body.starts_with(&[2, 1, 3, 0x30]))
 }
 
-pub(super) fn read(bytes: &[u8], password: Option<&str>, work: &Work) -> Result<Store, Fault> {
+pub(super) fn read(bytes: &[u8], password: Option<&str>, budget: &Budget) -> Result<Store, Fault> {
     let (content, mac) = ber::parse(bytes, |pfx| {
         pfx.read_sequence(|fields| {
             let _version = fields.next().read_u8()?;
@@ -37,17 +37,16 @@ pub(super) fn read(bytes: &[u8], password: Option<&str>, work: &Work) -> Result<
     })?;
     // As in Java, what is not encrypted can be read with no password.
     if let Some((password, mac)) = password.zip(mac) {
-        with_either_form(password, |password| mac.check(&content, password, work))?;
+        try_empty_forms(password, |password| mac.check(&content, password, budget))?;
     }
     let mut bags = Vec::new();
     for part in ber::parse(&content, |parts| parts.collect_sequence_of(Typed::read))? {
         bags.append(&mut match part.kind.components().as_slice() {
             DATA => Bag::parse_all(&part.octets()?)?,
-            ENCRYPTED_DATA => with_either_form(password.unwrap_or_default(), |password| {
-                let plain = encrypted_data(&part.content)?.decrypt(password, work)?;
-                plain
-                    .and_then(|plain| Bag::parse_all(plain.expose()).ok())
-                    .ok_or(Fault::StorePassword)
+            ENCRYPTED_DATA => try_empty_forms(password.unwrap_or_default(), |password| {
+                let plain = encrypted_data(&part.content)?.decrypt(password, budget)?;
+                let bags = plain.and_then(|plain| Bag::parse_all(plain.expose()).ok());
+                bags.ok_or(Fault::StorePassword)
             })?,
             _ => return Err(Fault::Unsupported(format!("the content type {}", part.kind))),
         });
@@ -80,7 +79,7 @@ fn assemble(bags: Vec<Bag>) -> Result<Store, Fault> {
         let leaf = linked.or(certificates.first()).map(|(der, _)| der);
         store.trusted.extend(leaf.cloned());
         let chain = leaf.map(|leaf| chain_from(leaf, &issuers)).unwrap_or_default();
-        store.keys.push(KeyEntry { key: Locked::from_der(key.value.content), chain });
+        store.keys.push(KeyEntry { key: StoredKey::from_der(key.value.content), chain });
     }
     Ok(store)
 }
@@ -180,7 +179,7 @@ impl Mac {
         })
     }
 
-    fn check(&self, content: &[u8], password: &str, work: &Work) -> Result<(), Fault> {
+    fn check(&self, content: &[u8], password: &str, budget: &Budget) -> Result<(), Fault> {
         let hash = match self.algorithm.arcs() {
             [1, 3, 14, 3, 2, 26] => Hash::Sha1,
             [2, 16, 840, 1, 101, 3, 4, 2, 1] => Hash::Sha256,
@@ -189,7 +188,7 @@ impl Mac {
             [2, 16, 840, 1, 101, 3, 4, 2, 4] => Hash::Sha224,
             _ => return Err(self.algorithm.unsupported()),
         };
-        let iterations = work.allow(self.iterations)?;
+        let iterations = budget.allow(self.iterations)?;
         let salted = Salted { password, salt: &self.salt, iterations };
         let matches = salted.pkcs12_mac_matches(hash, content, &self.value);
         if matches { Ok(()) } else { Err(Fault::StorePassword) }

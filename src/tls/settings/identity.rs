@@ -8,6 +8,7 @@ use rustls::sign::SigningKey;
 use super::material::Material;
 use crate::config::properties::keys::{CLIENT_CHAIN, CLIENT_KEY};
 use crate::config::{Properties, SettingsError};
+use crate::model::SettingsFaultKind::TlsIncompatible;
 use crate::model::{CertificateFacts, SettingsFault};
 use crate::tls::keystore::{Der, PrivateKey};
 use crate::tls::provider::crypto_provider;
@@ -101,19 +102,17 @@ fn identity(
     always_shown: bool,
 ) -> Result<Identity, SettingsError> {
     let chain: Option<Vec<_>> = chain.iter().map(|der| Certificate::parse(der)).collect();
-    let mut chain = chain
-        .ok_or_else(|| source.error("the key's certificate is damaged", "Copy it again"))?
-        .into_iter();
+    let damaged = || source.error("the key's certificate is damaged", "Copy it again");
+    let mut chain = chain.ok_or_else(damaged)?.into_iter();
     let leaf = chain.next().ok_or_else(|| {
         source.error("it holds a key but no certificate", "Add the key's certificate to it")
     })?;
     let subject = leaf.subject();
     if let Some(kind) = leaf.unsupported_key() {
-        return Err(SettingsError::tls_incompatible(
-            source.place(),
-            format!("the client certificate {subject} has {kind}, which lagprobe cannot use"),
-            "Issue one with an RSA key of 2048 bits or more, or a P-256 or P-384 key",
-        ));
+        let cause =
+            format!("the client certificate {subject} has {kind}, which lagprobe cannot use");
+        let fix = "Issue one with an RSA key of 2048 bits or more, or a P-256 or P-384 key";
+        return Err(SettingsError(SettingsFault::new(TlsIncompatible, source.place(), cause, fix)));
     }
     let identity = Identity { leaf, issuers: chain.collect(), key, always_shown };
     // With no provider, the first connection reports the CPU.

@@ -7,8 +7,6 @@ use crate::tls::keystore::{
     Der, Fault, Format, KeyEntry, MOST_ITERATIONS, Opener, Passwords, PrivateKey, Store,
 };
 
-const KEY_PASSWORD: &str = "ssl.key.password";
-
 pub(super) struct Material<'a> {
     pub store: Store,
     property: &'a Property,
@@ -28,7 +26,7 @@ impl<'a> Material<'a> {
     ) -> Result<Self, SettingsError> {
         let password = |key| properties.get(key).map(Property::value);
         let passwords =
-            Passwords { store: password(store_password_key), key: password(KEY_PASSWORD) };
+            Passwords { store: password(store_password_key), key: password("ssl.key.password") };
         let value = property.value();
         let is_path = key.ends_with(".location") && Format::of(value.as_bytes()).is_none();
         let (path, opener) = (is_path.then_some(value), Opener::new(passwords));
@@ -60,12 +58,8 @@ impl<'a> Material<'a> {
 
     /// The file, if there is one, and the setting that leads to it.
     pub fn place(&self) -> String {
-        match self.path {
-            Some(path) => {
-                format!("{}, named in {}", shown_path(Path::new(path)), self.property.place)
-            }
-            None => self.property.place.clone(),
-        }
+        let place = &self.property.place;
+        self.path.map_or(place.clone(), |path| file::named_in(Path::new(path), place))
     }
 
     pub fn error(&self, cause: impl Into<String>, fix: impl Into<String>) -> SettingsError {
@@ -96,45 +90,36 @@ impl<'a> Material<'a> {
     fn explain(&self, fault: Fault) -> SettingsError {
         const EXPORT: &str = "Export it again with keytool or openssl, using their defaults";
         let (store_key, passwords) = (self.store_password_key, self.opener.passwords);
-        let (cause, fix) = match fault {
+        let is_path_as_text = self.path.is_none() && Path::new(self.property.value()).is_file();
+        let (cause, fix): (&str, &str) = match fault {
             Fault::StorePassword if passwords.store.is_none() => {
-                ("it is encrypted, and no password is given".into(), format!("Set {store_key}"))
+                ("it is encrypted, and no password is given", &format!("Set {store_key}"))
             }
             Fault::StorePassword => (
-                "the store's password is wrong, or the file was altered".into(),
-                format!("Correct {store_key}"),
+                "the store's password is wrong, or the file was altered",
+                &format!("Correct {store_key}"),
             ),
-            Fault::KeyPassword => match passwords {
-                Passwords { key: Some(_), .. } => {
-                    ("the key's password is wrong".into(), format!("Correct {KEY_PASSWORD}"))
-                }
-                Passwords { store: Some(_), .. } => (
-                    "the store's password does not open the key".into(),
-                    format!("Set {KEY_PASSWORD}"),
-                ),
-                _ => (
-                    "the key is encrypted, and no password is given".into(),
-                    format!("Set {KEY_PASSWORD}, or {store_key} for a key store"),
-                ),
-            },
-            Fault::Damaged => ("it is damaged or cut short".into(), "Copy it again".into()),
-            Fault::Unsupported(what) => (format!("{what} is not supported"), EXPORT.into()),
+            Fault::KeyPassword if passwords.key.is_some() => {
+                ("the key's password is wrong", "Correct ssl.key.password")
+            }
+            Fault::KeyPassword if passwords.store.is_some() => {
+                ("the store's password does not open the key", "Set ssl.key.password")
+            }
+            Fault::KeyPassword => (
+                "the key is encrypted, and no password is given",
+                &format!("Set ssl.key.password, or {store_key} for a key store"),
+            ),
+            Fault::Damaged => ("it is damaged or cut short", "Copy it again"),
+            Fault::Unsupported(what) => (&format!("{what} is not supported"), EXPORT),
             Fault::TooManyIterations => (
-                format!("its key derivation is over the limit of {MOST_ITERATIONS} iterations"),
-                EXPORT.into(),
+                &format!("its key derivation is over the limit of {MOST_ITERATIONS} iterations"),
+                EXPORT,
             ),
-            Fault::Unrecognised(_)
-                if self.path.is_none() && Path::new(self.property.value()).is_file() =>
-            {
-                (
-                    "it is a file's path, and this setting takes the PEM text itself".into(),
-                    "Name files in ssl.ca.location, ssl.key.location and ssl.certificate.location"
-                        .into(),
-                )
-            }
-            Fault::Unrecognised(guess) => {
-                (guess.into(), "Give the key store or PEM text as it was made".into())
-            }
+            Fault::Unrecognised(_) if is_path_as_text => (
+                "it is a file's path, and this setting takes the PEM text itself",
+                "Name files in ssl.ca.location, ssl.key.location and ssl.certificate.location",
+            ),
+            Fault::Unrecognised(guess) => (guess, "Give the key store or PEM text as it was made"),
         };
         self.error(cause, fix)
     }

@@ -64,15 +64,8 @@ impl TlsSettings {
 
     /// Everything else is as with no settings.
     pub fn trusting(trust: Trust) -> Self {
-        let versions = TlsVersions::Both;
-        Self {
-            trust,
-            crls: None,
-            check_host_name: true,
-            versions,
-            identities: vec![],
-            warnings: vec![],
-        }
+        let (versions, identities, warnings) = (TlsVersions::Both, vec![], vec![]);
+        Self { trust, crls: None, check_host_name: true, versions, identities, warnings }
     }
 
     pub fn trust_source(&self) -> String {
@@ -160,11 +153,12 @@ fn versions(properties: &Properties) -> Result<TlsVersions, SettingsError> {
         (true, true) if !capped => Ok(TlsVersions::Both),
         (true, _) => Ok(TlsVersions::Only12),
         (false, true) => Ok(TlsVersions::Only13),
-        (false, false) => Err(SettingsError::tls_incompatible(
+        (false, false) => Err(SettingsError(SettingsFault::new(
+            SettingsFaultKind::TlsIncompatible,
             enabled.map_or("ssl.enabled.protocols", |list| &list.place),
             "it names neither TLSv1.2 nor TLSv1.3, the versions that lagprobe speaks",
             "Add TLSv1.2, or remove this setting",
-        )),
+        ))),
     }
 }
 

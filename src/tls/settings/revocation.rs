@@ -5,7 +5,7 @@ use std::path::Path;
 use rustls::pki_types::CertificateRevocationListDer;
 use rustls::pki_types::pem::PemObject;
 
-use crate::config::{Property, SettingsError, file, shown_path};
+use crate::config::{Property, SettingsError, file};
 use crate::tls::x509::Crl;
 
 /// There is at least one list.
@@ -20,7 +20,7 @@ impl CrlFile {
     pub(super) fn read(property: &Property) -> Result<Self, SettingsError> {
         const FETCH: &str = "Give it the CRL of the CA that issued the brokers' certificates, in PEM (BEGIN X509 CRL) or DER";
         let path = Path::new(property.value());
-        let place = format!("{}, named in {}", shown_path(path), property.place);
+        let place = file::named_in(path, &property.place);
         let error = |cause: &str, fix| SettingsError::key_store(&place, cause, fix);
         let bytes = file::read_limited(path).map_err(|cause| {
             error(&cause, "Give the path of a CRL file that this user may read")

@@ -7,7 +7,7 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
-use crate::config::{Secret, file, shown_path};
+use crate::config::{Secret, file};
 use crate::model::Problem;
 
 /// Empty where the system has none.
@@ -25,7 +25,7 @@ pub(super) fn piped_file() -> Result<Option<Secret<Vec<u8>>>, Problem> {
     let path = Path::new(&named);
     let is_piped = path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
     is_piped.then(|| file::read_limited(path)).transpose().map_err(|cause| {
-        let place = format!("{}, named in SSL_CERT_FILE", shown_path(path));
+        let place = file::named_in(path, "SSL_CERT_FILE");
         Problem::new(place, cause, "Name a file of PEM certificates there, or unset it")
     })
 }

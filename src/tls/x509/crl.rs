@@ -36,18 +36,16 @@ pub(crate) struct Crl {
 
 impl Crl {
     pub fn parse(der: &[u8]) -> Option<Self> {
-        let (signed, algorithm, signature) = AnyRef::from_der(der)
-            .and_then(|whole| {
-                whole.sequence(|it| Ok((it.tlv_bytes()?, it.decode()?, it.decode()?)))
-            })
-            .ok()?;
+        let whole = AnyRef::from_der(der).ok()?;
+        let (signed, algorithm, signature) =
+            whole.sequence(|it| Ok((it.tlv_bytes()?, it.decode()?, it.decode()?))).ok()?;
         let read = |body: &mut SliceReader<'_>| {
             let _version: Option<u8> = body.decode()?;
             let _algorithm: AnyRef<'_> = body.decode()?;
             let mut list = Self {
                 issuer: body.decode()?,
                 this_update: timestamp(body.decode()?),
-                next_update: optional_time(body)?,
+                next_update: body.decode::<Option<Time>>()?.map(timestamp),
                 revoked: HashMap::new(),
                 scope: None,
                 has_unknown_critical_extension: false,
@@ -131,10 +129,6 @@ impl Crl {
     pub fn revoked_at(&self, certificate: &Certificate) -> Option<Timestamp> {
         self.revoked.get(certificate.serial_number()).copied()
     }
-}
-
-fn optional_time(reader: &mut SliceReader<'_>) -> der::Result<Option<Timestamp>> {
-    Ok(reader.decode::<Option<Time>>()?.map(timestamp))
 }
 
 /// An issuer may split its list into parts. Each certificate then names the part that it belongs to.

@@ -129,9 +129,8 @@ impl Certificate {
             && self.permits(|authority: &AuthorityKeyIdentifier| {
                 let (id, serial) =
                     (&authority.key_identifier, &authority.authority_cert_serial_number);
-                let same_serial = serial.as_ref().is_none_or(|serial| {
-                    serial.as_bytes() == issuer.body().serial_number.as_bytes()
-                });
+                let same_serial =
+                    serial.as_ref().is_none_or(|it| it.as_bytes() == issuer.serial_number());
                 let same_id = id.as_ref().is_none_or(|id| {
                     issuer.permits(|subject: &SubjectKeyIdentifier| subject.0 == *id)
                 });
@@ -142,10 +141,8 @@ impl Certificate {
     /// Itself, then each issuer in turn. It has no end if the `candidates` issued one another.
     pub fn chain_among<'a>(&'a self, candidates: &'a [Self]) -> impl Iterator<Item = &'a Self> {
         std::iter::successors(Some(self), |last| {
-            candidates
-                .iter()
-                .find(|issuer| last.points_to(issuer))
-                .filter(|_| !last.points_to(last))
+            let issuer = candidates.iter().find(|issuer| last.points_to(issuer));
+            issuer.filter(|_| !last.points_to(last))
         })
     }
 

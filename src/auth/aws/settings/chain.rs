@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{AwsKeys, AwsSettings, Role};
+use aws_credential_types::Credentials;
+
+use super::{AwsSettings, Role, given_keys};
 
 /// The first that is present decides. If it fails, going on would log in as somebody else.
 #[derive(Debug)]
 pub(crate) enum KeySource {
-    Keys(AwsKeys),
+    Keys(Credentials),
     /// It is absent if there is no such profile, or the profile says nothing of keys.
     Profile(String),
     AssumedRole {
@@ -39,7 +41,7 @@ impl AwsSettings {
         let variable = |name| self.environment.get(name);
         let [id, secret, session] =
             ["accessKeyId", "secretAccessKey", "sessionToken"].map(|name| self.property(name));
-        let in_properties = AwsKeys::new(id.as_deref(), secret.as_deref(), session.as_deref());
+        let in_properties = given_keys(id.as_deref(), secret.as_deref(), session.as_deref());
         let [id, secret, session] =
             ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"].map(variable);
         let is_in_container =
@@ -47,7 +49,7 @@ impl AwsSettings {
                 .into_iter()
                 .any(|name| variable(name).is_some());
         let sources = [
-            AwsKeys::new(id, secret, session).map(KeySource::Keys),
+            given_keys(id, secret, session).map(KeySource::Keys),
             in_properties.map(KeySource::Keys),
             self.web_identity(),
             Some(KeySource::Profile(self.default_profile())),

@@ -2,10 +2,11 @@
 
 mod chain;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::time::Duration;
 
+use aws_credential_types::Credentials;
 pub(crate) use chain::KeySource;
 
 use crate::auth::environment::Environment;
@@ -36,15 +37,8 @@ pub(crate) struct AwsSettings {
     pub adds_default_sources: bool,
     is_fips_asked: bool,
     role: Option<Role>,
-    role_keys: Option<AwsKeys>,
+    role_keys: Option<Credentials>,
     pub environment: Environment,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct AwsKeys {
-    pub id: String,
-    pub secret: Secret,
-    pub session_token: Option<Secret>,
 }
 
 #[derive(Clone, Debug)]
@@ -77,7 +71,7 @@ impl AwsSettings {
             tls: TlsSettings::read(&tls)?,
             profile: options.text(&["awsProfileName"]),
             role: arn.map(|arn| Role::new(arn, session_name, external_id)),
-            role_keys: AwsKeys::new(id, secret, session_token),
+            role_keys: given_keys(id, secret, session_token),
             sts_region: options.text(&["awsStsRegion"]).filter(|region| region != "aws-global"),
             adds_default_sources: options
                 .text(&["awsAddDefaultProviders"])
@@ -113,7 +107,7 @@ impl AwsSettings {
     }
 
     /// Away from EC2 nothing answers, so by default the SDKs wait only a second.
-    pub fn instance_patience(&self) -> Duration {
+    pub fn instance_timeout(&self) -> Duration {
         let seconds =
             self.environment.get("AWS_METADATA_SERVICE_TIMEOUT").and_then(|text| text.parse().ok());
         Duration::from_secs(seconds.unwrap_or(1_u32).into())
@@ -128,19 +122,10 @@ fn region_in(host: &str) -> Option<String> {
     host.get(found.range()).map(Into::into)
 }
 
-impl AwsKeys {
-    pub fn new(
-        id: Option<&str>,
-        secret: Option<&str>,
-        session_token: Option<&str>,
-    ) -> Option<Self> {
-        let hidden = |text: &str| Secret::new(text.trim().into());
-        Some(Self {
-            id: id?.trim().into(),
-            secret: hidden(secret?),
-            session_token: session_token.map(hidden),
-        })
-    }
+/// `Credentials` hides its secrets in `Debug`, and wipes them when dropped.
+fn given_keys(id: Option<&str>, secret: Option<&str>, token: Option<&str>) -> Option<Credentials> {
+    let token = token.map(|token| token.trim().into());
+    Some(Credentials::new(id?.trim(), secret?.trim(), token, None, "settings"))
 }
 
 impl Role {

@@ -5,7 +5,7 @@ use crate::auth::options::LoginSources;
 use crate::auth::settings::Login;
 use crate::auth::settings::tests::read;
 
-fn settings(options: &str, sources: &LoginSources) -> AwsSettings {
+pub(crate) fn settings(options: &str, sources: &LoginSources) -> AwsSettings {
     let text = format!(
         "sasl.mechanism=AWS_MSK_IAM\nsasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required {options};"
     );
@@ -25,7 +25,7 @@ fn with(options: &str, variables: &str) -> AwsSettings {
 
 fn describe(sources: &[KeySource]) -> String {
     let words = sources.iter().map(|source| match source {
-        KeySource::Keys(keys) => keys.id.clone(),
+        KeySource::Keys(keys) => keys.access_key_id().into(),
         KeySource::Profile(name) => format!("[{name}]"),
         KeySource::AssumedRole { role, caller } => {
             format!("{} by ({})", role.arn, describe(caller))

@@ -31,7 +31,7 @@ enum Sources {
     CacheThenKeytab(Option<String>, Option<String>),
 }
 
-pub(crate) enum Proof {
+pub(crate) enum Credential {
     Ticket(Ticket),
     Keytab(Keytab),
 }
@@ -78,8 +78,8 @@ impl KerberosSettings {
     /// The first part of the principal, which is what Kafka's default rule makes of it.
     pub fn user(&self) -> Option<String> {
         let principal = match self.proof(&self.krb5_conf().ok()?).ok()? {
-            Proof::Ticket(ticket) => ticket.client,
-            Proof::Keytab(keytab) => keytab.principal,
+            Credential::Ticket(ticket) => ticket.client,
+            Credential::Keytab(keytab) => keytab.principal,
         };
         principal.components.into_iter().next()
     }
@@ -88,15 +88,15 @@ impl KerberosSettings {
         Krb5Conf::load(&self.environment)
     }
 
-    pub fn proof(&self, conf: &Krb5Conf) -> Result<Proof, Problem> {
+    pub fn proof(&self, conf: &Krb5Conf) -> Result<Credential, Problem> {
         let principal = self.principal(conf)?;
         let from_cache = |name| {
             let path = cache::locate(name, &self.environment, conf)?;
-            cache::read(&path, principal.as_ref()).map(Proof::Ticket)
+            cache::read(&path, principal.as_ref()).map(Credential::Ticket)
         };
         let from_keytab = |name| {
             let path = keytab::locate(name, &self.environment, conf);
-            Keytab::read(&path, principal.as_ref()).map(Proof::Keytab)
+            Keytab::read(&path, principal.as_ref()).map(Credential::Keytab)
         };
         let proof = match &self.sources {
             Sources::Cache(cache) => from_cache(cache.as_deref()),

@@ -23,30 +23,17 @@ pub(crate) struct ClientCredentials {
 
 impl ClientCredentials {
     pub fn read(endpoint: &Setting, options: &Options) -> Result<Self, SettingsError> {
-        let url = Url::parse(endpoint.text()).map_err(|cause| {
-            endpoint.invalid(
-                cause,
-                "Write https://HOST/PATH, or file:///PATH for a file that holds a token",
-            )
-        })?;
-        let required = |what: &str, names: &[&str], fix: &str| {
+        let fix = "Write https://HOST/PATH, or file:///PATH for a file that holds a token";
+        let url = Url::parse(endpoint.text()).map_err(|cause| endpoint.invalid(cause, fix))?;
+        let required = |what: &str, names: &[&str], option: &str, other: &str| {
             let fix = format!(
-                "{fix}. Of OAuth's grants lagprobe has only client credentials; for any other, put the token in a file and give its file:// URL"
+                r#"Add {option}="..." to the login module, or set {other}. lagprobe supports only OAuth's client credentials grant; for any other, put the token in a file and give its file:// URL"#
             );
-            options
-                .get(names)
-                .ok_or_else(|| endpoint.invalid(format!("no client {what} goes with it"), fix))
+            let missing = || endpoint.invalid(format!("no client {what} goes with it"), fix);
+            options.get(names).ok_or_else(missing)
         };
-        let id = required(
-            "id",
-            CLIENT_ID,
-            r#"Add clientId="..." to the login module, or set sasl.oauthbearer.client.id"#,
-        )?;
-        let secret = required(
-            "secret",
-            CLIENT_SECRET,
-            r#"Add clientSecret="..." to the login module, or set LAGPROBE_SASL_PASSWORD"#,
-        )?;
+        let id = required("id", CLIENT_ID, "clientId", "sasl.oauthbearer.client.id")?;
+        let secret = required("secret", CLIENT_SECRET, "clientSecret", "LAGPROBE_SASL_PASSWORD")?;
 
         // RFC 6749 wants these encoded, but Kafka's client sends them as written unless told otherwise.
         let should_encode = options.is_true("sasl.oauthbearer.header.urlencode");
@@ -76,13 +63,9 @@ fn endpoint_tls(options: &Options) -> Result<TlsSettings, SettingsError> {
             tls.set(&format!("-D{name}"), &format!("ssl.truststore.{key}"), Secret::new(value));
         }
     }
-    for form in ["location", "pem"] {
-        if let Some(property) = options.properties.get(&format!("https.ca.{form}")) {
-            tls.set(
-                &property.place,
-                &format!("ssl.ca.{form}"),
-                Secret::new(property.value().into()),
-            );
+    for (name, key) in [("https.ca.location", "ssl.ca.location"), ("https.ca.pem", "ssl.ca.pem")] {
+        if let Some(property) = options.properties.get(name) {
+            tls.set(&property.place, key, Secret::new(property.value().into()));
         }
     }
     if let Some(entry) = &options.jaas {

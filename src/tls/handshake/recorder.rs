@@ -1,40 +1,31 @@
-//! Takes notes during one handshake, since rustls keeps nothing of one that fails.
+//! Records what one handshake showed, since rustls keeps nothing of one that fails. It also picks the client certificate.
 
 use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use rustls::client::ResolvesClientCert;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::sign::CertifiedKey;
 use rustls::{DigitallySignedStruct, Error, SignatureScheme};
 
-use super::{Identities, Verifier, fault};
+use super::fault;
+use super::verifier::Verifier;
 use crate::model::{TlsFacts, TlsFault};
+use crate::tls::settings::Identity;
 use crate::tls::x509::{Certificate, distinguished_name};
 
+/// Each with its key loaded.
+pub(super) type Identities = Arc<[(Identity, Arc<CertifiedKey>)]>;
+
 #[derive(Debug)]
-pub(super) struct Witness {
-    verifier: Arc<Verifier>,
-    identities: Arc<Identities>,
-    facts: Mutex<TlsFacts>,
+pub(super) struct Recorder {
+    pub verifier: Arc<Verifier>,
+    pub identities: Identities,
+    pub facts: Mutex<TlsFacts>,
 }
 
-impl Witness {
-    pub fn new(verifier: Arc<Verifier>, identities: Arc<Identities>) -> Self {
-        Self { verifier, identities, facts: Mutex::default() }
-    }
-
-    pub fn facts(&self) -> TlsFacts {
-        self.notes().clone()
-    }
-
-    fn notes(&self) -> MutexGuard<'_, TlsFacts> {
-        self.facts.lock()
-    }
-}
-
-impl ServerCertVerifier for Witness {
+impl ServerCertVerifier for Recorder {
     fn verify_server_cert(
         &self,
         leaf: &CertificateDer<'_>,
@@ -43,15 +34,11 @@ impl ServerCertVerifier for Witness {
         _ocsp_response: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        self.notes().chain = [leaf]
-            .into_iter()
-            .chain(intermediates)
-            .map_while(|der| Some(Certificate::parse(der)?.facts()))
-            .collect();
-        self.verifier
-            .verify(leaf, intermediates, name, now)
-            .map(|()| ServerCertVerified::assertion())
-            .map_err(fault::to_rustls)
+        let chain = [leaf].into_iter().chain(intermediates);
+        self.facts.lock().chain =
+            chain.map_while(|der| Some(Certificate::parse(der)?.facts())).collect();
+        self.verifier.verify(leaf, intermediates, name, now).map_err(fault::to_rustls)?;
+        Ok(ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(
@@ -81,13 +68,20 @@ fn signed(outcome: Result<(), TlsFault>) -> Result<HandshakeSignatureValid, Erro
     outcome.map(|()| HandshakeSignatureValid::assertion()).map_err(fault::to_rustls)
 }
 
-impl ResolvesClientCert for Witness {
+impl ResolvesClientCert for Recorder {
     fn resolve(&self, issuers: &[&[u8]], schemes: &[SignatureScheme]) -> Option<Arc<CertifiedKey>> {
         let issuers: Vec<_> = issuers.iter().filter_map(|der| distinguished_name(der)).collect();
-        let chosen = self.identities.choose(&issuers, schemes);
-        let mut notes = self.notes();
-        notes.client_certificate_request = Some(issuers);
-        notes.client_certificate = chosen.map(|(identity, _)| identity.facts());
+        let is_named = |issuer: String| issuers.iter().any(|it| it.eq_ignore_ascii_case(&issuer));
+        // As Java chooses: the first whose key suits the broker and whose chain has an issuer that it names.
+        let chosen = self.identities.iter().find(|(identity, certified)| {
+            certified.key.choose_scheme(schemes).is_some()
+                && (identity.always_shown
+                    || issuers.is_empty()
+                    || identity.chain().any(|certificate| is_named(certificate.issuer())))
+        });
+        let mut facts = self.facts.lock();
+        facts.client_certificate_request = Some(issuers);
+        facts.client_certificate = chosen.map(|(identity, _)| identity.facts());
         chosen.map(|(_, key)| key.clone())
     }
 
