@@ -25,7 +25,7 @@ pub(crate) struct Authenticator {
 
 struct Shared {
     credentials: Credentials,
-    /// A login with them did not finish. A token or ticket may have been revoked, so the next starts afresh.
+    /// A login with them did not finish. A token or ticket may have been revoked, so the next gets new ones.
     is_stale: AtomicBool,
 }
 
@@ -89,7 +89,7 @@ impl Shared {
     }
 }
 
-/// A rejection reaches only the caller; all that shows here is an exchange dropped before its end.
+/// Marks the credentials stale if dropped before the login ends. Only the caller sees the rejection itself.
 struct Tracked {
     exchange: Box<dyn Exchange>,
     unfinished: Option<Arc<Shared>>,

@@ -1,4 +1,4 @@
-//! The way in to the mechanisms that read text from a broker, for [`crate::fuzzing`].
+//! Entry points for the mechanisms that read text from a broker, for [`crate::fuzzing`].
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a target reports")]
 

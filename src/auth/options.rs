@@ -22,7 +22,7 @@ const OWN_CREDENTIALS: [&str; 5] = [
 #[derive(Default)]
 pub(crate) struct LoginSources<'a> {
     pub jaas_file: Option<&'a Path>,
-    /// It serves if nothing else names a login module.
+    /// It is used if nothing else names a login module.
     pub storm_jaas_file: Option<&'a Path>,
     pub environment: Environment,
     pub timeout: Duration,

@@ -29,7 +29,7 @@ impl Password {
             if setting.text().contains('\0') {
                 let fix = r"Write a backslash as \\ in JAAS, and as \\\\ in a properties file";
                 return Err(
-                    setting.invalid(r"it holds a NUL character, which JAAS makes of \0", fix)
+                    setting.invalid(r"it holds a NUL character, because JAAS reads \0 as one", fix)
                 );
             }
             Ok(setting)

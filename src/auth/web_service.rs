@@ -1,4 +1,4 @@
-//! Wording for what goes wrong at a service that hands out tokens or keys.
+//! Messages for the failures of a service that issues tokens or keys.
 
 use percent_encoding::percent_decode_str;
 

@@ -12,9 +12,9 @@ use rustix::io::retry_on_intr;
 
 use crate::model::human_duration;
 
-/// For a writer that was started just after lagprobe to open its end of a named pipe.
+/// How long a writer that started just after lagprobe has to open its end of a named pipe.
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(1);
-/// For a writer that is there, and may be asking someone for a passphrase.
+/// How long to wait for a connected writer, which may be asking someone for a passphrase.
 const WAIT_FOR_DATA: Duration = Duration::from_secs(60);
 
 /// A file whose reads fail where those of a [`File`] would block for ever.
@@ -96,7 +96,7 @@ mod tests {
     }
 
     #[test]
-    fn a_writer_that_left_without_a_word_gives_an_empty_file() {
+    fn a_writer_that_sent_nothing_gives_an_empty_file() {
         let (input, _) = piped();
         assert_eq!(io::read_to_string(input).unwrap(), "");
     }

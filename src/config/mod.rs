@@ -1,4 +1,4 @@
-//! From a Kafka client's properties to validated settings.
+//! Reading settings: properties, JAAS and URLs, with secrets kept out of every message.
 
 mod error;
 pub(crate) mod fields;

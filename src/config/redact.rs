@@ -20,17 +20,17 @@ const SECRET_WORDS: &str =
 const FILE_EXTENSIONS: &str = "properties props conf config cfg ini jaas toml yaml json txt \
     pem crt cert der crl key jks p12 pfx keystore truststore keytab jwt state lock";
 
-/// Describes the secret that the text holds, where its form leaves no doubt.
+/// Describes the secret in the text, if its form shows that it is certainly one.
 pub(crate) fn secret_in(text: &str) -> Option<String> {
     setting_in(text).or_else(|| credential_in(text).map(str::to_owned))
 }
 
-/// Describes what has no place in the value of this property, JAAS option or variable.
+/// Describes a second setting or a secret that does not belong in the value of this property, JAAS option or variable.
 pub(crate) fn stray_in(name: &str, value: &str) -> Option<String> {
-    /// Never shown, and free to hold anything but one of Kafka's own settings.
+    /// Values under names with these endings are never shown. They may hold anything but a Kafka setting.
     const OPAQUE: &str =
         "password passphrase secret token key assertion pem certificates chain config cmd";
-    /// Shown as they stand. A scope or an audience is not, and may well be a URL with a long id in it.
+    /// These are shown unchanged. A scope or an audience is not shown, and is often a URL with a long id.
     const SHOWN: &str = "servers group.id principal name _sub arn region profile key_id";
     let name = name.to_ascii_lowercase();
     let is_one_of = |endings| ends_with_any(&name, endings);
@@ -148,7 +148,7 @@ pub(crate) fn shown_name(name: &str) -> String {
     }
 }
 
-/// A value that was refused. It is shown if it is a short word, a number with a unit, or a slip for one of `expected`.
+/// A value that was refused. It is shown if it is a short word, a number with a unit, or a typo of one of `expected`.
 pub(crate) fn shown_value<'a>(value: &str, expected: impl IntoIterator<Item = &'a str>) -> &str {
     const LONGEST_NUMBER: usize = 12;
     let is_short_word =
@@ -262,7 +262,7 @@ mod tests {
     }
 
     #[test]
-    fn a_refused_value_is_shown_only_if_it_is_a_short_word_a_number_or_a_slip() {
+    fn a_refused_value_is_shown_only_if_it_is_a_short_word_a_number_or_a_typo() {
         for value in ["yaml", "TLS", "topic-denyed", "1.5s", "1h30m", "-1", "512MB", "80%", "(", ""]
         {
             assert_eq!(shown_value(value, ["topic-denied"]), value);

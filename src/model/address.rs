@@ -33,7 +33,7 @@ impl Address {
             for item in between_commas.split_whitespace() {
                 number += 1;
                 if has_ports && !item.contains(':') {
-                    // Taken for a host, a password there would be sent to DNS and shown.
+                    // It may be a password. Treated as a host, it would be sent to DNS and shown.
                     return Err(format!("a word with no port follows address {}", number - 1));
                 }
                 let address = item.parse().map_err(|why| format!("in address {number}, {why}"))?;

@@ -34,7 +34,7 @@ pub(crate) struct ClientProfile {
     pub user: Option<String>,
     /// The variable, flag or line that the password was taken from.
     pub password_place: Option<String>,
-    /// That of a login which is set up, and which the protocol does not call for.
+    /// The mechanism of a login that is configured, but that `security.protocol` does not use.
     pub unused_mechanism: Option<String>,
     /// Rights come from an IAM policy and not from ACLs.
     pub aws_iam: bool,
@@ -57,7 +57,7 @@ impl ClientProfile {
         self.rerouted(address).unwrap_or(address)
     }
 
-    /// Whether a cluster elsewhere advertises an address that leads back to this host.
+    /// Whether a remote cluster advertises a loopback address.
     pub fn is_sent_home_by(&self, advertised: &Address) -> bool {
         advertised.is_loopback()
             && self.rerouted(advertised).is_none()

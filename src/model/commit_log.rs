@@ -36,7 +36,7 @@ pub(crate) enum Written {
 pub(crate) struct Scan {
     pub partition: Option<i32>,
     pub leader: Option<BrokerId>,
-    /// It met a record about a group that it was for, which shows that this is that group's partition.
+    /// It found a record of a wanted group, which shows that this is that group's partition.
     pub has_wanted_records: bool,
     pub start: i64,
     pub next: i64,
@@ -44,7 +44,7 @@ pub(crate) struct Scan {
     /// The batches and records that could not be decoded, and the reasons for the first few.
     pub undecoded: u64,
     pub reasons: Vec<String>,
-    /// Why it stopped short.
+    /// Why it stopped before the end.
     pub failure: Option<FailureId>,
 }
 
@@ -56,7 +56,7 @@ impl Scan {
             && self.next >= self.end
     }
 
-    /// By offsets, so a compacted stretch passes in a leap.
+    /// Measured in offsets, so it jumps over a compacted range.
     pub fn percent(&self) -> u128 {
         let span = |end: i64| u128::from(end.abs_diff(self.start));
         (span(self.next.min(self.end)) * 100).checked_div(span(self.end)).unwrap_or(100)

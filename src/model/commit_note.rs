@@ -1,4 +1,4 @@
-//! What a commit says besides its offset.
+//! A commit's leader epoch and Storm metadata.
 
 use std::collections::{BTreeMap, BTreeSet};
 

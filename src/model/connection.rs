@@ -1,4 +1,4 @@
-//! What connecting taught us about a listener.
+//! What connecting showed about a listener.
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -49,7 +49,7 @@ pub(crate) struct TlsFacts {
     pub chain: Vec<CertificateFacts>,
     /// The issuers that the broker accepts, if it asked for a client certificate.
     pub client_certificate_request: Option<Vec<String>>,
-    /// The one shown in answer. A key store's are held back if none has one of those issuers.
+    /// The one that we presented. None is presented from a key store unless it has one of those issuers.
     pub client_certificate: Option<CertificateFacts>,
 }
 

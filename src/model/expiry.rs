@@ -10,7 +10,7 @@ use super::FailureId;
 pub(crate) struct CommitTimes {
     /// The latest commit, by topic and partition.
     pub latest: BTreeMap<String, BTreeMap<i32, CommitTime>>,
-    /// When a classic group took on its present state.
+    /// When a classic group entered its current state.
     pub state_since: Option<i64>,
     /// The coordinator's `offsets.retention.minutes`, if we may see it.
     pub retention: Option<Duration>,
@@ -25,7 +25,7 @@ pub(crate) struct CommitTime {
     pub expires: Option<i64>,
 }
 
-/// Which offsets of a group that has members a coordinator lets expire.
+/// Which offsets can expire while a group has members.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Expiry {
     /// Before Kafka 2.1.

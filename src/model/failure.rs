@@ -68,7 +68,7 @@ impl Failure {
         match &self.cause {
             // A close in mid-login may be a rejection, and repeating that could lock the account.
             _ if self.phase == Phase::Login => Retry::Never,
-            // A listener without TLS closes on every hello, and a SASL one is slow about it.
+            // A listener without TLS closes on every TLS hello, and a SASL one does so only after a delay.
             Cause::Closed if self.phase == Phase::Tls => Retry::Never,
             // With followers in sync and the setting unknown, they may only be catching up.
             Cause::UnderMinIsr { in_sync: 2.., min_isr: None, .. } => Retry::WhileCatchingUp,

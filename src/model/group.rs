@@ -57,7 +57,7 @@ pub(crate) struct Group {
     pub commits: Answer<()>,
     /// Committed, assigned and named partitions, by topic name and number.
     pub rows: Vec<Row>,
-    /// The partitions on which an open transaction holds a commit. Asked only of a group that is held up.
+    /// The partitions on which an open transaction holds a commit. Asked only for a group that is not committing.
     pub pending_commits: Answer<Vec<(String, i32)>>,
     /// Read only by `doctor --read-batches`, and only if some of its offsets can expire.
     pub commit_times: Option<Box<Observed<CommitTimes>>>,
@@ -66,7 +66,7 @@ pub(crate) struct Group {
 }
 
 impl Group {
-    /// Connect workers, Schema Registry and the like use a group to share out work, not to read topics.
+    /// Connect workers, Schema Registry and the like use a group to distribute work, not to read topics.
     pub fn is_non_consumer(&self) -> bool {
         self.group_type == Some(GroupType::Classic)
             && self.protocol_type.as_deref().is_some_and(|protocol| !is_consumer_protocol(protocol))
@@ -85,7 +85,7 @@ impl Group {
         )
     }
 
-    /// Whether it has members, and they tell every topic that they read.
+    /// Whether it has members, and every topic that they read is known.
     pub fn tells_its_topics(&self) -> bool {
         self.description.ok().is_some_and(|description| description.topics_are_known)
     }
@@ -187,7 +187,7 @@ pub(crate) struct Row {
     pub member: Option<u32>,
 }
 
-/// How far a group has come in a partition.
+/// A group's position in a partition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Position {
     NoCommit,
@@ -212,7 +212,7 @@ impl Position {
         matches!(self, Self::NoCommit | Self::Unread)
     }
 
-    /// The offset, if it is to be set against the log that is read after it.
+    /// The offset, if it must be compared with the log offsets that are read after it.
     pub fn offset_to_check(self) -> Option<i64> {
         match self {
             Self::Committed(offset) | Self::Shared { start: offset, .. } => Some(offset),

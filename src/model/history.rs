@@ -1,4 +1,4 @@
-//! What earlier snapshots showed, folded into a size that does not grow with time.
+//! What earlier snapshots showed, summarised to a size that does not grow with time.
 //!
 //! Times are milliseconds since the Unix epoch.
 
@@ -13,7 +13,7 @@ pub(crate) struct History {
     pub cluster_id: Option<String>,
     /// The times of the first and latest snapshots.
     pub span: Option<(i64, i64)>,
-    /// The last moment at which the cluster is known to have been out of sight.
+    /// The last time at which the cluster could not be read.
     pub blind_at: Option<i64>,
     /// Kafka's id of each topic, which changes when the topic is created again.
     pub topic_ids: BTreeMap<String, String>,
@@ -23,7 +23,8 @@ pub(crate) struct History {
 }
 
 impl History {
-    /// The query, asking also about what Kafka would leave out with no error, and about what may hold a group up.
+    /// The query, plus the earlier groups and topics (Kafka omits denied ones with no error) and the groups that are
+    /// not committing.
     pub fn recall(&self, query: &Query) -> Query {
         let selected = || self.groups.iter().filter(|(name, _)| query.selects_group(name));
         let topics = BTreeSet::from_iter(selected().flat_map(|(_, group)| group.topics.names()));
@@ -47,12 +48,12 @@ impl History {
     }
 }
 
-/// What an alarm rested on, so that losing the evidence does not pass for a recovery.
+/// The evidence for an alarm, so that losing it is not mistaken for a recovery.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Alarm {
-    /// How many partitions had no lag when it last held.
+    /// How many partitions had an unknown lag when the alarm was last confirmed.
     pub unmeasured: usize,
-    /// A threshold can be judged from one round, but a finding counts only by the group's history.
+    /// A threshold can be judged from one round, but a finding needs the group's history.
     pub needed_history: bool,
 }
 
@@ -69,7 +70,7 @@ pub(crate) struct GroupHistory {
     pub joined_at: Option<i64>,
     /// Some partition [is overdue](PartitionHistory::is_overdue).
     pub is_stuck: bool,
-    /// A commit has stood for long enough to ask for the cause.
+    /// A commit has not moved for long enough that the cause should be looked up.
     pub is_held_up: bool,
     /// When any of its commits last went forward.
     pub moved_at: Option<i64>,
@@ -102,7 +103,7 @@ pub(crate) struct Run {
     pub moved_at: Option<i64>,
     /// It committed more than once on some partition.
     pub repeats: bool,
-    /// The sum of its commits at which the backlog that it came to is read.
+    /// The sum of its commits at which it has read the backlog that it started with.
     pub goal: i64,
     pub drained_at: Option<i64>,
     /// When it had also read what arrived meanwhile.
@@ -164,7 +165,7 @@ pub(crate) struct PartitionHistory {
     pub blind_for: i64,
     /// The latest snapshot of its group could not read it.
     pub is_out_of_sight: bool,
-    /// It has waited for the stall time. Only a commit ends that, whoever leaves or joins.
+    /// It has made no progress for the stall time. Only a commit clears this, not a change of members.
     pub is_overdue: bool,
     /// It counts as caught up only because its small lag may be transaction markers.
     pub may_be_markers: bool,
@@ -188,19 +189,19 @@ pub(crate) struct PartitionHistory {
     pub was_subscribed: bool,
     /// Only while it does not keep up.
     pub slide: Option<Slide>,
-    /// When its group's members last told their topics, none read this one.
+    /// When its group's subscriptions were last known, no member read this topic.
     pub is_abandoned: bool,
     pub rewind: Option<Jump>,
     pub skip: Option<Jump>,
 }
 
 impl PartitionHistory {
-    /// Whether it says anything of its group, which may have given its topic up long ago.
+    /// Whether it counts for its group, which may have stopped reading the topic long ago.
     pub fn is_in_use(&self) -> bool {
         self.has_moved || self.was_subscribed || !self.is_abandoned
     }
 
-    /// So many offsets at the end of its log may be only markers.
+    /// How many offsets at the end of its log may be only transaction markers.
     pub fn possible_markers(&self) -> u64 {
         if self.has_transactions { MOST_MARKERS } else { POSSIBLE_MARKERS }
     }
@@ -247,7 +248,7 @@ impl OffsetSample {
     }
 }
 
-/// A commit that went back, or that leapt over deleted records.
+/// A commit that went back, or that skipped deleted records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Jump {
     pub at: i64,

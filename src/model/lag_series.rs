@@ -18,7 +18,7 @@ pub(crate) struct LagSeries {
     rounds: VecDeque<Column>,
 }
 
-/// Where a group stands in each column.
+/// A group's index in each column, and when it was seen.
 #[derive(Clone, Copy, Debug)]
 struct Slot {
     index: usize,
@@ -37,7 +37,7 @@ struct Column {
 pub(crate) struct Point {
     /// Milliseconds since the Unix epoch.
     pub at: i64,
-    /// `None` if it was unknown, or the group was out of sight.
+    /// `None` if it was unknown, or the group could not be read.
     pub lag: Option<u64>,
     /// Part of the group could not be read, so the true lag may be more.
     pub is_lower_bound: bool,
@@ -64,7 +64,7 @@ impl Packed {
 impl LagSeries {
     /// Adds a round, given each group's name, its lag, and whether that is a lower bound.
     ///
-    /// One that is not newer than the last starts the series afresh, since a clock must have been set back.
+    /// One that is not newer than the last restarts the series, since a clock must have been set back.
     pub fn add<'a>(
         &mut self,
         at: i64,

@@ -29,12 +29,12 @@ impl Limits {
         self.allowed_lag.unwrap_or(0)
     }
 
-    /// Whether a small lag is to be taken for transaction markers. A user who sets the allowed lag has decided that.
+    /// Whether a small lag is assumed to be transaction markers. Setting the allowed lag turns this off.
     pub fn guesses_markers(&self) -> bool {
         self.allowed_lag.is_none()
     }
 
-    /// How much of a retention may be used up before it is warned of.
+    /// How much of the retention may be used up before a warning.
     pub fn retention_warn_percent(&self) -> u8 {
         self.retention_warn_percent.unwrap_or(80)
     }

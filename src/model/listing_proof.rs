@@ -1,8 +1,8 @@
-//! The evidence that no group fell between the brokers' lists.
+//! The evidence that the brokers' lists together hold every group.
 
 use super::FailureId;
 
-/// How the names of the made-up groups begin that show which partitions a coordinator serves.
+/// The prefix of the made-up group names that are used to find which partitions a coordinator serves.
 pub(crate) const PROBE_GROUP: &str = "lagprobe-coordinator-check";
 
 /// Each group belongs to a partition of the offsets topic, and only that partition's coordinator lists it. During

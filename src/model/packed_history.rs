@@ -170,7 +170,7 @@ impl Packer {
 
     pub fn finish(self) -> PackedPartitions {
         let Tables { topics, rows, times, bytes } = self.tables;
-        // Copies have no spare room, and free whole blocks for the next group where shrinking would leave scraps.
+        // Copies have no spare room, and free whole blocks for the next group. Shrinking would fragment the heap.
         let (topics, rows) = (topics.to_vec(), rows.to_vec());
         let (times, bytes) = (times.to_vec(), bytes.to_vec());
         PackedPartitions(Arc::new(Tables { topics, rows, times, bytes }))

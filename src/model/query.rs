@@ -71,7 +71,7 @@ pub(crate) enum Ages {
     All,
 }
 
-/// What the user does not want to hear about, so that nothing is asked to find it out.
+/// Findings that the user ignores, so that no request is sent to check for them.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Accepted {
     pub hidden_groups: bool,

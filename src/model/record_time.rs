@@ -15,7 +15,7 @@ pub(crate) enum RecordTime {
     InBatch(i64),
     /// The record's batch is older than a record before it. `own` is `None` if the header gives no first timestamp.
     OutOfOrder { own: Option<i64>, newest_before: i64 },
-    /// Lookups stop short of the record, as they do at an empty segment.
+    /// Lookups stop before the record, as they do at an empty segment.
     Hidden { earliest: Option<i64>, latest: Option<i64> },
     /// The offset lies in a burst with the earlier time, or in a gap left by compaction. Lookups cannot tell which.
     Either { before_gap: i64, after_gap: i64 },

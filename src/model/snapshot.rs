@@ -87,7 +87,7 @@ impl Snapshot {
         if let Some(absent) = query.groups.iter().find(|name| !is_held(name)) {
             return Err(absent);
         }
-        // What was denied to a group that is left out still casts doubt on the others.
+        // A topic that was denied for a removed group may be hidden from the other groups too.
         if self.visibility.topics == Some(Ok(())) {
             self.visibility.topics =
                 Some(self.denied_description().map_or(Ok(()), |(_, id)| Err(id)));
@@ -151,7 +151,8 @@ impl Snapshot {
         clusters
     }
 
-    /// Where the bootstrap addresses lead to several clusters, nothing that was read can be taken for the answer.
+    /// Where the bootstrap addresses lead to several clusters, all that was read is dropped, as it may be from the
+    /// wrong one.
     pub(crate) fn drop_cluster_if_ambiguous(&mut self) {
         if self.bootstrap_clusters().len() > 1 {
             (self.cluster, self.visibility) = (None, Visibility::default());
@@ -184,7 +185,7 @@ pub(crate) struct Cluster {
 pub(crate) struct Broker {
     pub id: BrokerId,
     pub address: Address,
-    /// Whether it answered at its advertised address, where that was tried for its own sake.
+    /// Whether it answered at its advertised address, if that was tested separately.
     pub contact: Option<Observed<()>>,
     /// Whether it listed its groups, where the query needs that.
     pub listing: Option<Observed<()>>,
@@ -202,7 +203,7 @@ pub(crate) struct Visibility {
     /// We could see whether every partition of the offsets topic has a leader.
     pub offsets_topic_seen: bool,
     pub listing: ListingProof,
-    /// Only beside [`ListingProof::Unrecorded`]: why groups may have fallen between the brokers' lists.
+    /// Only beside [`ListingProof::Unrecorded`]: why groups may be missing from the brokers' lists.
     pub listing_doubt: Option<FailureId>,
     /// Named groups were not asked for, since the cluster has no offsets topic to hold any.
     pub offsets_topic_absent: bool,

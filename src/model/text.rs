@@ -74,7 +74,7 @@ pub(crate) fn hex(bytes: &[u8], separator: &str) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(separator)
 }
 
-/// The candidates that `name` may be a slip for, likeliest first.
+/// The candidates that `name` may be a typo of, likeliest first.
 pub(crate) fn closest<'a>(
     name: &str,
     candidates: impl IntoIterator<Item = &'a str>,
@@ -145,7 +145,7 @@ mod tests {
     }
 
     #[test]
-    fn suggests_slips_and_not_strangers() {
+    fn suggests_only_similar_names() {
         let groups = ["billing", "billing-v2", "shipping", "fresh"];
         assert_eq!(closest("biling", groups), ["billing"]);
         assert_eq!(closest("Billing", groups), ["billing", "billing-v2"]);

@@ -108,7 +108,7 @@ impl LogOffsets {
     }
 }
 
-/// The stretch from `start` to the last stable offset, in which a `read_committed` consumer is given nothing.
+/// The range from `start` to the last stable offset, in which a `read_committed` consumer receives no records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Tail {
     pub start: i64,

@@ -1,4 +1,4 @@
-//! The settings of a topic that bear on lag, or why they are not known.
+//! The settings of a topic that affect lag, or why they are not known.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

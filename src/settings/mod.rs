@@ -43,10 +43,10 @@ impl Settings {
     /// Reads the same sources again, for a key store or password that was replaced on disk.
     pub(crate) fn reload(&self) -> Result<Self, SettingsError> {
         let fresh = self.sources.build()?;
-        // A file caught half written may lack the line that turns TLS on.
+        // A half-written file may lack the line that turns TLS on.
         if fresh.protocol() != self.protocol() {
             let cause = format!("it has changed from {} to {}", self.protocol(), fresh.protocol());
-            let fix = "Restart lagprobe if that is meant";
+            let fix = "Restart lagprobe if the change is intended";
             return Err(SettingsError::invalid("security.protocol", cause, fix));
         }
         Ok(fresh)
@@ -56,7 +56,7 @@ impl Settings {
         SecurityProtocol { tls: self.tls.is_some(), sasl: self.sasl.is_some() }
     }
 
-    /// Until a broker has accepted the user's name, part of that may be a password that ran into it.
+    /// Until a broker has accepted the user's name, it is redacted, since a password may have been joined to it.
     pub(crate) fn profile(&self, has_logged_in: bool) -> ClientProfile {
         let user = self.sasl.as_ref().and_then(SaslSettings::user);
         let properties_file = self.sources.properties_file.as_ref();

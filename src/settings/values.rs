@@ -25,7 +25,7 @@ pub(super) fn client_id(properties: &Properties) -> Result<String, SettingsError
     }
 }
 
-/// In Java's words, whichever dialect set it.
+/// Under Java's name for the policy, whichever dialect set it.
 pub(super) fn auto_offset_reset(properties: &Properties) -> Option<String> {
     let policy = properties.text("auto.offset.reset")?.to_lowercase();
     let is_duration = |text: &str| text.parse::<jiff::Span>().is_ok();

@@ -1,4 +1,4 @@
-//! The way in to yasna's reader.
+//! A guard around yasna's reader.
 //!
 //! Where yasna 0.6 skips a value, it adds its length to a position unchecked. A length near 2^64 then takes it
 //! backwards, into a panic or an endless loop.
@@ -18,14 +18,14 @@ pub(super) fn parse_as<'a, T>(
     read: impl FnOnce(BERReader<'a, '_>) -> ASN1Result<T>,
 ) -> ASN1Result<T> {
     // Every place is tried, whatever the structure. Ciphertext matches by chance once in 2^40 bytes.
-    if (0..bytes.len()).filter_map(|at| bytes.get(at..)).any(starts_with_vast_length) {
+    if (0..bytes.len()).filter_map(|at| bytes.get(at..)).any(starts_with_huge_length) {
         return Err(ASN1Error::new(ASN1ErrorKind::IntegerOverflow));
     }
     yasna::parse_ber_general(bytes, mode, read)
 }
 
 /// A length in eight or more bytes that is within 2^32 of 2^64.
-fn starts_with_vast_length(bytes: &[u8]) -> bool {
+fn starts_with_huge_length(bytes: &[u8]) -> bool {
     let [width @ 0x88..=0xfe, digits @ ..] = bytes else { return false };
     digits.split_at_checked(usize::from(width - 0x88)).is_some_and(|(padding, digits)| {
         digits.starts_with(&[0xff; 4]) && padding.iter().all(|&digit| digit == 0)

@@ -1,4 +1,4 @@
-//! Trying several ways to one service without waiting long for any that stays silent.
+//! Racing several attempts to reach one service, without waiting long for one that does not answer.
 
 use std::time::Duration;
 

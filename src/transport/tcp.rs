@@ -9,9 +9,12 @@ use crate::model::{Address, Cause};
 use crate::tls::cause_of;
 
 #[cfg(any(test, fuzzing))]
+type Open = fn(SocketAddr) -> Stream;
+
+#[cfg(any(test, fuzzing))]
 thread_local! {
     /// While it is set, it opens this thread's connections, and no name is looked up.
-    pub(crate) static STAND_IN: std::cell::Cell<Option<fn(SocketAddr) -> Stream>> = Default::default();
+    pub(crate) static STAND_IN: std::cell::Cell<Option<Open>> = Default::default();
 }
 
 /// Every socket address of a name, in the resolver's order. There is at least one.

@@ -1,4 +1,4 @@
-//! The HTTP client that aws-config is given. It also words what went wrong, since the SDK's errors name no service,
+//! The HTTP client that aws-config is given. It also describes what went wrong, since the SDK's errors name no service,
 //! give no fix, and may quote a secret.
 
 use std::sync::Arc;
@@ -96,7 +96,7 @@ impl Connector {
         Ok(reply)
     }
 
-    /// Only the origin is shown. On ECS the path is all that it takes to get the keys.
+    /// Only the origin is shown. On ECS anyone who knows the path can get the keys.
     fn explain(&self, asked: &Request, outcome: Result<&Reply, &Cause>) -> Problem {
         let origin = format!("{}/", asked.url().origin().ascii_serialization());
         match (self.service, outcome) {

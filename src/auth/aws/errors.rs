@@ -1,4 +1,4 @@
-//! The SDK's errors, in words that can be shown.
+//! The SDK's errors as messages that are safe to show.
 
 use std::error::Error;
 

@@ -37,7 +37,7 @@ type Found = Result<Option<Credentials>, Problem>;
 #[derive(Clone)]
 pub(super) struct Fetcher {
     settings: Arc<AwsSettings>,
-    /// That of the Security Token Service.
+    /// The region of the Security Token Service.
     region: Region,
     deadline: Instant,
     connector: Connector,
@@ -102,7 +102,7 @@ impl Fetcher {
             }
             profiles.set_keys(&first, &keys);
         }
-        // The SDK's own would skip our checks, and quote a URL that is secret.
+        // The SDK's own providers would skip our checks, and quote a URL that is secret.
         let source = |service| {
             let this = self.clone();
             provide_credentials_fn(move || this.clone().credential_source(service))
@@ -130,7 +130,7 @@ impl Fetcher {
         keys.ok().flatten().ok_or_else(|| CredentialsError::provider_error(absent))
     }
 
-    /// The SDK's own words are not shown, since they quote the URL.
+    /// The SDK's own message is not shown, since it quotes the URL.
     async fn ask_container(&self) -> Found {
         let token_file = self.settings.environment.get("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
         token_file.map(|path| read_token(path.as_ref())).transpose()?;

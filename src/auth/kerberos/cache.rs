@@ -14,7 +14,7 @@ use crate::model::Problem;
 
 const OTHER_KINDS: [&str; 7] = ["API", "DIR", "KCM", "KEYRING", "MEMORY", "MSLSA", "SCC"];
 
-/// A ticket, and what its holder knows of it.
+/// A ticket, with its session key, names and expiry.
 #[derive(Clone)]
 pub(crate) struct Ticket {
     pub client: Principal,

@@ -1,4 +1,4 @@
-//! The way in to the readers of Kerberos messages, for [`crate::fuzzing`].
+//! Entry points for the readers of Kerberos messages, for [`crate::fuzzing`].
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a target reports")]
 

@@ -38,7 +38,7 @@ impl Krb5Conf {
             kdcs.split(':').for_each(|kdc| conf.set(&["realms", &realm, "kdc"], kdc));
         }
         let (present, absent): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.exists());
-        // Absent files are passed over, unless that leaves none of those that were named.
+        // Missing files are skipped, unless the user named some and none of them exists.
         for path in if present.is_empty() && named.is_some() { absent } else { present } {
             conf.include(&path)?;
         }
@@ -55,7 +55,7 @@ impl Krb5Conf {
         self.library_default(key).is_some_and(|value| FALSE.contains(&&*value.to_lowercase()))
     }
 
-    /// The words of a comment after a value are not hosts to dial.
+    /// The realm's KDC entries, without any comment that follows them on the line.
     pub fn kdcs(&self, realm: &str) -> Vec<&str> {
         let values = self.all(&["realms", realm, "kdc"]).into_iter();
         values
@@ -159,7 +159,7 @@ impl Krb5Conf {
     }
 }
 
-/// Editors' backups and package managers' leftovers are not among them.
+/// The files of an `includedir`, without editors' backups and package managers' leftovers.
 fn included_files(folder: &Path) -> Result<Vec<PathBuf>, Problem> {
     let is_included = |name: &str| {
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));

@@ -33,7 +33,7 @@ pub(super) struct TicketRequest {
 pub(super) struct KdcError {
     pub code: i64,
     pub kdc_time: Option<Timestamp>,
-    /// The types of key that the KDC will take a timestamp under, in its order of preference.
+    /// The encryption types that the KDC accepts for pre-authentication, in its order of preference.
     pub encryption_types: Vec<i64>,
 }
 
@@ -189,7 +189,7 @@ impl ApplicationReply {
     }
 }
 
-/// A number that every peer reads as positive.
+/// A random number that is positive even for a peer that reads it as signed.
 pub(super) fn nonce() -> Result<u32, Problem> {
     Ok(u32::from_be_bytes(random()?) >> 2)
 }

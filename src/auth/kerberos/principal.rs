@@ -28,7 +28,7 @@ impl Principal {
         Some(Self { realm, components: (0..count).map(|_| text()).collect::<Option<_>>()? })
     }
 
-    /// For one from the settings that no keytab or ticket has confirmed.
+    /// Hides what may be a secret. For a principal from the settings that no keytab or ticket has confirmed.
     pub fn shown(&self) -> String {
         shown_name(&self.to_string())
     }

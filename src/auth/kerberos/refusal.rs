@@ -39,7 +39,9 @@ pub(super) fn explain(error: &KdcError, client: &Principal, server: &Principal) 
         ),
         24 => (format!("it refuses the keytab's key for {client}"), STALE_KEYTAB_FIX),
         25 => (
-            format!("it wants a proof of {client} that the keytab's AES keys cannot give"),
+            format!(
+                "it needs pre-authentication of {client}, which the keytab's AES keys cannot give"
+            ),
             "Export the keytab again with AES keys, or run kinit and set useTicketCache=true",
         ),
         20 | 31 | 32 => (format!("it no longer accepts the ticket of {client}"), "Run kinit again"),

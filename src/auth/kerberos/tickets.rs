@@ -1,4 +1,4 @@
-//! Getting tickets: first one that grants tickets, and with that one for each broker.
+//! Getting tickets: first a ticket-granting ticket, and then a service ticket for each broker.
 
 use jiff::Timestamp;
 
@@ -12,7 +12,7 @@ use super::principal::Principal;
 use super::refusal;
 use crate::model::Problem;
 
-const PROOF_REQUIRED: i64 = 25;
+const PREAUTH_REQUIRED: i64 = 25;
 const MOST_REALMS: usize = 8;
 
 impl Kdcs<'_> {
@@ -30,7 +30,7 @@ impl Kdcs<'_> {
         let server = Principal::ticket_granting(&client.realm, &client.realm);
         let request = TicketRequest::new(Some(client), &server, &types)?;
         let mut reply = self.ask(&server.realm, &request.encode(None)).await?;
-        let demand = KdcError::decode(&reply).filter(|error| error.code == PROOF_REQUIRED);
+        let demand = KdcError::decode(&reply).filter(|error| error.code == PREAUTH_REQUIRED);
         if let Some(cipher) =
             demand.and_then(|error| error.encryption_types.iter().find_map(cipher_of))
         {
@@ -41,7 +41,7 @@ impl Kdcs<'_> {
         ciphers.iter().find_map(|cipher| request.ticket(&reply, cipher)).ok_or_else(|| {
             Problem::new(
                 place,
-                format!("none of its keys for {client} opens the KDC's reply"),
+                format!("none of its keys for {client} decrypts the KDC's reply"),
                 refusal::STALE_KEYTAB_FIX,
             )
         })

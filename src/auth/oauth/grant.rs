@@ -13,7 +13,7 @@ use crate::config::Secret;
 use crate::model::Problem;
 use crate::transport::http;
 
-/// For a token whose reply and claims give none.
+/// Used when neither the reply nor the token's claims give a lifetime.
 const ASSUMED_LIFETIME: SignedDuration = SignedDuration::from_mins(5);
 const TRUST_FIX: &str = r#"Add ssl.truststore.location="..." to the login module, or set https.ca.location; the brokers' trust store does not apply to the token endpoint"#;
 const URL_FIX: &str =

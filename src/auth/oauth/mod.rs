@@ -58,7 +58,7 @@ impl OAuth {
     }
 }
 
-/// Reads the broker's reply before rsasl does. rsasl 2.3.1 does not acknowledge a refusal, and takes a receipt for one.
+/// Reads the broker's reply before rsasl does. rsasl 2.3.1 does not acknowledge a refusal, and treats a receipt as one.
 pub(super) struct Bearer {
     session: Session,
     /// An expired token is still sent, since it may be our clock that is wrong.

@@ -66,7 +66,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sheds_what_an_editor_adds_and_refuses_the_rest() {
+    fn trims_white_space_and_refuses_the_rest() {
         assert_eq!(Token::new(" a.b-_~+/==\r\n").unwrap().expose(), "a.b-_~+/==");
         for text in ["", "==", "Bearer a", "\"a\"", "a\nb", "a\u{1}key=value", "a=b"] {
             assert!(Token::new(text).is_none(), "{text}");
@@ -74,7 +74,7 @@ mod tests {
     }
 
     #[test]
-    fn the_expiry_is_known_only_from_a_sound_claim() {
+    fn the_expiry_is_known_only_from_a_valid_claim() {
         let expiry =
             |exp| Token::unsigned(&json!({ "exp": exp })).expiry().map(Timestamp::as_second);
         assert_eq!(expiry(json!(1.7e9 + 0.5)), Some(1_700_000_000));

@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 use crate::auth::bad_challenge;
 use crate::model::LoginFault;
 
-/// Kafka's own minimum. Fewer would let a false broker guess the password cheaply from our proof.
+/// Kafka's own minimum. Fewer would let a fake broker guess the password cheaply from our proof.
 const MIN_ITERATIONS: u32 = 4096;
 const MAX_ITERATIONS: u32 = 1_000_000;
 

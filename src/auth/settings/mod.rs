@@ -20,8 +20,8 @@ use crate::config::{Properties, SettingsError};
 pub(crate) struct SaslSettings {
     mechanism: Mechanism,
     pub login: Login,
-    /// How long to wait for a token endpoint or KDC. It is less than a round, so that the one that
-    /// is slow gets the blame, and not the broker.
+    /// How long to wait for a token endpoint or KDC. It is less than the round's timeout, so that a
+    /// slow one is reported as the cause, and not the broker.
     pub timeout: Duration,
 }
 
@@ -69,7 +69,7 @@ impl SaslSettings {
         Ok(Self { mechanism: options.mechanism, login, timeout: sources.timeout / 4 * 3 })
     }
 
-    /// The mechanism that would be used if `security.protocol` called for the login in the properties.
+    /// The mechanism that would be used for the login in the properties, if `security.protocol` had SASL.
     pub fn configured_mechanism(properties: &Properties) -> Option<&'static str> {
         let mechanism = Mechanism::read(properties.get("sasl.mechanism")).ok()?;
         properties.has_login().then(|| mechanism.name())
@@ -80,7 +80,7 @@ impl SaslSettings {
         self.mechanism.name()
     }
 
-    /// The name that Kafka's ACLs will know us by, where the settings tell.
+    /// Our user name in Kafka's ACLs, if the settings show it.
     pub fn user(&self) -> Option<String> {
         match &self.login {
             Login::Plain(login) => Some(login.user.clone()),

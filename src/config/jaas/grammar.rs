@@ -16,7 +16,6 @@ pub(super) struct Module {
 }
 
 const MOST_MODULES: usize = 10_000;
-const CONTROL_FLAGS: [&str; 4] = ["required", "requisite", "sufficient", "optional"];
 const MODULE_FORM: &str =
     r#"Write the login module's class, `required`, each option as key="value", and `;`"#;
 const SECTION_FORM: &str =
@@ -89,7 +88,7 @@ impl Parser<'_> {
             );
         }
         match self.0.next() {
-            Token::Text(flag) if CONTROL_FLAGS.contains(&&*flag.expose().to_ascii_lowercase()) => {}
+            Token::Text(flag) if is_control_flag(flag.expose()) => {}
             Token::Symbol('{') => {
                 let cause = "a section stands where a login module belongs";
                 return Err(self.error(cause, "Keep only what is between its `{` and `}`"));
@@ -143,6 +142,11 @@ impl Parser<'_> {
             None => SyntaxError::new(self.0.line, cause, fix),
         }
     }
+}
+
+fn is_control_flag(word: &str) -> bool {
+    let flags = ["required", "requisite", "sufficient", "optional"];
+    flags.iter().any(|flag| word.eq_ignore_ascii_case(flag))
 }
 
 #[cfg(test)]

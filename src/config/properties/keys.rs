@@ -99,7 +99,7 @@ const LIBRDKAFKA: &[&str] = &[
     "ssl.sigalgs.list",
 ];
 
-/// Read too, but a slip in one of these cannot break a connection.
+/// Read too, but a typo in one of these cannot break a connection.
 const DESCRIPTIVE: &[&str] = &["auto.offset.reset", "client.id", "group.id", "isolation.level"];
 
 /// The keys of each list are one setting, and the last one set wins.
@@ -158,7 +158,7 @@ pub(super) fn is_known(key: &str) -> bool {
     all().any(|known| known == key)
 }
 
-/// Whether a fault in this key's value is ours to report.
-pub(super) fn concerns_us(key: &str) -> bool {
+/// Whether lagprobe reads this key, and so reports a fault in its value.
+pub(super) fn is_relevant(key: &str) -> bool {
     is_known(key) || DESCRIPTIVE.contains(&key)
 }

@@ -81,7 +81,7 @@ impl Properties {
                     format!("a backslash at the end of a line joins line {line} to this setting"),
                     "Remove the backslash, or double it if it belongs to the value",
                 );
-                if keys::concerns_us(&entry.key) {
+                if keys::is_relevant(&entry.key) {
                     return Err(SettingsError(fault));
                 }
                 self.warnings.push(fault);
@@ -107,7 +107,7 @@ impl Properties {
     pub fn refuse_stray_secrets(&self) -> Result<(), SettingsError> {
         const FIX: &str = "Give each setting a line, or an -X, of its own, with only its own value";
         // The login module's options are checked one by one, once it is parsed.
-        let checked = |key: &str| keys::concerns_us(key) && key != "sasl.jaas.config";
+        let checked = |key: &str| keys::is_relevant(key) && key != "sasl.jaas.config";
         for (key, property) in self.iter().filter(|(key, _)| checked(key)) {
             if let Some(found) = redact::stray_in(key, property.value()) {
                 return Err(property.invalid(format!("its value holds {found}"), FIX));
@@ -124,7 +124,7 @@ impl Properties {
     pub fn even_if_empty(&self, key: &str) -> Option<&Property> {
         let key = keys::canonical(key);
         debug_assert!(
-            keys::concerns_us(key) || key.starts_with("config.providers"),
+            keys::is_relevant(key) || key.starts_with("config.providers"),
             "{key} is read but not listed, so references in it are not expanded"
         );
         self.by_key.get(key)

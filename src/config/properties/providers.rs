@@ -44,11 +44,11 @@ impl Properties {
         let mut warnings = Vec::new();
         let mut expanded = Vec::new();
         let mut references = 0;
-        for (key, property) in self.iter().filter(|(key, _)| keys::concerns_us(key)) {
+        for (key, property) in self.iter().filter(|(key, _)| keys::is_relevant(key)) {
             references += property.value().matches("${").count();
             if references > MOST_REFERENCES {
                 let cause = format!("the settings pass the limit of {MOST_REFERENCES} references");
-                return Err(property.invalid(cause, "Use fewer"));
+                return Err(property.invalid(cause, "Use fewer ${...} references"));
             }
             expanded.push((key.to_owned(), self.expanded(property, &mut warnings)?));
         }

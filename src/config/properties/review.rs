@@ -43,11 +43,11 @@ impl Properties {
     }
 
     fn near_misses(&self) -> impl Iterator<Item = Problem> {
-        let unknown = self.iter().filter(|(key, _)| !keys::concerns_us(key));
+        let unknown = self.iter().filter(|(key, _)| !keys::is_relevant(key));
         unknown.filter_map(|(key, property)| self.misspelt(key, property))
     }
 
-    /// Whether they hold credentials, even where `security.protocol` calls for none.
+    /// Whether they hold credentials, even if `security.protocol` uses no login.
     pub fn has_login(&self) -> bool {
         self.latest(LOGIN_KEYS).is_some()
     }
@@ -62,14 +62,14 @@ impl Properties {
                 "End the line before it with a backslash, with no space after that",
             ));
         }
-        // Beside the right key, the other is likelier to be meant for another program.
+        // If the right key is set too, this one is probably meant for another program.
         let meant = likely_key(key).filter(|meant| self.even_if_empty(meant).is_none())?;
         let place = if property.value().is_empty() { source } else { &property.place };
         let cause = format!("this key is unknown and ignored; it may be meant as {meant}");
         Some(Problem::new(place, cause, format!("Spell it {meant}")))
     }
 
-    /// The protocol is never raised to fit: the user's own client would not do that either.
+    /// Settings that `security.protocol` leaves unused. As in the user's own client, they never change the protocol.
     fn unused(&self, protocol: SecurityProtocol) -> Option<Problem> {
         let chosen = self.get("security.protocol");
         let overridden =
@@ -98,7 +98,7 @@ impl Properties {
 }
 
 fn likely_key(key: &str) -> Option<&'static str> {
-    const MOST_SLIPS: usize = 2;
+    const MAX_TYPOS: usize = 2;
     let key = key.to_lowercase().replace(['_', '-'], ".");
     let key = PREFIXES.iter().find_map(|prefix| key.strip_prefix(prefix)).unwrap_or(&key);
     let by_meaning = match key {
@@ -112,9 +112,9 @@ fn likely_key(key: &str) -> Option<&'static str> {
         _ => None,
     };
     let by_spelling = keys::all()
-        .filter(|known| known.len().abs_diff(key.len()) <= MOST_SLIPS)
+        .filter(|known| known.len().abs_diff(key.len()) <= MAX_TYPOS)
         .map(|known| (strsim::osa_distance(key, known), known))
-        .filter(|&(slips, _)| slips <= MOST_SLIPS)
+        .filter(|&(typos, _)| typos <= MAX_TYPOS)
         .min();
     by_meaning.or(by_spelling.map(|(_, known)| known))
 }

@@ -188,7 +188,7 @@ fn a_short_key_given_as_a_path_is_not_shown() {
 }
 
 #[test]
-fn a_spoilt_file_is_refused_with_its_cause() {
+fn a_damaged_file_is_refused_with_its_cause() {
     let jks = fixture("trust.jks");
     // The store ends with the checksum's salt and its count, 2048.
     let mut costly = fixture("openssl.p12");

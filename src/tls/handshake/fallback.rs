@@ -1,7 +1,7 @@
-//! Checks a chain that webpki will not judge, by the rules of Java's `PKIXValidator`.
+//! Checks a chain that webpki does not support, by the rules of Java's `PKIXValidator`.
 //!
 //! It follows one path, never backtracks, and gives up on what it does not implement, so that it
-//! accepts no chain that Java refuses. tests/live/certificates.rs holds it to that.
+//! accepts no chain that Java refuses. tests/live/certificates.rs checks that.
 
 use rustls::pki_types::UnixTime;
 use x509_cert::der::Decode;
@@ -22,7 +22,7 @@ const UNDERSTOOD: [ObjectIdentifier; 4] = [
     oid::ID_CE_EXT_KEY_USAGE,
     oid::ID_CE_SUBJECT_ALT_NAME,
 ];
-/// These bind even where they are not marked critical.
+/// These apply even if they are not marked critical.
 const CONSTRAINTS: [ObjectIdentifier; 3] =
     [oid::ID_CE_NAME_CONSTRAINTS, oid::ID_CE_POLICY_CONSTRAINTS, oid::ID_CE_POLICY_MAPPINGS];
 const NETSCAPE_TYPE: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.16.840.1.113730.1.1");
@@ -95,7 +95,7 @@ impl<'a> Path<'a> {
             Some(certificate) => Err(TlsFault::Incompatible {
                 reason: format!(
                     "{} has constraints or critical extensions, which lagprobe checks only for a \
-                     broker whose certificate is X.509 v3, is no authority and has alternative names",
+                     broker whose certificate is X.509 v3, is not a CA and has alternative names",
                     certificate.subject()
                 ),
             }),
@@ -108,7 +108,7 @@ pub(super) fn may_be_anchor(certificate: &Certificate) -> bool {
     certificate.is_version_1() || certificate.may_sign_certificates()
 }
 
-/// Java asks more of a broker's certificate here than webpki does.
+/// Java checks the purpose of a broker's certificate more strictly than webpki does.
 pub(super) fn check_purpose(leaf: &Certificate) -> Result<(), TlsFault> {
     let for_servers = |usages: &ExtendedKeyUsage| {
         usages.0.contains(&oid::ID_KP_SERVER_AUTH)

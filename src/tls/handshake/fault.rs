@@ -46,7 +46,7 @@ pub(super) fn of_refused_hello(error: &io::Error, versions: TlsVersions) -> Opti
     let reason = match alert {
         AlertDescription::ProtocolVersion => format!("the broker does not speak {offered}"),
         AlertDescription::HandshakeFailure | AlertDescription::InsufficientSecurity => format!(
-            "the broker refused the opening offer of {offered} (alert {alert:?}): it has no usable \
+            "the broker refused the TLS hello for {offered} (alert {alert:?}): it has no usable \
              key, a P-521 or DSA key, or no ECDHE cipher with AES-GCM or ChaCha20"
         ),
         _ => return None,
@@ -81,7 +81,7 @@ fn of_certificate(error: &CertificateError) -> TlsFault {
             match (other.downcast_ref::<TlsFault>(), other.downcast_ref()) {
                 (Some(fault), _) => fault.clone(),
                 (_, Some(webpki::Error::NameConstraintViolation)) => {
-                    TlsFault::unfit("its issuer may not vouch for its names")
+                    TlsFault::unfit("its issuer's name constraints do not allow its names")
                 }
                 _ => unverifiable(other),
             }

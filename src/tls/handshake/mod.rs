@@ -61,7 +61,7 @@ impl TlsClient {
         })
     }
 
-    /// Accepts any certificate and shows none, so no credentials may ever follow it.
+    /// Accepts any certificate and presents none, so credentials must never be sent over it.
     pub fn for_probing() -> Result<Self, TlsFault> {
         Self::new(&TlsSettings::trusting(Trust::Anyone))
     }

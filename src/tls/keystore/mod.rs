@@ -52,7 +52,7 @@ pub(crate) struct Passwords<'a> {
 #[derive(Default)]
 pub(crate) struct Store {
     pub keys: Vec<KeyEntry>,
-    /// What this store vouches for when it serves as a trust store.
+    /// The certificates to trust when this is used as a trust store.
     pub trusted: Vec<Der>,
 }
 
@@ -81,7 +81,7 @@ impl From<yasna::ASN1Error> for Fault {
     }
 }
 
-/// Opens one file, within one allowance of key-derivation work.
+/// Opens one file, within one budget of key-derivation iterations.
 pub(crate) struct Opener<'a> {
     pub passwords: Passwords<'a>,
     budget: kdf::Budget,

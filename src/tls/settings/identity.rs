@@ -74,7 +74,7 @@ pub(super) fn read(
         if key.0 != STORE {
             return Err(keys.error(cause, fix));
         }
-        // Many a working file names its trust store twice.
+        // Many working files name their trust store as the key store too.
         let cause = format!("{cause}, so no client certificate is shown");
         warnings.push(keys.error(cause, format!("{fix}, or remove this setting")).0);
     }

@@ -119,7 +119,9 @@ impl<'a> Material<'a> {
                 "it is a file's path, and this setting takes the PEM text itself",
                 "Name files in ssl.ca.location, ssl.key.location and ssl.certificate.location",
             ),
-            Fault::Unrecognised(guess) => (guess, "Give the key store or PEM text as it was made"),
+            Fault::Unrecognised(guess) => {
+                (guess, "Give the original key store or PEM text, unchanged")
+            }
         };
         self.error(cause, fix)
     }

@@ -1,4 +1,4 @@
-//! Whom to trust, and which certificate to show.
+//! Which certificates to trust, and which client certificate to present.
 
 mod identity;
 mod material;
@@ -166,8 +166,8 @@ fn versions(properties: &Properties) -> Result<TlsVersions, SettingsError> {
 fn unsupported(properties: &Properties) -> Vec<SettingsFault> {
     const USE_FILES: &str = "Give lagprobe the key and certificates as files";
     [
-        ("ssl.engine.factory.class", "it is ignored, being Java code"),
-        ("ssl.engine.location", "it is ignored, being an OpenSSL engine"),
+        ("ssl.engine.factory.class", "it is ignored, because it is Java code"),
+        ("ssl.engine.location", "it is ignored, because it is an OpenSSL engine"),
     ]
     .into_iter()
     .filter_map(|(key, cause)| {

@@ -146,7 +146,7 @@ impl Certificate {
         })
     }
 
-    /// A renewed or cross-signed certificate is the same authority in another wrapping.
+    /// A renewed or cross-signed certificate is still the same authority.
     pub fn has_subject_and_key_of(&self, other: &Self) -> bool {
         let (this, other) = (self.body(), other.body());
         this.subject == other.subject

@@ -6,7 +6,7 @@ use aws_credential_types::Credentials;
 
 use super::{AwsSettings, Role, given_keys};
 
-/// The first that is present decides. If it fails, going on would log in as somebody else.
+/// The first source that is present is used. If it fails no other is tried, as that would log in as somebody else.
 #[derive(Debug)]
 pub(crate) enum KeySource {
     Keys(Credentials),

@@ -106,7 +106,7 @@ impl AwsSettings {
         region_in(broker).or_else(|| self.setting("region", "AWS_REGION")).or_else(default)
     }
 
-    /// Away from EC2 nothing answers, so by default the SDKs wait only a second.
+    /// Outside EC2 nothing answers, so by default the SDKs wait only a second.
     pub fn instance_timeout(&self) -> Duration {
         let seconds =
             self.environment.get("AWS_METADATA_SERVICE_TIMEOUT").and_then(|text| text.parse().ok());

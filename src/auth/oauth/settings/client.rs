@@ -1,4 +1,4 @@
-//! The client credentials grant of OAuth 2.0, in Java's, Strimzi's and librdkafka's words.
+//! The client credentials grant of OAuth 2.0, under Java's, Strimzi's and librdkafka's setting names.
 
 use base64::prelude::{BASE64_STANDARD as BASE64, Engine};
 
