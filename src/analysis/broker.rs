@@ -32,15 +32,10 @@ impl Analysis {
     pub(crate) fn broker_reports(&self) -> impl Iterator<Item = BrokerReport<'_>> {
         let snapshot = &self.snapshot;
         let absent = snapshot.cluster.iter().flat_map(|cluster| &cluster.absent_brokers);
-        let absent = absent.map(|&id| BrokerReport {
-            id,
-            state: BrokerState::Absent,
-            groups: Some(0),
-            ..BrokerReport::default()
-        });
+        let blank = BrokerReport { groups: Some(0), ..BrokerReport::default() };
+        let absent = absent.map(|&id| BrokerReport { id, state: BrokerState::Absent, ..blank });
         let live = snapshot.brokers().iter().map(|broker| BrokerReport::of(snapshot, broker));
-        let mut all: BTreeMap<_, _> =
-            live.chain(absent).map(|broker| (broker.id, broker)).collect();
+        let mut all = BTreeMap::from_iter(live.chain(absent).map(|broker| (broker.id, broker)));
 
         for (broker, record) in snapshot.broker_connections() {
             let release = record.versions.as_ref().map(likely_release);

@@ -1,6 +1,6 @@
 //! The four states of a monitoring plugin.
 
-/// Whether someone should be paged, as `lagprobe check` says it. The most pressing sorts last.
+/// Whether someone should be paged, as `lagprobe check` says it. The most urgent sorts last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CheckState {
     /// Everything was read, and nothing is wrong.

@@ -1,4 +1,4 @@
-//! A snapshot's figures, before anything is said about them.
+//! A snapshot's figures, before any finding is made from them.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,13 +7,15 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::coverage::{self, Completeness, Coverage};
-use super::rows::{RowFiller, Rows};
+use super::rows::RowFiller;
 use super::summary::Total;
-use super::time::Motion;
+use super::time::TrendSummary;
 use super::topic_rights::TopicRights;
-use super::{Figure, GroupReport, Options, lag};
+use super::{Figure, GroupReport, Options, lag, listing};
 use crate::findings::Code;
 use crate::model::{Address, Ages, ApiRanges, BrokerId, Endpoint, Group, History, Snapshot};
+
+type Lag = Figure<u64>;
 
 /// Front ends use its methods, and never its snapshot.
 #[derive(Clone, Debug)]
@@ -24,8 +26,8 @@ pub(crate) struct Analysis {
     pub(crate) options: Options,
     /// One for each of the snapshot's groups. Rows are worked out as they are read, and not stored twice.
     totals: Vec<Total>,
-    /// One for each group if there is a history. They take long enough to be worth keeping.
-    pub(super) motions: Vec<Motion>,
+    /// One for each group if there is a history. They are cached because they are expensive to compute.
+    pub(super) trend_summaries: Vec<TrendSummary>,
     coverage: Coverage,
 }
 
@@ -37,7 +39,7 @@ impl Analysis {
         let mut groups = std::mem::take(&mut snapshot.groups);
         let mut filler = RowFiller::new(&snapshot, &options.policy);
         let truncated = Vec::from_iter(groups.iter_mut().map(|group| {
-            let Rows { rows, is_truncated } = filler.fill(group, past(group));
+            let (rows, is_truncated) = filler.fill(group, past(group));
             if let Cow::Owned(rows) = rows {
                 group.rows = rows;
             }
@@ -46,22 +48,25 @@ impl Analysis {
         snapshot.groups = groups;
 
         let rights = TopicRights::of(&snapshot);
-        let totals =
-            Vec::from_iter(snapshot.groups.iter().zip(truncated).map(|(group, is_truncated)| {
-                let completeness = match is_truncated {
-                    true => Completeness::Truncated,
-                    false => Completeness::of_group(&snapshot, rights, group, past(group)),
-                };
-                let rows = group.rows.iter().map(|row| lag::of(&snapshot, row));
-                Total::of(rows, completeness)
-            }));
+        let total = |(group, is_truncated): (&Group, bool)| {
+            let completeness = if is_truncated {
+                Completeness::Truncated
+            } else if coverage::gaps(&snapshot, group).next().is_some() {
+                Completeness::Short
+            } else if rights.show_all_of(&snapshot, group, past(group)) {
+                Completeness::Proved
+            } else {
+                Completeness::Unproved
+            };
+            Total::of(group.rows.iter().map(|row| lag::of(&snapshot, row)), completeness)
+        };
+        let totals = Vec::from_iter(snapshot.groups.iter().zip(truncated).map(total));
         let coverage = coverage::overall(&snapshot, &totals);
-        let motions = Vec::new();
+        let trend_summaries = Vec::new();
         let history = history.map(Arc::new);
-        let mut analysis = Self { snapshot, history, options, totals, motions, coverage };
+        let mut analysis = Self { snapshot, history, options, totals, trend_summaries, coverage };
         if analysis.has_history() {
-            analysis.motions =
-                analysis.groups().map(|group| Motion::of(group, group.trend())).collect();
+            analysis.trend_summaries = analysis.groups().map(TrendSummary::of).collect();
         }
         analysis
     }
@@ -90,28 +95,24 @@ impl Analysis {
     }
 
     /// The sum over all groups. `None` if none has any partition.
-    pub(crate) fn total_lag(&self) -> Option<Figure<u64>> {
+    pub(crate) fn total_lag(&self) -> Option<Lag> {
         self.over_groups(Figure::plus)
     }
 
     /// The largest lag of a group. `None` if none has any partition.
-    pub(crate) fn largest_lag(&self) -> Option<Figure<u64>> {
+    pub(crate) fn largest_lag(&self) -> Option<Lag> {
         self.over_groups(Figure::max)
     }
 
-    fn over_groups(
-        &self,
-        join: fn(Figure<u64>, Figure<u64>) -> Figure<u64>,
-    ) -> Option<Figure<u64>> {
+    fn over_groups(&self, join: fn(Lag, Lag) -> Lag) -> Option<Lag> {
         let may_be_short = self.coverage != Coverage::Complete;
         let lag = self.groups().filter_map(|group| group.summary().lag()).reduce(join);
         lag.or(may_be_short.then(Figure::default)).map(|lag| lag.or_more_if(may_be_short))
     }
 
-    /// Whether a selected group that is not here is gone, and not just out of sight.
+    /// Whether a selected group that is not here is gone, and not just hidden or unreadable.
     pub(crate) fn lists_every_group(&self) -> bool {
-        !super::listing::listing_failed(&self.snapshot)
-            && !super::listing::may_hide_groups(&self.snapshot)
+        listing::is_complete(&self.snapshot)
     }
 
     /// Whether this group was asked for by name, and the cluster said that it does not exist.
@@ -124,9 +125,8 @@ impl Analysis {
     }
 
     pub(crate) fn ignores(&self, code: Code, group: Option<&str>) -> bool {
-        self.options.ignored.contains(&code)
-            || group
-                .is_some_and(|group| self.options.policy.of(group).ignored.contains(&code.as_str()))
+        let by_rule = |group| self.options.policy.of(group).ignored.contains(&code.as_str());
+        self.options.ignored.contains(&code) || group.is_some_and(by_rule)
     }
 }
 
@@ -176,7 +176,7 @@ impl Analysis {
         self.snapshot.query.needs.batches
     }
 
-    /// For the next round to go on from.
+    /// The next round continues from it.
     pub(crate) fn history(&self) -> Option<&Arc<History>> {
         self.history.as_ref()
     }

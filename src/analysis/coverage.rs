@@ -1,9 +1,8 @@
 //! How much was read, and the evidence for it.
 
-use super::listing::{listing_failed, may_hide_groups};
+use super::listing::{doubt, listing_failed};
 use super::summary::Total;
-use super::topic_rights::TopicRights;
-use crate::model::{ErrorCode, FailureId, Group, GroupHistory, GroupType, Snapshot, TopicId};
+use crate::model::{ErrorCode, FailureId, Group, GroupType, Snapshot, TopicId};
 
 /// How much of what was asked for could be read. The best sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,21 +55,6 @@ impl Completeness {
     pub fn lacks_rows(self) -> bool {
         matches!(self, Self::Short | Self::Truncated)
     }
-
-    pub fn of_group(
-        snapshot: &Snapshot,
-        rights: TopicRights<'_>,
-        group: &Group,
-        past: Option<&GroupHistory>,
-    ) -> Self {
-        if gaps(snapshot, group).next().is_some() {
-            Self::Short
-        } else if rights.show_all_of(snapshot, group, past) {
-            Self::Proved
-        } else {
-            Self::Unproved
-        }
-    }
 }
 
 /// Why a topic's partitions are not known. One that does not exist has none, and so hides nothing.
@@ -85,7 +69,7 @@ pub(crate) fn gaps<'a>(
     group: &'a Group,
 ) -> impl Iterator<Item = (FailureId, Option<TopicId>)> + 'a {
     let query = &snapshot.query;
-    // With named topics, the denial of some other topic costs nothing: each named partition has its row.
+    // With named topics, the denial of some other topic does not matter: each named partition has its row.
     let is_harmless = |&id: &FailureId| {
         !query.topics.is_empty()
             && snapshot.failures[id].code() == Some(ErrorCode::TOPIC_AUTHORIZATION_FAILED)
@@ -96,7 +80,7 @@ pub(crate) fn gaps<'a>(
     let subscribed = group.subscribed_topics().iter();
     let subscribed =
         subscribed.filter_map(|&topic| Some((why_undescribed(snapshot, topic)?, topic)));
-    // A denied topic's commits are left out with no error, so any group may have some unless its members say not.
+    // A denied topic's commits are left out with no error, so any group may have some unless its members show otherwise.
     let is_named = query.groups.contains(&group.name);
     let reads_unknown_topics = !group.tells_its_topics();
     let named = query.topics.iter().filter(|_| group.commits.is_ok());
@@ -130,9 +114,9 @@ pub(super) fn overall(snapshot: &Snapshot, totals: &[Total]) -> Coverage {
         || !snapshot.missing_groups.is_empty()
         || listing_failed(snapshot)
         || named_topics.any(|topic| snapshot.topic(topic).partition_count.is_err());
-    let may_hide = any(Coverage::Unverified) || may_hide_groups(snapshot);
+    let may_hide = any(Coverage::Unverified) || doubt(snapshot).is_some();
     let any_answer =
         totals.iter().any(|total| total.partitions > 0 && total.coverage != Coverage::None);
-    // An empty view that rights may explain is no answer at all.
+    // An empty result that missing permissions may explain counts as no answer.
     Coverage::from_facts(missing || (may_hide && !any_answer), any_answer, may_hide)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// The true value lies within its bounds, and it is exact only where they meet. The default knows nothing.
+/// The true value lies within its bounds, and it is exact only where they meet. The default is unknown.
 ///
 /// Amounts are never negative, so `T::default()` is the lower bound of one that was not measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

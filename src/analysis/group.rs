@@ -1,4 +1,4 @@
-//! One group of a analysis.
+//! One group of a report.
 
 use super::coverage::gaps;
 use super::summary::Total;
@@ -7,7 +7,7 @@ use crate::model::{
     BrokerId, Group, GroupDetails, GroupType, Limits, Member, MemberDetails, Row, Snapshot, Spout,
 };
 
-/// One group of a [`Analysis`].
+/// One group of a [`Report`](crate::Report).
 #[derive(Clone, Copy)]
 pub struct GroupReport<'a> {
     pub(crate) analysis: &'a Analysis,
@@ -132,13 +132,13 @@ impl<'a> GroupReport<'a> {
         &self.analysis.snapshot
     }
 
-    /// `false` only if its members tell their topics, and this is not one.
+    /// `false` only if its members report their topics, and this is not one.
     pub(crate) fn may_read(&self, topic: &str) -> bool {
         let is_subscribed = |id| self.group.subscribed_topics().binary_search(&id).is_ok();
         !self.group.tells_its_topics() || self.snapshot().topic_id(topic).is_some_and(is_subscribed)
     }
 
-    /// `false` if it has given the row's topic up.
+    /// `false` if it has stopped reading the row's topic.
     pub(crate) fn still_reads(&self, row: &PartitionReport<'_>) -> bool {
         self.may_read(row.topic) && self.past_of(row).is_none_or(|past| past.is_in_use())
     }
@@ -154,7 +154,7 @@ impl<'a> GroupReport<'a> {
             && !past.is_overtaken
     }
 
-    /// The partitions that have no lag, or one that calls for a remark.
+    /// The partitions that have no lag, or one that needs a remark.
     pub(crate) fn unusual_partitions(&self) -> Vec<PartitionReport<'a>> {
         if self.total.is_plain {
             return Vec::new();

@@ -1,8 +1,8 @@
-//! A group and its partitions in time: ages, rates and health.
+//! A group and its partitions over time: ages, rates and health.
 
 use std::time::Duration;
 
-use super::time::{Age, Health, Motion, Rates, Rhythm, Trend};
+use super::time::{Age, Health, Rates, Rhythm, Trend, TrendSummary};
 use super::{Figure, GroupReport, PartitionReport, Status};
 use crate::model::{GroupHistory, PartitionHistory};
 
@@ -26,14 +26,13 @@ impl<'a> GroupReport<'a> {
 
     /// The health of one of its partitions.
     pub fn health_of(self, partition: &PartitionReport<'_>) -> Option<Health> {
-        let health = || match partition.retained {
+        self.analysis.history()?;
+        let health = match partition.retained {
             // Nothing waits in an empty log, with or without a commit.
             Some(0) => Some(Health::Ok),
-            _ => self.trend()?.health_of(&self.past_of(partition)?),
+            _ => self.trend().and_then(|trend| trend.health_of(&self.past_of(partition)?)),
         };
-        self.analysis
-            .has_history()
-            .then(|| health().unwrap_or(Health::Unknown).unless_unmeasured(partition.bounds))
+        Some(health.unwrap_or(Health::Unknown).unless_unmeasured(partition.bounds))
     }
 
     /// How fast its partitions are written and read.
@@ -53,18 +52,13 @@ impl<'a> GroupReport<'a> {
 
     pub(crate) fn age_in_detail(self, row: &PartitionReport<'_>) -> Age {
         if row.retained == Some(0) {
-            return Age {
-                value: Some(Duration::ZERO),
-                at_most: Some(Duration::ZERO),
-                ..Age::default()
-            };
+            return Age::ZERO;
         }
         let stamped = Age::of(self.snapshot(), row);
         let is_waiting = row.status == Status::Ok && row.lag_without_markers() > Some(0);
+        let now = self.snapshot().taken_at.as_millisecond();
         let past = is_waiting.then(|| self.past_of(row)).flatten();
-        past.map_or(stamped, |past| {
-            stamped.corrected_by(&past, self.snapshot().taken_at.as_millisecond())
-        })
+        past.map_or(stamped, |past| stamped.corrected_by(&past, now))
     }
 
     pub(crate) fn rates_over(self, rows: &[PartitionReport<'_>]) -> Option<Rates> {
@@ -83,8 +77,8 @@ impl<'a> GroupReport<'a> {
         Some(Trend::new(self.past()?, self.limits()))
     }
 
-    pub(crate) fn motion(self) -> Option<Motion> {
-        self.analysis.motions.get(self.analysis.index_of(self.name())?).copied()
+    pub(crate) fn trend_summary(self) -> Option<TrendSummary> {
+        self.analysis.trend_summaries.get(self.analysis.index_of(self.name())?).copied()
     }
 }
 
@@ -92,7 +86,7 @@ impl<'a> GroupReport<'a> {
 const THROWAWAY_PREFIX: &str = "console-consumer-";
 
 impl GroupReport<'_> {
-    /// A group that nobody asked about, and that is not known to run, may well be abandoned.
+    /// A group that nobody asked about, and that is not known to run, is probably abandoned.
     pub(crate) fn is_watched(self) -> bool {
         // A stall time that the user set says how long a group that has run once may be away.
         let is_expected = |rhythm: Rhythm| {

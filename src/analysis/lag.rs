@@ -43,6 +43,8 @@ pub(crate) fn of<'a>(snapshot: &'a Snapshot, row: &Row) -> PartitionReport<'a> {
         loss: Figure::at_most(0),
         ..blank
     };
+    let number = row.partition.unsigned_abs() as usize;
+    let exists = topic.partition_count.is_ok_and(|count| number < count);
     match (row.position, log) {
         // A share group gets its start offset with the first record that it reads.
         (Position::Failed(failure), Ok(log))
@@ -54,11 +56,7 @@ pub(crate) fn of<'a>(snapshot: &'a Snapshot, row: &Row) -> PartitionReport<'a> {
             failed(Some(failure))
         }
         // The topic has this partition, and its log was not asked for.
-        (Position::NoCommit | Position::Unread, Err(None))
-            if topic.partition_count.is_ok_and(|count| {
-                row.partition.unsigned_abs() < u32::try_from(count).unwrap_or(u32::MAX)
-            }) =>
-        {
+        (Position::NoCommit | Position::Unread, Err(None)) if exists => {
             PartitionReport { status: Status::NoCommit, ..blank }
         }
         (_, Err(failure)) => failed(failure),
@@ -75,10 +73,8 @@ pub(crate) fn of<'a>(snapshot: &'a Snapshot, row: &Row) -> PartitionReport<'a> {
             let in_markers = tail
                 .zip(log.stable_end_near(offset))
                 .map(|(tail, end)| if offset >= tail.start { end.abs_diff(offset) } else { 0 });
-            PartitionReport {
-                in_markers,
-                ..blank.with_lag(Figure::exactly(log.end.abs_diff(offset)))
-            }
+            let lag = Figure::exactly(log.end.abs_diff(offset));
+            PartitionReport { in_markers, ..blank.with_lag(lag) }
         }
     }
 }

@@ -2,14 +2,6 @@
 
 use crate::model::{FailureId, ListingProof, Snapshot};
 
-/// The list is whole only if it is neither short nor in doubt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Listing {
-    /// Some broker, or some partition of the offsets topic, is known not to have given its groups.
-    pub is_short: bool,
-    pub doubt: Option<Doubt>,
-}
-
 /// Why groups may be missing where nothing failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Doubt {
@@ -21,16 +13,21 @@ pub(crate) enum Doubt {
     Unproved(Option<FailureId>),
 }
 
-pub(crate) fn listing(snapshot: &Snapshot) -> Listing {
-    let is_short = snapshot.cluster.as_ref().is_none_or(|cluster| {
+/// Whether some broker, or some partition of the offsets topic, is known not to have given its groups.
+pub(super) fn listing_failed(snapshot: &Snapshot) -> bool {
+    snapshot.cluster.as_ref().is_none_or(|cluster| {
         !cluster.leaderless_offsets_partitions.is_empty()
             || cluster.brokers.iter().any(|broker| matches!(broker.listing, Some(Err(_))))
             || matches!(snapshot.visibility.listing, ListingProof::Unanswered(_))
-    });
-    Listing { is_short, doubt: doubt(snapshot, is_short) }
+    })
 }
 
-fn doubt(snapshot: &Snapshot, is_short: bool) -> Option<Doubt> {
+/// The list is complete only if it has not failed and is not in doubt.
+pub(super) fn is_complete(snapshot: &Snapshot) -> bool {
+    !listing_failed(snapshot) && doubt(snapshot).is_none()
+}
+
+pub(crate) fn doubt(snapshot: &Snapshot) -> Option<Doubt> {
     let (query, visibility) = (&snapshot.query, &snapshot.visibility);
     let needs_proof = match visibility.listing {
         ListingProof::Unrecorded => visibility.groups.is_some(),
@@ -44,8 +41,8 @@ fn doubt(snapshot: &Snapshot, is_short: bool) -> Option<Doubt> {
         }
         (ListingProof::NotAsked, _) | (_, None) => None,
         (ListingProof::Proved | ListingProof::Unanswered(_), Some(Ok(()))) => return None,
-        // A listing that failed has said all there is to say.
-        (ListingProof::Unchecked(_), _) if is_short => return None,
+        // A failed listing is already reported.
+        (ListingProof::Unchecked(_), _) if listing_failed(snapshot) => return None,
         (&ListingProof::Unchecked(failure), _) => Some(failure),
         (ListingProof::Unrecorded, _) => match visibility.listing_doubt {
             None if !absent_broker_may_hide_groups(snapshot) => return None,
@@ -58,12 +55,4 @@ fn doubt(snapshot: &Snapshot, is_short: bool) -> Option<Doubt> {
 pub(crate) fn absent_broker_may_hide_groups(snapshot: &Snapshot) -> bool {
     !snapshot.visibility.offsets_topic_seen
         && snapshot.cluster.as_ref().is_some_and(|cluster| !cluster.absent_brokers.is_empty())
-}
-
-pub(crate) fn may_hide_groups(snapshot: &Snapshot) -> bool {
-    listing(snapshot).doubt.is_some()
-}
-
-pub(crate) fn listing_failed(snapshot: &Snapshot) -> bool {
-    listing(snapshot).is_short
 }

@@ -1,4 +1,4 @@
-//! From a snapshot to a analysis, with no I/O.
+//! From a snapshot to its figures, with no I/O.
 
 mod broker;
 mod check_state;

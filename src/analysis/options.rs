@@ -12,7 +12,7 @@ pub(crate) struct Options {
     /// Replaces the principal that the credentials imply.
     pub principal: Option<String>,
     pub fix_style: Option<FixStyle>,
-    /// Also check the rights that consuming takes.
+    /// Also check the permissions that a consumer needs.
     pub as_consumer: bool,
     /// Also judge the application's client library.
     pub client: Option<ClientRelease>,

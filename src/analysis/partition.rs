@@ -1,7 +1,7 @@
 //! One partition of one group. Its lag comes from `lag.rs`.
 
 use super::Figure;
-use crate::model::{CommitNote, FailureId, Limits, POSSIBLE_MARKERS, Snapshot, Spout};
+use crate::model::{CommitNote, FailureId, Limits, POSSIBLE_MARKERS, Partition, Snapshot, Spout};
 
 /// Whether a partition has a lag, and why not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,7 +35,7 @@ impl Status {
         }
     }
 
-    /// Whether we learned how things stand, even if that is not a lag.
+    /// Whether the partition's state was read, even if it has no lag.
     pub(crate) fn is_answer(self) -> bool {
         !matches!(self, Self::Denied | Self::Unavailable)
     }
@@ -77,7 +77,7 @@ pub struct PartitionReport<'a> {
     pub(crate) loss: Figure<u64>,
     /// It has no commit and no owner, on a topic that the group reads.
     pub(crate) is_unread: bool,
-    /// Why the status is no answer. `None` then means that the topic has no such partition.
+    /// Why the status is `Denied` or `Unavailable`. `None` then means that the topic has no such partition.
     pub(crate) failure: Option<FailureId>,
     /// Why it is not known whether a transaction is open.
     pub(crate) last_stable_failure: Option<FailureId>,
@@ -126,6 +126,11 @@ impl<'a> PartitionReport<'a> {
         self.status.is_answer() && self.status != Status::BeyondLogEnd && self.log_end.is_some()
     }
 
+    /// What the snapshot holds about its log.
+    pub(crate) fn source<'s>(&self, snapshot: &'s Snapshot) -> Option<&'s Partition> {
+        snapshot.topic_named(self.topic)?.partition(self.partition)
+    }
+
     /// The Storm task that made the commit.
     pub(crate) fn spout(&self) -> Option<&'a Spout> {
         self.note?.spout.as_ref()
@@ -153,7 +158,7 @@ impl<'a> PartitionReport<'a> {
         self.in_markers > Some(0) && self.in_markers == self.lag
     }
 
-    /// Whether nothing shows a record in its lag, but for the size of that.
+    /// Whether its lag may be only transaction markers, leaving aside how large it is.
     pub(super) fn may_be_markers(&self, limits: &Limits) -> bool {
         limits.guesses_markers()
             && self.lag.is_some()
@@ -161,14 +166,10 @@ impl<'a> PartitionReport<'a> {
             && self.in_markers.is_none()
     }
 
-    /// Whether it stands where an open transaction stops a `read_committed` consumer, or at the markers before that.
+    /// Whether its commit is where an open transaction stops a `read_committed` consumer, or at the markers before that.
     pub(crate) fn is_at_open_transaction(&self) -> bool {
-        let distance = self
-            .last_stable
-            .zip(self.committed)
-            .map(|(stable, commit)| stable.saturating_sub(commit));
-        let distance = distance.and_then(|distance| u64::try_from(distance).ok());
-        distance.is_some_and(|distance| distance <= self.in_markers.unwrap_or(POSSIBLE_MARKERS))
+        let (Some(stable), Some(commit)) = (self.last_stable, self.committed) else { return false };
+        commit <= stable && stable.abs_diff(commit) <= self.in_markers.unwrap_or(POSSIBLE_MARKERS)
     }
 
     /// The lag that thresholds and health go by.

@@ -1,4 +1,4 @@
-//! A broker's likely release. It does not tell, but its API versions do.
+//! A broker's likely release. A broker does not report its release, so it is inferred from its API versions.
 
 use crate::model::ApiRanges;
 use crate::wire::ApiKey;

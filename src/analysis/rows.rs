@@ -12,11 +12,8 @@ use crate::model::{Group, GroupHistory, Policy, Position, Row, Snapshot, TopicId
 /// Many small groups on one wide topic would otherwise multiply into more rows than memory holds.
 pub(crate) const MOST_UNREAD_ROWS: usize = 1_000_000;
 
-pub(super) struct Rows<'a> {
-    pub rows: Cow<'a, [Row]>,
-    /// Its unread partitions were too many to be given rows.
-    pub is_truncated: bool,
-}
+/// A group's rows, and whether its unread partitions were too many to be given rows.
+type Rows<'a> = (Cow<'a, [Row]>, bool);
 
 /// Completes the rows of one group after another.
 pub(super) struct RowFiller<'s> {
@@ -34,9 +31,9 @@ impl<'s> RowFiller<'s> {
     /// a topic that can no longer be described.
     pub fn fill<'a>(&mut self, group: &'a Group, past: Option<&GroupHistory>) -> Rows<'a> {
         let (snapshot, mut rows) = (self.snapshot, Cow::from(&group.rows));
-        // The stand-ins keep their originals' rows. Without its commits, no partition is known to lack one.
+        // Commands that imitate another tool keep that tool's rows. Without its commits, no partition is known to lack one.
         if !snapshot.query.needs.unread_partitions || !group.commits.is_ok() {
-            return Rows { rows, is_truncated: false };
+            return (rows, false);
         }
         let mut added =
             Vec::from_iter(past.into_iter().flat_map(|past| lost(snapshot, group, past)));
@@ -64,16 +61,11 @@ impl<'s> RowFiller<'s> {
             let unread = rows.to_mut().iter_mut().filter(|row| is_unclaimed(row));
             unread.for_each(|row| row.position = Position::Unread);
         }
-        Rows { rows, is_truncated }
+        (rows, is_truncated)
     }
 
     /// Whether there was room for them all.
-    fn add_unread(
-        &mut self,
-        group: &Group,
-        read: &BTreeSet<TopicId>,
-        added: &mut Vec<Row>,
-    ) -> bool {
+    fn add_unread(&mut self, group: &Group, read: &BTreeSet<TopicId>, out: &mut Vec<Row>) -> bool {
         read.iter().all(|&topic| {
             let rows = group.rows_of(topic);
             let count = self.snapshot.topic(topic).partition_count.unwrap_or(0);
@@ -86,25 +78,24 @@ impl<'s> RowFiller<'s> {
             self.room = room;
             let numbers =
                 (0..=i32::MAX).take(count).filter(|&number| group.row(topic, number).is_none());
-            added.extend(numbers.map(|partition| Row {
-                topic,
-                partition,
-                position: Position::NoCommit,
-                member: None,
-            }));
+            out.extend(numbers.map(|number| unowned(topic, number, Position::NoCommit)));
             true
         })
     }
 }
 
-/// Whether a partition without a known owner has none.
+pub(crate) fn unowned(topic: TopicId, partition: i32, position: Position) -> Row {
+    Row { topic, partition, position, member: None }
+}
+
+/// Whether all assignments are known, so that a partition with no known owner really has none.
 fn shows_owners(group: &Group) -> bool {
     group.description.is_ok()
         && !group.is_rebalancing()
         && group.members().iter().all(|member| member.unreadable.is_none())
 }
 
-/// A topic with commits counts, unless the members show that the group has given it up.
+/// A topic with commits counts, unless the members show that the group has stopped reading it.
 fn topics_read(group: &Group) -> BTreeSet<TopicId> {
     let has_commit = |rows: &[Row]| rows.iter().any(|row| !row.position.lacks_commit());
     let committed =
@@ -113,7 +104,7 @@ fn topics_read(group: &Group) -> BTreeSet<TopicId> {
 }
 
 /// The topics that history holds for a group, and of which this round shows nothing. Only a group whose members do
-/// not tell what it reads has any.
+/// not report its topics has any.
 pub(super) fn vanished_topics<'a>(
     snapshot: &Snapshot,
     group: &Group,
@@ -132,12 +123,6 @@ fn lost(snapshot: &Snapshot, group: &Group, past: &GroupHistory) -> impl Iterato
         Some((name, topic, why_undescribed(snapshot, topic)?))
     });
     failed.flat_map(|(name, topic, failure)| {
-        let position = Position::Failed(failure);
-        past.topics.numbers(name).map(move |partition| Row {
-            topic,
-            partition,
-            position,
-            member: None,
-        })
+        past.topics.numbers(name).map(move |it| unowned(topic, it, Position::Failed(failure)))
     })
 }

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use super::coverage::{Completeness, gaps};
 use super::time::{Age, Health, Rates};
-use super::{Coverage, Figure, GroupReport, MemberReport, PartitionReport, Status};
-use crate::analysis::lag;
+use super::{Coverage, Figure, GroupReport, MemberReport, PartitionReport, Status, lag};
 use crate::findings::Code;
 use crate::model::{Row, TopicId};
 
@@ -20,7 +19,7 @@ pub(crate) struct Total {
     inexact: usize,
     pub completeness: Completeness,
     pub coverage: Coverage,
-    /// Whether every row has a lag that needs no remark, which spares the rules a pass over them.
+    /// Whether every row has a lag that needs no remark, so the rules need not read them.
     pub is_plain: bool,
 }
 
@@ -38,22 +37,10 @@ impl Total {
             row.bounds
         }));
         let is_short = completeness.lacks_rows() || answers < partitions;
-        Self {
-            lag: lag.or_more_if(completeness != Completeness::Proved),
-            partitions,
-            inexact,
-            completeness,
-            coverage: Coverage::from_facts(
-                is_short,
-                answers > 0,
-                completeness == Completeness::Unproved,
-            ),
-            is_plain,
-        }
-    }
-
-    pub fn is_lower_bound(&self) -> bool {
-        !self.lag.is_exact()
+        let is_unproved = completeness == Completeness::Unproved;
+        let coverage = Coverage::from_facts(is_short, answers > 0, is_unproved);
+        let lag = lag.or_more_if(completeness != Completeness::Proved);
+        Self { lag, partitions, inexact, completeness, coverage, is_plain }
     }
 }
 
@@ -74,10 +61,8 @@ impl<'a> GroupReport<'a> {
 
     /// By name.
     pub(crate) fn by_topic(self) -> impl Iterator<Item = (&'a str, Summary<'a>)> {
-        let topics = self.group.rows_by_topic();
-        topics.map(move |(id, rows)| {
-            (self.snapshot().topic(id).name.as_str(), self.on_topic(id, rows))
-        })
+        let name = move |id| self.snapshot().topic(id).name.as_str();
+        self.group.rows_by_topic().map(move |(id, rows)| (name(id), self.on_topic(id, rows)))
     }
 
     /// `None` if it has no row there.
@@ -102,7 +87,7 @@ impl<'a> GroupReport<'a> {
         self.group.rows.iter().map(move |row| (self.partition_of(row), summary(row)))
     }
 
-    /// Another topic that is hidden or missing takes nothing from this one.
+    /// Another topic that is hidden or missing does not affect this one.
     fn on_topic(self, id: TopicId, rows: &'a [Row]) -> Summary<'a> {
         let has_gap =
             || gaps(self.snapshot(), self.group).any(|(_, topic)| topic.is_none_or(|it| it == id));
@@ -115,13 +100,8 @@ impl<'a> GroupReport<'a> {
     }
 
     fn part(self, rows: Cow<'a, [Row]>, completeness: Completeness) -> Summary<'a> {
-        let reports = rows.iter().map(|row| lag::of(self.snapshot(), row));
-        Summary {
-            group: self,
-            total: Total::of(reports, completeness),
-            rows,
-            is_whole_group: false,
-        }
+        let total = Total::of(rows.iter().map(|row| lag::of(self.snapshot(), row)), completeness);
+        Summary { group: self, rows, is_whole_group: false, total }
     }
 }
 
@@ -164,7 +144,7 @@ impl<'a> Summary<'a> {
         (!self.lacks_rows()).then_some(self.total.inexact)
     }
 
-    /// `None` if it is bare.
+    /// `None` if it has no partitions.
     pub fn lag(&self) -> Option<Figure<u64>> {
         (!self.is_bare()).then_some(self.total.lag)
     }
@@ -199,16 +179,19 @@ impl<'a> Summary<'a> {
         self.unusual_rows().filter_map(|row| row.held_by_transaction()).fold(0, u64::saturating_add)
     }
 
-    /// The largest among its partitions. `None` if it is bare, or no ages were asked for.
+    /// The largest among its partitions. `None` if it has no partitions, or no ages were asked for.
     pub fn age(&self) -> Option<Age> {
-        (self.group.analysis.shows_ages() && !self.is_bare()).then(|| self.largest_age(self.rows()))
+        let ages = self.rows().map(|row| self.group.age_in_detail(&row));
+        let unseen = (self.total.completeness != Completeness::Proved).then(Age::default);
+        let is_shown = self.group.analysis.shows_ages() && !self.is_bare();
+        is_shown.then(|| Age::largest(ages.chain(unseen)))
     }
 
-    /// `None` if it is bare, or there is no history.
+    /// `None` if it has no partitions, or there is no history.
     pub fn health(&self) -> Option<Health> {
         let analysis = self.group.analysis;
         let worst = match self.is_whole_group {
-            true => Some(self.group.motion()?.health),
+            true => Some(self.group.trend_summary()?.health),
             false => self.rows().filter_map(|row| self.group.health_of(&row)).max(),
         };
         (analysis.has_history() && !self.is_bare())
@@ -219,7 +202,7 @@ impl<'a> Summary<'a> {
     pub fn flow(&self) -> Option<Rates> {
         let analysis = self.group.analysis;
         match self.is_whole_group {
-            true => Some(self.group.motion()?.flow),
+            true => Some(self.group.trend_summary()?.rates),
             false if self.total.coverage != Coverage::Complete => {
                 analysis.has_history().then(Rates::default)
             }
@@ -229,7 +212,7 @@ impl<'a> Summary<'a> {
 
     /// The time until a whole group that is catching up has done so.
     pub fn eta(&self) -> Option<Duration> {
-        self.group.motion().filter(|_| self.is_whole_group)?.eta
+        self.group.trend_summary().filter(|_| self.is_whole_group)?.eta
     }
 
     /// The age that alarms go by. A partition with no more than the allowed lag counts as caught up. Where the user
@@ -258,13 +241,6 @@ impl<'a> Summary<'a> {
         Cow::Owned(self.group.part(rows, self.total.completeness))
     }
 
-    fn largest_age(&self, rows: impl Iterator<Item = PartitionReport<'a>>) -> Age {
-        let ages = rows.map(|row| self.group.age_in_detail(&row));
-        Age::largest(
-            ages.chain((self.total.completeness != Completeness::Proved).then(Age::default)),
-        )
-    }
-
     fn unusual_rows(&self) -> impl Iterator<Item = PartitionReport<'a>> {
         (!self.total.is_plain).then(|| self.rows()).into_iter().flatten()
     }
@@ -283,7 +259,7 @@ impl Summary<'_> {
 
     /// Whether a whole group has a commit that is stalled or stopped. `Some(false)` needs every commit to be judged.
     pub fn is_stalled(&self) -> Option<bool> {
-        self.group.motion().filter(|_| self.is_whole_group)?.is_stalled
+        self.group.trend_summary().filter(|_| self.is_whole_group)?.is_stalled
     }
 
     /// The largest lag of a partition.

@@ -48,9 +48,8 @@ impl Analysis {
         let mut all =
             Vec::from_iter(self.topics().map(|topic| Readership::none(topic, may_lack_groups)));
         for (name, reader) in self.groups().flat_map(|group| group.by_topic()) {
-            if let Some(readership) =
-                self.snapshot.topic_id(name).and_then(|id| all.get_mut(id.index()))
-            {
+            let id = self.snapshot.topic_id(name);
+            if let Some(readership) = id.and_then(|id| all.get_mut(id.index())) {
                 readership.add(&reader);
             }
         }
@@ -130,7 +129,7 @@ impl<'a> Readership<'a> {
         let has_all = reader.coverage() == Coverage::Complete
             && self.topic.partition_count() == Some(reader.row_count());
         if self.produce_rate.is_none() && has_all {
-            self.produce_rate = reader.flow().and_then(|flow| flow.produce_rate);
+            self.produce_rate = reader.flow().and_then(|rates| rates.produce_rate);
         }
     }
 

@@ -1,9 +1,10 @@
-//! `doctor`'s ladder: how each step towards a lag went, and what it taught.
+//! The steps of `doctor`: whether each passed, and what it found.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::rules::wording::prefixed;
 use super::rules::{client_verdict, given_offsets, principal, round_trips};
 use crate::analysis::{Analysis, Coverage, likely_release};
 use crate::findings::{Code, Finding, Severity, Step};
@@ -43,10 +44,10 @@ pub(crate) struct DoctorStep {
 }
 
 pub(crate) fn of(analysis: &Analysis, findings: &[Finding]) -> Vec<DoctorStep> {
-    Step::ALL.into_iter().map(|step| rung(analysis, findings, step)).collect()
+    Step::ALL.into_iter().map(|step| doctor_step(analysis, findings, step)).collect()
 }
 
-fn rung(analysis: &Analysis, findings: &[Finding], step: Step) -> DoctorStep {
+fn doctor_step(analysis: &Analysis, findings: &[Finding], step: Step) -> DoctorStep {
     let snapshot = &analysis.snapshot;
     let connection = |phase| {
         let slowest = |passed: bool| {
@@ -78,10 +79,8 @@ fn rung(analysis: &Analysis, findings: &[Finding], step: Step) -> DoctorStep {
         }
         Step::Rights => {
             let learned = rights(analysis, findings);
-            (
-                requests(!learned.is_empty(), &[Api::OffsetFetch, Api::DescribeShareGroupOffsets]),
-                learned,
-            )
+            let apis = [Api::OffsetFetch, Api::DescribeShareGroupOffsets];
+            (requests(!learned.is_empty(), &apis), learned)
         }
         Step::Offsets => {
             let rows = analysis.groups().flat_map(|group| group.partitions());
@@ -105,13 +104,8 @@ fn rung(analysis: &Analysis, findings: &[Finding], step: Step) -> DoctorStep {
         learned.splice(..0, failures(findings()));
     }
     let serious = findings().filter(|finding| finding.severity <= Severity::Warning);
-    DoctorStep {
-        step,
-        outcome,
-        time: time.filter(|_| outcome != Outcome::Skipped),
-        learned,
-        codes: serious.map(|finding| finding.code).collect(),
-    }
+    let codes = serious.map(|finding| finding.code).collect();
+    DoctorStep { step, outcome, time: time.filter(|_| outcome != Outcome::Skipped), learned, codes }
 }
 
 /// What failed, to go before whatever worked: the first error of each code.
@@ -140,12 +134,8 @@ fn lines(snapshot: &Snapshot, line: impl Fn(&ConnectionRecord) -> Option<String>
 
 fn settings(snapshot: &Snapshot) -> String {
     let client = &snapshot.client;
-    let mechanism = client
-        .mechanism
-        .as_ref()
-        .map_or_else(String::new, |mechanism| format!(" with {mechanism}"));
-    let file =
-        client.properties_file.as_ref().map_or_else(String::new, |file| format!(", from {file}"));
+    let mechanism = prefixed(" with ", client.mechanism.as_ref());
+    let file = prefixed(", from ", client.properties_file.as_ref());
     format!("{}{mechanism} to {}{file}", client.protocol, listed(&client.bootstrap))
 }
 
@@ -154,10 +144,8 @@ fn names(snapshot: &Snapshot) -> Vec<String> {
     for record in bootstrap_records(snapshot) {
         // With --resolve, it is the other name that is looked up.
         let dialled = snapshot.client.dialled(&record.endpoint.address);
-        hosts
-            .entry(&dialled.host)
-            .or_default()
-            .extend(record.socket.map(|socket| socket.ip().to_string()));
+        let ip = record.socket.map(|socket| socket.ip().to_string());
+        hosts.entry(&dialled.host).or_default().extend(ip);
     }
     let line = |(host, ips): (&str, BTreeSet<String>)| match ips.first() {
         None => format!("no address was found for {host}"),
@@ -168,15 +156,9 @@ fn names(snapshot: &Snapshot) -> Vec<String> {
 }
 
 fn sockets(snapshot: &Snapshot) -> Vec<String> {
-    lines(snapshot, |record| {
-        match record
-            .failure
-            .map(|id| &snapshot.failures[id])
-            .filter(|failure| failure.phase == Phase::Tcp)
-        {
-            Some(failure) => Some(format!("{}: {}", record.socket?, failure.cause)),
-            None => Some(format!("connected to {}", record.socket?)),
-        }
+    lines(snapshot, |record| match record.failure.map(|id| &snapshot.failures[id]) {
+        Some(it) if it.phase == Phase::Tcp => Some(format!("{}: {}", record.socket?, it.cause)),
+        _ => Some(format!("connected to {}", record.socket?)),
     })
 }
 
@@ -185,9 +167,8 @@ fn certificates(snapshot: &Snapshot) -> Vec<String> {
     learned.extend(lines(snapshot, |record| {
         Some(format!("certificate {}", record.tls.as_ref()?.chain.first()?))
     }));
-    learned.extend(
-        snapshot.client.client_certificate.iter().map(|ours| format!("our certificate {ours}")),
-    );
+    let ours = snapshot.client.client_certificate.as_ref();
+    learned.extend(ours.map(|ours| format!("our certificate {ours}")));
     if !snapshot.client.protocol.tls {
         learned.push("not configured".into());
     }
@@ -205,27 +186,16 @@ fn login(analysis: &Analysis) -> Vec<String> {
         None => "not configured".into(),
     }];
     let probed = snapshot.probes.iter().filter_map(|probe| probe.mechanisms());
-    let offers: BTreeSet<_> = bootstrap_records(snapshot)
-        .map(|record| record.mechanisms.as_slice())
-        .chain(probed)
-        .collect();
-    learned.extend(
-        offers
-            .into_iter()
-            .filter(|offer| !offer.is_empty())
-            .map(|offer| format!("the listener offers {}", listed(offer))),
-    );
+    let own = bootstrap_records(snapshot).map(|record| record.mechanisms.as_slice());
+    let offers = BTreeSet::from_iter(own.chain(probed).filter(|offer| !offer.is_empty()));
+    learned.extend(offers.into_iter().map(|it| format!("the listener offers {}", listed(it))));
     learned
 }
 
 fn releases(snapshot: &Snapshot) -> Vec<String> {
-    lines(snapshot, |record| {
-        let ranges = record.versions.as_ref()?;
-        Some(if ranges.is_controller() {
-            "those of a KRaft controller".into()
-        } else {
-            format!("likely Kafka {}", likely_release(ranges))
-        })
+    lines(snapshot, |record| match record.versions.as_ref()? {
+        ranges if ranges.is_controller() => Some("those of a KRaft controller".into()),
+        ranges => Some(format!("likely Kafka {}", likely_release(ranges))),
     })
 }
 
@@ -242,16 +212,11 @@ fn brokers(snapshot: &Snapshot) -> Vec<String> {
         };
         format!("broker {} at {}: {how}", broker.id, broker.address)
     });
-    let absent = cluster
-        .absent_brokers
-        .iter()
-        .map(|id| format!("broker {id} holds replicas, but is not among them"));
+    let absent = cluster.absent_brokers.iter();
+    let absent = absent.map(|id| format!("broker {id} holds replicas, but is not among them"));
     let id = cluster.id.as_deref().unwrap_or("(no id)");
-    [format!("cluster {id} advertises {}", counted(cluster.brokers.len(), "broker"))]
-        .into_iter()
-        .chain(absent)
-        .chain(each)
-        .collect()
+    let heading = format!("cluster {id} advertises {}", counted(cluster.brokers.len(), "broker"));
+    [heading].into_iter().chain(absent).chain(each).collect()
 }
 
 fn coordinators(snapshot: &Snapshot) -> Vec<String> {
@@ -298,22 +263,22 @@ fn rights(analysis: &Analysis, findings: &[Finding]) -> Vec<String> {
 
 fn offsets(analysis: &Analysis) -> Vec<String> {
     let given = given_offsets(analysis).filter_map(|row| {
-        let place = row
-            .lag
-            .filter(|_| row.lost.is_none())
-            .map_or("is out of range".into(), |lag| format!("is in range, {lag} from the end"));
+        let place = match (row.lag, row.lost) {
+            (Some(lag), None) => format!("is in range, {lag} from the end"),
+            _ => "is out of range".into(),
+        };
         Some(format!(
             "offset {} of {}-{} {place}: the log runs from {} to {}",
             row.committed?, row.topic, row.partition, row.log_start?, row.log_end?
         ))
     });
     let mut groups: Vec<_> = analysis.groups().collect();
-    // Those that are short come first, as they are why the step failed.
+    // Incomplete groups come first, as they are why the step failed.
     groups.sort_by_key(|group| Reverse((group.coverage() >= Coverage::Partial, group.lag())));
     let groups = groups.into_iter().map(|group| {
         let (name, total) = (group.name(), group.total.lag);
         let partitions = counted(group.total.partitions, "partition");
-        let by = group.spouts().map_or_else(String::new, |who| format!(", committed by {who}"));
+        let by = prefixed(", committed by ", group.spouts());
         match (group.other_protocol(), group.unknown_partitions()) {
             (Some(protocol), _) => format!("{name}: a {protocol} group, which has no lag"),
             _ if group.lag().is_none() => format!("{name}: lag unknown{by}"),
@@ -330,7 +295,7 @@ fn offsets(analysis: &Analysis) -> Vec<String> {
     lines
 }
 
-/// Otherwise the absence of `retention-risk` would pass for good news.
+/// Otherwise the absence of `retention-risk` would look like proof that there is no risk.
 fn unchecked_retention(analysis: &Analysis) -> Option<String> {
     let rows = analysis.groups().flat_map(|group| group.partitions());
     let lagging: BTreeSet<_> = rows.filter(|row| row.lag > Some(0)).map(|row| row.topic).collect();

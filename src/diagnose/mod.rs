@@ -5,5 +5,5 @@ pub(crate) mod rules;
 pub(crate) mod thresholds;
 
 pub(crate) use doctor_steps::{DoctorStep, Outcome};
-pub(crate) use rules::{empty_scan_findings, findings, how_to_settle_age, scan_findings};
+pub(crate) use rules::{empty_scan_findings, findings, scan_findings};
 pub(crate) use thresholds::why_lag_is_inexact;

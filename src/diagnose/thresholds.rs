@@ -5,8 +5,10 @@
 
 use std::fmt::Display;
 
+use super::rules::how_to_get_exact_age;
+use super::rules::wording::partition_of;
+use crate::analysis::CheckState::{Critical, Unknown, Warning};
 use crate::analysis::{CheckState, Coverage, Figure, GroupReport, Status, Summary, whole_seconds};
-use crate::diagnose::how_to_settle_age;
 use crate::findings::Code;
 use crate::model::{human_duration, listed};
 
@@ -27,10 +29,7 @@ pub(crate) fn reasons(group: GroupReport<'_>) -> Vec<Reason> {
                     .into()
             }
         };
-        let reason = (
-            CheckState::Unknown,
-            format!("group {name} has no lag to compare with a limit: {why}"),
-        );
+        let reason = (Unknown, format!("group {name} has no lag to compare with a limit: {why}"));
         return Vec::from_iter(group.analysis.named_groups().contains(name).then_some(reason));
     }
     let accepts = |code| group.analysis.ignores(code, Some(name));
@@ -46,7 +45,7 @@ pub(crate) fn reasons(group: GroupReport<'_>) -> Vec<Reason> {
     let mut reasons = Vec::new();
     if let Some(lag) = summary.lag() {
         let readable = lag.minus(summary.in_markers());
-        let Comparison { reached, in_doubt } = compare(readable, limits.warn_lag, limits.crit_lag);
+        let (reached, in_doubt) = compare(readable, limits.warn_lag, limits.crit_lag);
         reasons.extend(reached.map(|(state, limit)| {
             (state, format!("group {name} has a lag of {} (limit {limit})", group.total.lag))
         }));
@@ -58,7 +57,7 @@ pub(crate) fn reasons(group: GroupReport<'_>) -> Vec<Reason> {
     }
     if limits.has_age_threshold() {
         let age = summary.age_for_alarm();
-        let Comparison { reached, in_doubt } = compare(age, limits.warn_age, limits.crit_age);
+        let (reached, in_doubt) = compare(age, limits.warn_age, limits.crit_age);
         reasons.extend(reached.map(|(state, limit)| {
             let sign = if age.is_exact() { "" } else { ">=" };
             let (age, limit) = (whole_seconds(age.least()), human_duration(limit));
@@ -76,35 +75,21 @@ pub(crate) fn reasons(group: GroupReport<'_>) -> Vec<Reason> {
     reasons
 }
 
-struct Comparison<T> {
-    /// The more serious threshold that the value is known to reach.
-    reached: Option<(CheckState, T)>,
-    /// The lowest threshold that lies between its bounds.
-    in_doubt: Option<T>,
-}
-
+/// The more serious threshold that the value is known to reach, and the lowest that lies between its bounds.
 fn compare<T: Copy + Ord + Default>(
     value: Figure<T>,
     warn: Option<T>,
     crit: Option<T>,
-) -> Comparison<T> {
-    let levels = [(CheckState::Critical, crit), (CheckState::Warning, warn)];
-    let mut levels = levels.into_iter().filter_map(|(state, limit)| Some((state, limit?)));
-    Comparison {
-        in_doubt: levels
-            .clone()
-            .map(|(_, limit)| limit)
-            .filter(|&it| value.reaches(it).is_none())
-            .min(),
-        reached: levels.find(|&(_, limit)| value.reaches(limit) == Some(true)),
-    }
+) -> (Option<(CheckState, T)>, Option<T>) {
+    let reached = |state, limit: Option<T>| {
+        limit.filter(|&it| value.reaches(it) == Some(true)).map(|it| (state, it))
+    };
+    let in_doubt = warn.into_iter().chain(crit).filter(|&it| value.reaches(it).is_none()).min();
+    (reached(Critical, crit).or(reached(Warning, warn)), in_doubt)
 }
 
 fn doubt(measure: &str, group: &str, range: String, limit: impl Display, why: &str) -> Reason {
-    (
-        CheckState::Unknown,
-        format!("the {measure} of group {group} is {range} (limit {limit}): {why}"),
-    )
+    (Unknown, format!("the {measure} of group {group} is {range} (limit {limit}): {why}"))
 }
 
 fn range<T: Copy + Ord + Default, D: Display>(value: Figure<T>, text: impl Fn(T) -> D) -> String {
@@ -115,14 +100,14 @@ fn range<T: Copy + Ord + Default, D: Display>(value: Figure<T>, text: impl Fn(T)
     }
 }
 
-/// The first kind of partition that leaves the lag open, and how to find out.
+/// The first kind of partition that makes the lag inexact, and how to find out.
 pub(crate) fn why_lag_is_inexact(summary: &Summary<'_>) -> Option<String> {
     let group = summary.group();
     let kinds = summary.rows().filter(|row| !row.bounds.is_exact());
     let mut kinds = kinds.map(|row| ((row.status, row.is_unread), row)).peekable();
     let (kind, first) = *kinds.peek()?;
     let rows = kinds.filter(|&(own, _)| own == kind);
-    let names = listed(rows.map(|(_, row)| format!("{}-{}", row.topic, row.partition)));
+    let names = listed(rows.map(|(_, row)| partition_of(&row)));
     let why = match kind {
         (_, true) => format!(
             "it has no commit and no owner on {names}. Have a consumer read and commit there, or pass --ignore partition-unread"
@@ -139,20 +124,13 @@ pub(crate) fn why_lag_is_inexact(summary: &Summary<'_>) -> Option<String> {
         _ => format!("its commit on {names} is past the log end. Reset it to an offset in range"),
     };
     let may_be_abandoned = group.member_count() == Some(0) && !group.is_watched();
-    Some(if may_be_abandoned {
-        format!("{why}. If the group is abandoned, delete it or pass --exclude-group")
-    } else {
-        why
-    })
+    let hint = ". If the group is abandoned, delete it or pass --exclude-group";
+    Some(if may_be_abandoned { why + hint } else { why })
 }
 
 fn why_age_is_inexact(summary: &Summary<'_>) -> String {
-    let report = summary.group().analysis;
-    let inexact =
-        summary.rows().filter(|row| !summary.group().age_in_detail(row).figure().is_exact());
-    let fix = inexact.clone().next().map(|row| how_to_settle_age(report, &row)).unwrap_or_default();
-    format!(
-        "it is not exact on {}. {fix}",
-        listed(inexact.map(|row| format!("{}-{}", row.topic, row.partition)))
-    )
+    let group = summary.group();
+    let inexact = summary.rows().filter(|row| !group.age_in_detail(row).figure().is_exact());
+    let fix = inexact.clone().next().map_or("", |row| how_to_get_exact_age(group.analysis, &row));
+    format!("it is not exact on {}. {fix}", listed(inexact.map(|row| partition_of(&row))))
 }

@@ -52,12 +52,10 @@ impl Code {
             || self.is_stall()
     }
 
-    /// Whether it says why lag waits with no commit.
+    /// Whether it explains why there is lag and no new commit.
     pub(crate) fn is_stall(self) -> bool {
-        matches!(
-            self,
-            Self::Stalled | Self::NoMembers | Self::BlockedByTransaction | Self::CommitPending
-        )
+        use Code::*;
+        matches!(self, Stalled | NoMembers | BlockedByTransaction | CommitPending)
     }
 }
 
@@ -76,7 +74,7 @@ impl std::str::FromStr for Code {
 
 catalogue! {
     ConfigInvalid "config-invalid", Settings, Error:
-        "A flag, property or file cannot be used as it stands."
+        "A flag, property or file is not valid."
         ["A missing file or required property", "A value that is misspelt or wrongly quoted"]
         "Correct the flag, line or key that the finding names";
     ConfigKeyUnknown "config-key-unknown", Settings, Warning:
@@ -85,10 +83,10 @@ catalogue! {
         "Use the spelling that the finding suggests";
     KeystoreUnreadable "keystore-unreadable", Settings, Error:
         "A key store, trust store, certificate or key cannot be read."
-        ["A wrong path or password", "A file that was cut or re-encoded in transit", "A key that does not belong to its certificate"]
+        ["A wrong path or password", "A file that was truncated or re-encoded in transit", "A key that does not belong to its certificate"]
         "Correct the path or password, or export the store again";
     TlsVerificationOff "tls-verification-off", Settings, Warning:
-        "Brokers' certificates are not checked, so anyone on the path can pose as one and take the credentials."
+        "Brokers' certificates are not checked, so anyone on the path can pose as a broker and steal the credentials."
         ["enable.ssl.certificate.verification=false"]
         "Remove that property, and trust the cluster's CA instead";
     CpuUnsupported "cpu-unsupported", Tls, Error:
@@ -117,7 +115,7 @@ catalogue! {
         ["The port of an HTTP service, such as a REST proxy, Schema Registry or a metrics agent", "ZooKeeper's port", "A proxy or tunnel with no broker behind it"]
         "Use a port from the broker's `listeners` setting";
     ControllerListener "controller-listener", Versions, Error:
-        "The address is a KRaft controller's listener, which knows nothing of groups."
+        "The address is a KRaft controller's listener, which does not serve groups."
         ["The port was taken from controller.quorum.voters or controller.listener.names"]
         "Use a port from a broker's `advertised.listeners` setting";
     AdvertisedUnreachable "advertised-unreachable", Brokers, Error:
@@ -137,16 +135,16 @@ catalogue! {
         ["Garbage collection or a saturated request queue", "A slow or lossy network path"]
         "Look at that broker's GC log, RequestHandlerAvgIdlePercent and network";
     Throttled "throttled", Brokers, Warning:
-        "A broker is holding back our requests under a quota."
+        "A broker is delaying lagprobe's requests because of a quota."
         ["A request_percentage quota that is shared with a busy application through the user or client id"]
         "Give lagprobe a user or client.id of its own, or raise the quota with kafka-configs.sh";
 
     TlsRequired "tls-required", Tls, Error:
-        "The listener speaks TLS, and the settings do not."
+        "The listener expects TLS, but the settings do not turn it on."
         ["security.protocol is PLAINTEXT, SASL_PLAINTEXT or unset"]
         "Set security.protocol to SSL or SASL_SSL";
     TlsNotOffered "tls-not-offered", Tls, Error:
-        "The settings ask for TLS, and the listener speaks plaintext."
+        "The settings ask for TLS, but the listener uses plaintext."
         ["The port of another listener"]
         "Use the port of the cluster's TLS listener, or set security.protocol to match this one";
     TlsUntrusted "tls-untrusted", Tls, Error:
@@ -154,7 +152,7 @@ catalogue! {
         ["A private CA that is not in the trust store", "The broker does not send its intermediate certificate", "The CA was replaced"]
         "Point ssl.truststore.location at a file that holds the CA's certificate";
     TlsNameMismatch "tls-name-mismatch", Tls, Error:
-        "The broker's certificate is trusted, but is not for the name that was dialled."
+        "The broker's certificate is trusted, but is not for the host name that was connected to."
         ["Connecting by IP address or by an alias", "advertised.listeners holds a name that the certificate lacks"]
         "Connect by a name in the certificate, or have it issued again with this one";
     TlsCertExpired "tls-cert-expired", Tls, Error:
@@ -174,12 +172,12 @@ catalogue! {
         ["Renewal is due"]
         "Renew the certificate before then";
     TlsClientCertRequired "tls-client-cert-required", Tls, Error:
-        "The listener demands a client certificate, and the settings hold none."
+        "The listener requires a client certificate, but the settings have none."
         ["ssl.client.auth=required on the listener"]
         "Set ssl.keystore.location and ssl.keystore.password to a key store with a certificate that the broker trusts";
     TlsClientCertRejected "tls-client-cert-rejected", Tls, Error:
         "The broker refuses our client certificate."
-        ["Its issuer is not in the broker's trust store", "It has expired", "An intermediate certificate is missing from the key store", "Its key usage rules out clients"]
+        ["Its issuer is not in the broker's trust store", "It has expired", "An intermediate certificate is missing from the key store", "Its key usage does not allow client authentication"]
         "Use a current certificate, with its whole chain, from a CA that the broker trusts";
     TlsIncompatible "tls-incompatible", Tls, Error:
         "The broker's TLS needs something that lagprobe does not support."
@@ -187,11 +185,11 @@ catalogue! {
         "Enable TLS 1.2 or 1.3 with ECDHE and AES-GCM, and use RSA-2048, P-256 or P-384 keys signed with SHA-256 or better";
 
     SaslRequired "sasl-required", Login, Error:
-        "The listener demands a SASL login, and the settings make none."
+        "The listener requires a SASL login, but none is configured."
         ["security.protocol is PLAINTEXT, SSL or unset"]
         "Set security.protocol to SASL_SSL or SASL_PLAINTEXT, with a mechanism that the listener offers";
     SaslNotOffered "sasl-not-offered", Login, Error:
-        "The settings make a SASL login, and the listener has none."
+        "A SASL login is configured, but the listener does not offer SASL."
         ["The port of another listener"]
         "Use the port of the cluster's SASL listener, or set security.protocol to match this one";
     SaslMechanismDisabled "sasl-mechanism-disabled", Login, Error:
@@ -199,19 +197,19 @@ catalogue! {
         ["sasl.mechanism is unset, which means GSSAPI", "SCRAM-SHA-256 and SCRAM-SHA-512 were confused", "The mechanism belongs to another listener"]
         "Set sasl.mechanism, and the login module, to one that the listener offers";
     SaslCredentialsRejected "sasl-credentials-rejected", Login, Error:
-        "The broker turned the login down. lagprobe tries it once per run."
-        ["A wrong or rotated password", "A SCRAM user that exists only for the other hash", "An expired token, or one for another audience", "A password cut short by its quoting"]
+        "The broker rejected the login. lagprobe tries it once per run."
+        ["A wrong or rotated password", "A SCRAM user that exists only for the other hash", "An expired token, or one for another audience", "A password that is truncated because it is wrongly quoted"]
         "Check the credentials. The broker's log has the reason, under `Failed authentication`";
     ConnectionRateLimited "connection-rate-limited", Login, Error:
-        "Amazon MSK turned the login away because the broker is getting too many new connections. It was tried again each second."
+        "Amazon MSK refused the login because the broker is getting too many new connections. It was tried again each second."
         ["Many clients that start or reconnect at once", "A client that opens a connection for each request", "A small broker type, such as kafka.t3.small"]
         "Try again, and find the clients that reconnect often. serve and watch keep their connections";
     TokenUnavailable "token-unavailable", Login, Error:
-        "No OAuth token or AWS credentials could be had, so no login was tried."
+        "No OAuth token or AWS credentials could be obtained, so no login was tried."
         ["The token endpoint is unreachable, or refuses the client", "A missing token file", "No AWS credentials in any of the usual places"]
         "Correct the endpoint, file or credentials that the finding names";
     KerberosFailed "kerberos-failed", Login, Error:
-        "No Kerberos ticket for the broker could be had or used."
+        "No Kerberos ticket for the broker could be obtained or used."
         ["A keytab without the principal's current key", "An unreachable KDC, or a skewed clock", "A service name or broker host name that the KDC does not know", "An expired ticket cache"]
         "Try the same principal with kinit and kvno, and correct what the finding names";
 
@@ -229,7 +227,7 @@ catalogue! {
         "Finish the upgrade, so that a client does not work with one broker and fail with another";
     MalformedReply "malformed-reply", Offsets, Error:
         "A reply, or a member's assignment within one, cannot be read."
-        ["A proxy that cuts or rewrites replies", "A reply over --max-reply-size", "A client that writes its own format under the protocol type `consumer`"]
+        ["A proxy that truncates or rewrites replies", "A reply over --max-reply-size", "A client that writes its own format under the protocol type `consumer`"]
         "Connect without the proxy if there is one, and run again with --trace to see the exchange";
 
     GroupDenied "group-denied", Rights, Error:
@@ -238,15 +236,15 @@ catalogue! {
         "Allow Describe on the group";
     TopicDenied "topic-denied", Rights, Error:
         "This user may not describe a topic that a group reads, so that group's lag is too low or unknown."
-        ["No ACL allows Describe on the topic", "A deny ACL matches", "A PREFIXED ACL on `*`, which is no wildcard"]
+        ["No ACL allows Describe on the topic", "A deny ACL matches", "A PREFIXED ACL on `*`, which is not a wildcard"]
         "Allow Describe on the topic";
     GroupsMayBeHidden "groups-may-be-hidden", Rights, Warning:
-        "The list of groups may be short. Kafka silently leaves out those that this user may not describe, and those that have no coordinator."
-        ["Rights on some groups only", "No Describe on __consumer_offsets, so an election or a dead broker could take groups out of the list unseen", "Azure Event Hubs, which may list a group only while it runs"]
+        "The list of groups may be incomplete. Kafka silently leaves out those that this user may not describe, and those that have no coordinator."
+        ["Rights on some groups only", "No Describe on __consumer_offsets, so an election or a dead broker could remove groups from the list without an error", "Azure Event Hubs, which may list a group only while it runs"]
         "Allow Describe on every group and on __consumer_offsets, name the groups with -g, or accept the risk with --ignore groups-may-be-hidden";
     TopicsMayBeHidden "topics-may-be-hidden", Rights, Warning:
         "A group's lag may be too low, as Kafka silently leaves out commits on topics that this user may not describe."
-        ["Rights on some topics only, and a group with no members whose subscriptions would tell", "A deny ACL on a topic that another group reads", "Commits that an earlier snapshot held, on a topic that a later one did not ask about"]
+        ["Rights on some topics only, and a group with no members, so no subscription shows its topics", "A deny ACL on a topic that another group reads", "Commits that an earlier snapshot held, on a topic that a later one did not ask about"]
         "Allow Describe on every topic, name the topics with -t, or accept the risk with --ignore topics-may-be-hidden";
     ClientRightsMissing "client-rights-missing", Rights, Error:
         "These credentials could not consume as the group. It is checked only with --as-consumer."
@@ -271,7 +269,7 @@ catalogue! {
         "Bring the missing replicas back in sync. kafka-topics.sh --describe --under-min-isr-partitions lists them";
     PartitionOffline "partition-offline", Offsets, Error:
         "A partition has no leader that answers, so its log end is unknown."
-        ["All of its in-sync replicas are down", "The leader lacks the listener that we came in by", "A failed log directory"]
+        ["All of its in-sync replicas are down", "The leader lacks the listener that lagprobe connected through", "A failed log directory"]
         "Bring back a broker that holds the partition";
 
     GroupNotFound "group-not-found", Coordinator, Error:
@@ -292,34 +290,34 @@ catalogue! {
         "Restart a consumer of the group, so that it finds the partition. If the group reads only some partitions by design, pass --ignore partition-unread";
     CommitBeforeLogStart "commit-before-log-start", Offsets, Error:
         "Records were deleted before the group committed them. Those that it had not read yet are lost."
-        ["Retention by time or size overtook a slow or stopped consumer", "Records were deleted with kafka-delete-records.sh", "The offset was reset by hand, or mirrored from another cluster"]
+        ["Retention by time or size deleted records before a slow or stopped consumer read them", "Records were deleted with kafka-delete-records.sh", "The offset was reset by hand, or mirrored from another cluster"]
         "Stop the consumers, reset the group to the oldest retained record, and raise retention";
     MarkerDeleted "marker-deleted", Offsets, Note:
-        "A commit is just before the log start. Those may have been transaction markers, so nothing need be lost."
+        "A commit is just before the log start. The deleted offsets may have been transaction markers, so perhaps no record was lost."
         ["Retention emptied an idle topic that a transactional producer writes", "Retention deleted a last record or two that the consumer had not read"]
-        "If the topic's producers use transactions, nothing needs mending. If they do not, pass --allowed-lag 0, and this counts as a loss";
+        "If the topic's producers use transactions, there is nothing to fix. If they do not, pass --allowed-lag 0, and this counts as a loss";
     ShareStartStale "share-start-stale", Offsets, Note:
-        "The start offset that the broker has stored for a share group is before the log start. Its lag may count deleted records, so it has only bounds."
-        ["Retention deleted records that the group was done with, before the broker stored its progress", "Retention overtook a slow or stopped share group"]
+        "The start offset that the broker has stored for a share group is before the log start. Its lag may count deleted records, so only a minimum and a maximum are known."
+        ["Retention deleted records that the group was done with, before the broker stored its progress", "Retention deleted records before a slow or stopped share group read them"]
         "Have a member fetch from the partition. The broker then moves the start offset, and the lag is exact again";
     CommitBeyondLogEnd "commit-beyond-log-end", Offsets, Error:
         "A group's commit is past the end of the log."
-        ["The topic was created again, or the offset was mirrored from another cluster", "An unclean leader election cut the log short", "The offset was set by hand"]
+        ["The topic was created again, or the offset was mirrored from another cluster", "An unclean leader election truncated the log", "The offset was set by hand"]
         "Stop the consumers and reset the group to an offset in range";
     OpenTransaction "open-transaction", Offsets, Warning:
-        "Part of the lag lies behind an open transaction, where a read_committed consumer cannot go."
+        "Part of the lag is behind an open transaction, so a read_committed consumer cannot read it yet."
         ["A transaction in progress, which is normal if it soon ends", "A stalled producer, or a hanging transaction"]
-        "If it lasts, find the producer with kafka-transactions.sh describe-producers or find-hanging, and restart it or abort the transaction";
+        "If it continues, find the producer with kafka-transactions.sh describe-producers or find-hanging, and restart it or abort the transaction";
     LastStableUnknown "last-stable-unknown", Offsets, Warning:
         "A partition's last stable offset could not be read, so an open transaction there would not be seen. Lag is not affected."
-        ["The leader moved or failed between two requests", "The deadline came first", "A Kafka-compatible service that refuses read_committed requests"]
-        "Run this again. If it lasts, look in that broker's log";
+        ["The leader moved or failed between two requests", "The deadline passed first", "A Kafka-compatible service that refuses read_committed requests"]
+        "Run this again. If it continues, look in that broker's log";
     MarkersOnly "markers-only", Offsets, Note:
         "A lag is only transaction markers or aborted records, so the group is caught up there. It is checked only with --read-batches."
         ["A transactional producer, and a consumer that commits its last record's offset plus 1"]
-        "Nothing needs mending. For a lag of 0, commit the consumer's position() in place of the last record's offset plus 1";
+        "Nothing to fix. For a lag of 0, commit the consumer's position() in place of the last record's offset plus 1";
     MayBeMarkers "may-be-markers", Offsets, Note:
-        "A lag of a few offsets stands on an idle partition. It may be only transaction markers, so it counts as no stall until the log grows."
+        "An idle partition has a lag of a few offsets. It may be only transaction markers, so it does not count as a stall until the log grows."
         ["A transactional producer, and a consumer that commits its last record's offset plus 1", "A last record that the consumer has not read"]
         "To find out, pass --read-batches, which needs Read on the topic. If no producer uses transactions, pass --allowed-lag 0";
     OffsetsExpiring "offsets-expiring", Offsets, Warning:
@@ -328,7 +326,7 @@ catalogue! {
         "Let the group run and commit before that time is up, or raise offsets.retention.minutes";
     BatchesUnread "batches-unread", Offsets, Warning:
         "Batches that --read-batches or commits needs could not be read. Lag is not affected."
-        ["No ACL allows Read on the topic, or on __consumer_offsets", "The deadline came first", "A batch in a format that lagprobe does not know"]
+        ["No ACL allows Read on the topic, or on __consumer_offsets", "The deadline passed first", "A batch in a format that lagprobe does not know"]
         "Allow Read on the topic, or more time with --timeout";
     TopicCompacted "topic-compacted", Offsets, Note:
         "The topic is compacted, so its lag in offsets can be far more than the records left to read."
@@ -343,17 +341,17 @@ catalogue! {
         ["A consumer that is stopped, stalled or too slow", "Retention too short for the outages that the consumer has"]
         "Get the consumer reading again before that time is up";
     RetentionUnchecked "retention-unchecked", Offsets, Warning:
-        "A request failed, so it is not known whether retention is close to unread records, or to committed offsets."
-        ["DescribeConfigs timed out or gave an error", "The search for the first unread record's age was cut short", "A service that does not give these settings; the finding is then a note"]
-        "Try again, with more time in --timeout. If it lasts, look in that broker's log";
+        "A request failed, so it is not known whether retention will soon delete unread records or committed offsets."
+        ["DescribeConfigs timed out or gave an error", "The search for the first unread record's age did not finish", "A service that does not give these settings; the finding is then a note"]
+        "Try again, with more time in --timeout. If it continues, look in that broker's log";
     OffsetsSkipped "offsets-skipped", Offsets, Error:
         "A commit that was behind the log start has jumped into range, so records were never read. It is reported for an hour."
-        ["auto.offset.reset moved the consumer on after retention overtook it", "The offset was reset by hand"]
+        ["auto.offset.reset moved the consumer forward after retention deleted its next record", "The offset was reset by hand"]
         "Replay the missed records from their source if they matter, and raise the topic's retention";
     AgeUnknown "age-unknown", Offsets, Warning:
         "The age of a first unread record could not be found, or only between bounds."
-        ["The deadline came before the search ended", "In watch or serve, the lookups for one round ran out; the next goes on from there", "Timestamps that are missing or in the future", "A commit in a burst of records with one timestamp, or in a gap left by compaction", "An empty segment, at which Kafka's lookup by time stops", "Remote storage that is busy or failing"]
-        "Pass --read-batches, which needs Read on the topic. DescribeConfigs on a topic that is not compacted also settles a burst. If time ran out, raise --timeout or --interval. --ignore age-unknown accepts it";
+        ["The deadline passed before the search ended", "In watch or serve, the lookups for one round ran out; the next round continues the search", "Timestamps that are missing or in the future", "A commit in a burst of records with one timestamp, or in a gap left by compaction", "An empty segment, at which Kafka's lookup by time stops", "Remote storage that is busy or failing"]
+        "Pass --read-batches, which needs Read on the topic. DescribeConfigs on a topic that is not compacted also gives the exact age within a burst. If time ran out, raise --timeout or --interval. --ignore age-unknown accepts it";
     TimestampsOutOfOrder "timestamps-out-of-order", Offsets, Warning:
         "A record that was already read has a later timestamp than the first unread one, so the age has two possible values. It is a note if they differ by less than a minute."
         ["A producer whose clock is fast, or slow", "Producers that set the time of the event, and not the time of sending", "Old records that were copied or replayed into the topic"]
@@ -367,11 +365,11 @@ catalogue! {
         ["A record that fails again and again", "A consumer that hangs on something it calls", "Flink checkpoints that fail", "A Storm tuple that fails for ever"]
         "Look in the log of the consumer that the finding names, at the offset that it names";
     BlockedByTransaction "blocked-by-transaction", Offsets, Error:
-        "A group has stood at the start of an open transaction for the stall time. A read_committed consumer cannot pass it."
+        "A group has been stuck at the start of an open transaction for the stall time. A read_committed consumer cannot pass it."
         ["A producer that hangs, or has died, with a long transaction.timeout.ms", "A Flink job that was stopped between two checkpoints", "A hanging transaction, which no coordinator knows of"]
         "Find the producer with kafka-transactions.sh describe-producers. Restart it, or abort its transaction";
     CommitPending "commit-pending", Offsets, Error:
-        "A group's commit lies in a transaction that stays open. Kafka gives a consumer no position on that partition until it ends."
+        "A group's commit is in a transaction that stays open. Kafka gives a consumer no position on that partition until it ends."
         ["An instance that crashed after sendOffsetsToTransaction, and whose successor has another transactional.id", "A hanging transaction on __consumer_offsets"]
         "Start a producer with the same transactional.id, which aborts the transaction, or wait for its transaction.timeout.ms";
     LimitReached "limit-reached", Offsets, Warning:
@@ -383,13 +381,13 @@ catalogue! {
         ["A surge in production", "Consumers that have slowed down", "Too few consumers or partitions"]
         "To speed each consumer up, look at the time that it spends per record, then at max.poll.records, fetch.min.bytes and max.partition.fetch.bytes";
     Rewound "rewound", Offsets, Warning:
-        "A commit went backwards, and has not yet regained its place."
+        "A commit went backwards, and has not yet returned to its earlier offset."
         ["An offset reset or a replay", "A job restored from an old checkpoint", "Two applications that share a group.id"]
-        "If no replay was meant, look for a second application with this group.id, or for a restart from old state";
+        "If no replay was intended, look for a second application with this group.id, or for a restart from old state";
     Rebalancing "rebalancing", Offsets, Warning:
         "A group is stuck in a rebalance, or has rebalanced three times within ten minutes."
         ["A consumer that takes longer than max.poll.interval.ms between polls", "Consumers that crash and restart", "A rolling deployment"]
-        "The coordinator's log gives the reason for each rebalance. Lower max.poll.records or raise max.poll.interval.ms, and set group.instance.id to ride out restarts";
+        "The coordinator's log gives the reason for each rebalance. Lower max.poll.records or raise max.poll.interval.ms, and set group.instance.id so that a restart causes no rebalance";
     PartitionSkew "partition-skew", Offsets, Warning:
         "One partition holds most of a group's lag on its topic."
         ["A hot key", "One slow consumer or host"]

@@ -34,7 +34,7 @@ impl Severity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Certainty {
-    /// The evidence admits one cause.
+    /// The evidence allows only one cause.
     Confirmed,
     /// This is the likeliest of several.
     Suspected,
@@ -64,29 +64,12 @@ pub struct Subject {
     pub topic: Option<String>,
 }
 
-/// All that a finding is about, by name. A list is filled only where there are several, and so no subject.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Several {
-    groups: Box<[String]>,
-    topics: Box<[String]>,
-}
-
-/// The name if there is just one, or else each name once and in order.
-fn one_or_several(
-    names: impl IntoIterator<Item: PartialEq + ToString>,
-) -> (Option<String>, Box<[String]>) {
-    let (mut distinct, mut last) = (BTreeSet::new(), None);
+/// Each name once, in order.
+fn distinct(names: impl IntoIterator<Item: Eq + ToString>) -> Box<[String]> {
+    let mut names = Vec::from_iter(names);
     // A topic often comes once for each of its partitions.
-    for name in names {
-        if last.as_ref() != Some(&name) {
-            distinct.insert(name.to_string());
-            last = Some(name);
-        }
-    }
-    match distinct.len() {
-        1 => (distinct.pop_first(), Box::default()),
-        _ => (None, distinct.into_iter().collect()),
-    }
+    names.dedup();
+    BTreeSet::from_iter(names.iter().map(ToString::to_string)).into_iter().collect()
 }
 
 /// The one item that all of these are, if there is one.
@@ -104,7 +87,9 @@ pub struct Finding {
     pub(crate) certainty: Certainty,
     pub(crate) summary: String,
     pub(crate) subject: Subject,
-    pub(crate) several: Several,
+    /// Every group and topic that it is about, in order. Its text may name only the first few.
+    pub(crate) groups: Box<[String]>,
+    pub(crate) topics: Box<[String]>,
     pub(crate) evidence: Vec<String>,
     pub(crate) fixes: Vec<Fix>,
 }
@@ -158,7 +143,8 @@ impl Finding {
             certainty: Certainty::Confirmed,
             summary: summary.into(),
             subject: Subject::default(),
-            several: Several::default(),
+            groups: Box::default(),
+            topics: Box::default(),
             evidence: Vec::new(),
             fixes: Vec::new(),
         }
@@ -185,32 +171,28 @@ impl Finding {
     }
 
     /// It has a group as its subject only if these are all the same one.
-    pub(crate) fn about_groups(
-        mut self,
-        groups: impl IntoIterator<Item: PartialEq + ToString>,
-    ) -> Self {
-        (self.subject.group, self.several.groups) = one_or_several(groups);
+    pub(crate) fn about_groups(mut self, names: impl IntoIterator<Item: Eq + ToString>) -> Self {
+        self.groups = distinct(names);
+        self.subject.group = sole(&self.groups).cloned();
         self
     }
 
-    pub(crate) fn about_topics(
-        mut self,
-        topics: impl IntoIterator<Item: PartialEq + ToString>,
-    ) -> Self {
-        (self.subject.topic, self.several.topics) = one_or_several(topics);
+    pub(crate) fn about_topics(mut self, names: impl IntoIterator<Item: Eq + ToString>) -> Self {
+        self.topics = distinct(names);
+        self.subject.topic = sole(&self.topics).cloned();
         self
     }
 
-    pub(crate) fn seen(self, line: impl ToString) -> Self {
-        self.seen_all([line])
+    pub(crate) fn with_evidence(self, line: impl ToString) -> Self {
+        self.with_evidence_all([line])
     }
 
-    pub(crate) fn seen_if(self, applies: bool, line: impl ToString) -> Self {
-        self.seen_all(applies.then_some(line))
+    pub(crate) fn with_evidence_if(self, applies: bool, line: impl ToString) -> Self {
+        self.with_evidence_all(applies.then_some(line))
     }
 
     /// A long run of lines is cut to its first few and a count.
-    pub(crate) fn seen_all(mut self, lines: impl IntoIterator<Item: ToString>) -> Self {
+    pub(crate) fn with_evidence_all(mut self, lines: impl IntoIterator<Item: ToString>) -> Self {
         const SHOWN: usize = 8;
         let mut lines = lines.into_iter();
         self.evidence.extend(lines.by_ref().take(SHOWN).map(|line| line.to_string()));
@@ -238,16 +220,13 @@ impl Finding {
         let advice = self.code.entry().fix;
         self.fix(advice)
     }
-}
 
-/// Every group and topic that it is about, in order. Its text may name only the first few.
-impl Finding {
     pub(crate) fn groups(&self) -> &[String] {
-        self.subject.group.as_ref().map_or(&self.several.groups, std::slice::from_ref)
+        &self.groups
     }
 
     pub(crate) fn topics(&self) -> &[String] {
-        self.subject.topic.as_ref().map_or(&self.several.topics, std::slice::from_ref)
+        &self.topics
     }
 
     pub(crate) fn names_group(&self, name: &str) -> bool {
@@ -280,10 +259,6 @@ pub struct Fix {
 }
 
 impl Fix {
-    pub(crate) fn run(text: impl Into<String>, command: Vec<String>) -> Self {
-        Self { text: text.into(), command, ..Self::default() }
-    }
-
     pub(crate) fn set(
         text: impl Into<String>,
         settings: impl IntoIterator<Item = (&'static str, String)>,

@@ -2,7 +2,7 @@
 
 use crate::model::Phase;
 
-/// The rungs of `doctor`'s ladder. A fault on one explains those above it, so findings are ordered by this.
+/// The steps of `doctor`. A fault in one explains those in later steps, so findings are ordered by this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Step {
     Settings,

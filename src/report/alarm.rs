@@ -1,4 +1,4 @@
-//! Remembering alarms, so that losing the evidence for one does not pass for a recovery.
+//! Remembering alarms, so that losing the evidence for one does not look like a recovery.
 
 use std::sync::Arc;
 
@@ -10,10 +10,8 @@ use crate::model::Alarm;
 
 /// Brings the history's alarms up to date, and notes a doubt for each that has ended without proof.
 pub(super) fn review(report: &mut Report) {
-    let Some(mut alarms) = report.analysis.history.as_ref().map(|history| history.alarms.clone())
-    else {
-        return;
-    };
+    let Some(history) = report.analysis.history() else { return };
+    let mut alarms = history.alarms.clone();
     let mut doubts = Vec::new();
     for (group, verdict) in Verdict::of_each_group(report) {
         let name = group.name();
@@ -28,9 +26,7 @@ pub(super) fn review(report: &mut Report) {
                 Some(why) => {
                     doubts.push((name.into(), format!("group {name} was in trouble, and {why}")))
                 }
-                None => {
-                    alarms.remove(name);
-                }
+                None => _ = alarms.remove(name),
             },
             CheckState::Unknown => {}
         }
@@ -43,8 +39,7 @@ pub(super) fn review(report: &mut Report) {
 
 /// Whether it has an alarm that rests on its history.
 pub(super) fn is_raised(group: GroupReport<'_>) -> bool {
-    let alarm =
-        group.analysis.history.as_ref().and_then(|history| history.alarms.get(group.name()));
+    let alarm = group.analysis.history().and_then(|history| history.alarms.get(group.name()));
     alarm.is_some_and(|alarm| alarm.needed_history)
 }
 
@@ -68,7 +63,7 @@ fn unmeasured(group: GroupReport<'_>) -> usize {
     group.partitions().filter(|row| !row.bounds.is_exact()).count()
 }
 
-/// History starts afresh when the clock is set back, another cluster answers, or a log is cut short. And a group that
+/// History is reset when the clock is set back, another cluster answers, or a log is truncated. And a group that
 /// was falling behind no longer does once it stops committing.
 fn is_unproven(group: GroupReport<'_>) -> bool {
     let Some((trend, covered)) = group.trend().zip(covered(group.analysis)) else { return true };

@@ -11,22 +11,19 @@ impl Report {
     /// What explains its lag comes first. A finding that it shares with others is worded for this group alone.
     pub(crate) fn findings_of_group(&self, name: &str) -> Vec<Cow<'_, Finding>> {
         let group = self.group(name);
-        let own = || {
-            self.findings().iter().filter(|finding| {
-                self.concerns_group(finding, name)
-                    && !self.analysis.ignores(finding.code, Some(name))
-            })
+        let is_own = |it: &&Finding| {
+            self.concerns_group(it, name) && !self.analysis.ignores(it.code, Some(name))
         };
+        let own = Vec::from_iter(self.findings().iter().filter(is_own));
         let is_shared = |finding: &Finding| {
             let is_anothers = |topic: &String| !group.is_some_and(|it| narrowed::reads(it, topic));
             finding.groups().len() > 1 || finding.topics().iter().any(is_anothers)
         };
-        let mut alone = Vec::new();
-        if own().any(is_shared) {
-            alone = narrowed::to_group(&self.analysis, name);
+        let mut findings = reworded(own, is_shared, || {
+            let mut alone = narrowed::to_group(&self.analysis, name);
             alone.retain(|finding| self.concerns_group(finding, name));
-        }
-        let mut findings = reworded(own().collect(), &alone, is_shared);
+            alone
+        });
 
         let is_short = group.is_none_or(|group| group.coverage() >= Coverage::Partial);
         if is_short && !findings.iter().any(|finding| finding.explains_a_gap()) {
@@ -35,7 +32,7 @@ impl Report {
             });
             findings.extend(causes.map(Cow::Borrowed));
         }
-        findings.sort_by_key(|finding| bearing(finding));
+        findings.sort_by_key(|finding| relevance(finding));
         findings
     }
 
@@ -46,11 +43,7 @@ impl Report {
             self.concerns_topic(finding, name) || (is_absent && may_hide(finding, finding.topics()))
         }));
         let is_shared = |finding: &Finding| finding.topics().len() > 1 && finding.explains_a_gap();
-        let mut alone = Vec::new();
-        if own.iter().copied().any(is_shared) {
-            alone = narrowed::to_topic(&self.analysis, name);
-        }
-        reworded(own, &alone, is_shared)
+        reworded(own, is_shared, || narrowed::to_topic(&self.analysis, name))
     }
 
     /// Whether it names the group, or names no group and a topic of this one.
@@ -66,7 +59,7 @@ impl Report {
     /// Whether it names the topic, or names no topic and a group that reads this one.
     pub(crate) fn concerns_topic(&self, finding: &Finding, name: &str) -> bool {
         match finding.topics() {
-            // Topics that may be hidden take nothing from one that is seen.
+            // Topics that may be hidden do not affect one that is visible.
             [] if finding.code == Code::TopicsMayBeHidden => false,
             [] => {
                 let mut groups = finding.groups().iter().filter_map(|group| self.group(group));
@@ -80,13 +73,13 @@ impl Report {
 impl Finding {
     /// Whether it tells why a lag is unknown, or is what it is.
     pub(crate) fn explains_lag(&self) -> bool {
-        bearing(self) != Bearing::Aside
+        relevance(self) != Relevance::Aside
     }
 }
 
-/// What a finding says about a group's lag. The most telling sorts first.
+/// What a finding says about a group's lag. The most relevant sorts first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Bearing {
+enum Relevance {
     /// It cannot be read, or the consumer has stopped or lost its place.
     Fault,
     /// It gives the group its health.
@@ -97,24 +90,24 @@ enum Bearing {
     Aside,
 }
 
-fn bearing(finding: &Finding) -> Bearing {
+fn relevance(finding: &Finding) -> Relevance {
     use Code::*;
     match finding.code {
-        _ if finding.explains_a_gap() => Bearing::Fault,
+        _ if finding.explains_a_gap() => Relevance::Fault,
         OffsetsSkipped | OffsetsExpiring | RetentionRisk | RetentionUnchecked | AgeUnknown
         | TimestampsOutOfOrder | LastStableUnknown | BatchesUnread | TopicCompacted
         | IdleMembers | LimitReached | MarkerDeleted | GroupsMayBeHidden | TopicsMayBeHidden => {
-            Bearing::Aside
+            Relevance::Aside
         }
-        _ if finding.severity == Severity::Error => Bearing::Fault,
-        FallingBehind | Rebalancing | Rewound => Bearing::Trend,
-        _ => Bearing::Part,
+        _ if finding.severity == Severity::Error => Relevance::Fault,
+        FallingBehind | Rebalancing | Rewound => Relevance::Trend,
+        _ => Relevance::Part,
     }
 }
 
-/// Whether it may be why something is out of sight, given the others of its kind that the finding names.
+/// Whether it may be why a group or topic is missing. `others` are the groups or topics that it names.
 ///
-/// A failed broker hides more than what it is known to have cost.
+/// A failed broker may hide more than the finding names.
 fn may_hide(finding: &Finding, others: &[String]) -> bool {
     let is_doubt = matches!(finding.code, Code::GroupsMayBeHidden | Code::TopicsMayBeHidden);
     let is_wide = finding.step <= Step::Coordinator && finding.code != Code::GroupNotFound;
@@ -124,9 +117,10 @@ fn may_hide(finding: &Finding, others: &[String]) -> bool {
 /// Puts the counterpart from `alone` in the place of each shared finding. Where that is in doubt, the shared one stays.
 fn reworded<'a>(
     findings: Vec<&'a Finding>,
-    alone: &[Finding],
     is_shared: impl Fn(&Finding) -> bool,
+    alone: impl FnOnce() -> Vec<Finding>,
 ) -> Vec<Cow<'a, Finding>> {
+    let alone = std::cell::LazyCell::new(alone);
     let counterpart = |finding: &Finding| {
         let topic = finding.subject.topic.as_deref();
         let mut likes = alone.iter().filter(|other| {

@@ -1,4 +1,4 @@
-//! Patterns and rules that match no group. A slip in one would otherwise pass for good news.
+//! Patterns and rules that match no group. A typo in one would otherwise look like a healthy cluster.
 
 use super::Report;
 use crate::analysis::Coverage;
@@ -29,17 +29,15 @@ pub(super) fn empty_selections(report: &Report) -> Vec<String> {
 impl Report {
     /// A line for each rule that matches none of the groups that were read.
     pub(crate) fn unmatched_rules(&self) -> impl Iterator<Item = String> {
-        let rules =
-            self.analysis.options.policy.rules.iter().zip(1..).filter(|_| self.groups().len() > 0);
-        rules.filter(|((pattern, _), _)| !matches_a_group(self, pattern)).map(
-            |((pattern, _), number)| {
-                let text = pattern.text();
-                let nearest = nearest(text, self.groups().map(|group| group.name()));
-                let nearest =
-                    nearest.map(|name| format!("; the nearest name is {name}")).unwrap_or_default();
-                format!("rule {number} (match = '{text}') matches no group that was read{nearest}")
-            },
-        )
+        let rules = self.analysis.options.policy.rules.iter().map(|(pattern, _)| pattern).zip(1..);
+        let unmatched =
+            rules.filter(|(it, _)| self.groups().len() > 0 && !matches_a_group(self, it));
+        unmatched.map(|(pattern, number)| {
+            let text = pattern.text();
+            let name = nearest(text, self.groups().map(|group| group.name()));
+            let hint = name.map(|it| format!("; the nearest name is {it}")).unwrap_or_default();
+            format!("rule {number} (match = '{text}') matches no group that was read{hint}")
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Causes that the user ignores. Where no other is left, a failure would otherwise be bare.
+//! Causes that the user ignores. Without them, a failure could be shown with no cause.
 
 use std::collections::BTreeSet;
 

@@ -29,32 +29,29 @@ pub(crate) enum Stalls<'a> {
 impl<'a> Stalls<'a> {
     /// Among the groups that could page someone.
     pub fn of_watched(report: &'a Report) -> Self {
-        // Until a second look, any group may turn out to be one that runs.
+        // Until a second snapshot, any group may turn out to be one that runs.
         let is_first_look = covered(&report.analysis).is_none_or(|covered| covered.is_zero());
         Self::among(report, |group| is_first_look || group.is_watched(), false)
     }
 
     /// Among the groups whose stall would be a finding.
     pub fn of_all(report: &'a Report) -> Self {
-        Self::among(
-            report,
-            |group| !report.analysis.ignores(Code::Stalled, Some(group.name())),
-            true,
-        )
+        let matters =
+            |it: GroupReport<'_>| !report.analysis.ignores(Code::Stalled, Some(it.name()));
+        Self::among(report, matters, true)
     }
 
-    /// A late commit is worth a word only in a last look. With another run to come, it is no news.
+    /// A late commit is reported only in the last round. Otherwise the next round will decide.
     fn among(
         report: &'a Report,
         matters: impl Fn(GroupReport<'_>) -> bool,
         is_last_look: bool,
     ) -> Self {
-        let lagging = report
-            .groups()
-            .filter(|&group| group.lag_without_markers() > Some(0) && matters(group));
+        let lagging =
+            report.groups().filter(|&it| it.lag_without_markers() > Some(0) && matters(it));
         let Some(covered) = covered(&report.analysis) else {
             let times = lagging.filter_map(|group| {
-                let limits = report.analysis.options.policy.of(group.name());
+                let limits = group.limits();
                 let mut lags = group.partitions().map(|row| row.lag_without_markers());
                 lags.any(|lag| lag > Some(limits.allowed_lag()))
                     .then(|| first_stall_time(group.member_count() > Some(0), limits))

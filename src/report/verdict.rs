@@ -1,5 +1,6 @@
 //! Whether someone should be paged.
 
+use self::Ground::{Doubt, LastingTrouble, PresentTrouble};
 use super::selection::empty_selections;
 use super::silenced::hidden_cause;
 use super::{Report, alarm};
@@ -29,7 +30,7 @@ pub(crate) enum Ground {
 
 impl Reason {
     fn doubt(text: String) -> Self {
-        Self { state: CheckState::Unknown, ground: Ground::Doubt, text }
+        Self { state: CheckState::Unknown, ground: Doubt, text }
     }
 }
 
@@ -37,31 +38,26 @@ impl Reason {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Verdict<'a> {
-    /// That of the most pressing reason.
+    /// That of the most urgent reason.
     pub state: CheckState,
-    /// The most pressing first.
+    /// The most urgent first.
     pub reasons: Vec<Reason>,
-    /// Those that bear on the state, and the rest of those about watched groups.
+    /// Those that affect the state, and the rest of those about watched groups.
     pub findings: Vec<&'a Finding>,
 }
 
 impl<'a> Verdict<'a> {
     pub(crate) fn of(report: &'a Report) -> Self {
-        let is_relevant = |finding: &&Finding| match finding
-            .subject
-            .group
-            .as_deref()
-            .and_then(|name| report.group(name))
-        {
+        let is_relevant = |finding: &&Finding| match report.group_of(finding) {
             _ if finding.severity == Severity::Note => false,
             // Thresholds apply to every group, and so does the reason that one could not be applied.
             _ if finding.code == Code::AgeUnknown => true,
-            Some(group) if group.limits().has_threshold() && group.total.is_lower_bound() => true,
+            Some(group) if group.limits().has_threshold() && !group.total.lag.is_exact() => true,
             Some(group) => group.is_watched() || group.coverage() != Coverage::Complete,
             None => true,
         };
         let findings = report.findings().iter().filter(is_relevant).collect();
-        let mut verdict = Self::weigh(report, report.groups(), findings, report.shortfall());
+        let mut verdict = Self::decide(report, report.groups(), findings, report.shortfall());
         empty_selections(report).into_iter().rev().for_each(|text| verdict.add_doubt(text));
         verdict
     }
@@ -83,11 +79,11 @@ impl<'a> Verdict<'a> {
             });
             let shortfall =
                 shortfall(report, group.coverage(), own.iter().chain(&shared).copied(), silenced);
-            (group, Self::weigh(report, [group], own, shortfall))
+            (group, Self::decide(report, [group], own, shortfall))
         })
     }
 
-    fn weigh(
+    fn decide(
         report: &'a Report,
         groups: impl IntoIterator<Item = GroupReport<'a>>,
         findings: Vec<&'a Finding>,
@@ -96,20 +92,15 @@ impl<'a> Verdict<'a> {
         let mut reasons = Vec::from_iter(shortfall.map(Reason::doubt));
         reasons.extend(findings.iter().filter_map(|finding| reason_in(report, finding)));
         for group in groups {
-            reasons.extend(thresholds::reasons(group).into_iter().map(
-                |(state, text)| match state {
-                    CheckState::Unknown => Reason::doubt(text),
-                    _ => Reason { state, ground: Ground::PresentTrouble, text },
-                },
-            ));
+            for (state, text) in thresholds::reasons(group) {
+                let ground = if state == CheckState::Unknown { Doubt } else { PresentTrouble };
+                reasons.push(Reason { state, ground, text });
+            }
             reasons.extend(report.doubts.get(group.name()).cloned().map(Reason::doubt));
         }
         reasons.sort_by_key(|reason| std::cmp::Reverse(reason.state));
-        Self {
-            state: reasons.first().map_or(CheckState::Ok, |reason| reason.state),
-            reasons,
-            findings,
-        }
+        let state = reasons.first().map_or(CheckState::Ok, |reason| reason.state);
+        Self { state, reasons, findings }
     }
 
     pub(crate) fn add_doubt(&mut self, text: String) {
@@ -128,6 +119,10 @@ impl Report {
     /// The same for each group alone, by name.
     pub fn check_each_group(&self) -> impl Iterator<Item = (GroupReport<'_>, Verdict<'_>)> {
         Verdict::of_each_group(self)
+    }
+
+    fn group_of(&self, finding: &Finding) -> Option<GroupReport<'_>> {
+        self.group(finding.subject.group.as_deref()?)
     }
 
     /// Why the coverage is not complete, if it is not.
@@ -149,8 +144,8 @@ impl Report {
 
 /// What a finding means for the state of its group.
 fn reason_in(report: &Report, finding: &Finding) -> Option<Reason> {
-    use Ground::*;
-    let group = report.group(finding.subject.group.as_deref()?)?;
+    use CheckState::{Critical, Warning};
+    let group = report.group_of(finding)?;
     if finding.severity == Severity::Note || !group.is_watched() {
         return None;
     }
@@ -172,35 +167,29 @@ fn reason_in(report: &Report, finding: &Finding) -> Option<Reason> {
     let has_lasted =
         |trend: Trend<'_>| trend.has_been_falling_behind_for_long() || alarm::is_raised(group);
     let (state, ground, applies) = match finding.code {
-        code if code.is_stall() => (CheckState::Critical, LastingTrouble, true),
-        Code::OffsetsSkipped => (CheckState::Critical, LastingTrouble, true),
-        Code::CommitBeforeLogStart => (CheckState::Critical, PresentTrouble, matters_on(&has_lost)),
-        Code::CommitBeyondLogEnd => (
-            CheckState::Critical,
-            PresentTrouble,
-            matters_on(&|row| row.status == Status::BeyondLogEnd),
-        ),
-        Code::FallingBehind => (CheckState::Warning, LastingTrouble, has_lasted(trend?)),
+        code if code.is_stall() || code == Code::OffsetsSkipped => (Critical, LastingTrouble, true),
+        Code::CommitBeforeLogStart => (Critical, PresentTrouble, matters_on(&has_lost)),
+        Code::CommitBeyondLogEnd => {
+            (Critical, PresentTrouble, matters_on(&|row| row.status == Status::BeyondLogEnd))
+        }
+        Code::FallingBehind => (Warning, LastingTrouble, has_lasted(trend?)),
         Code::NoCommit | Code::PartitionUnread => {
-            (CheckState::Warning, LastingTrouble, group.partitions().any(|row| never_commits(&row)))
+            (Warning, LastingTrouble, group.partitions().any(|row| never_commits(&row)))
         }
         Code::RetentionRisk => {
-            // A second look will tell whether it keeps up with records that carry old times.
+            // A second snapshot will show whether it keeps up with records that carry old times.
             let is_early = !is_selected
                 && group.member_count() > Some(0)
                 && trend.is_some_and(|trend| trend.is_first_look());
-            (
-                CheckState::Warning,
-                PresentTrouble,
-                !is_early && matters_on(&|row| finding.subject.topic.as_deref() == Some(row.topic)),
-            )
+            let topic = finding.subject.topic.as_deref();
+            (Warning, PresentTrouble, !is_early && matters_on(&|row| topic == Some(row.topic)))
         }
         _ => return None,
     };
     applies.then(|| Reason { state, ground, text: finding.summary.clone() })
 }
 
-/// Why the coverage is not complete, and how to settle it where it is only a doubt.
+/// Why the coverage is not complete, and how to confirm it where it is only unverified.
 fn shortfall<'a>(
     report: &Report,
     coverage: Coverage,
@@ -228,15 +217,13 @@ fn shortfall<'a>(
             Some(format!("unverified, as {}", ways.collect::<Vec<_>>().join("; ")))
         }
         coverage => {
-            let how_much = if coverage == Coverage::None {
-                "no lag could be read"
-            } else {
-                "part of the lag could not be read"
+            let how_much = match coverage {
+                Coverage::None => "no lag could be read",
+                _ => "part of the lag could not be read",
             };
+            let hidden = hidden_cause(&report.analysis.options, findings.clone(), silenced);
             let cause =
-                hidden_cause(&report.analysis.options, findings.clone(), silenced).or_else(|| {
-                    Some(findings.find(|finding| finding.explains_a_gap())?.summary.clone())
-                });
+                hidden.or_else(|| Some(findings.find(|it| it.explains_a_gap())?.summary.clone()));
             Some(cause.map_or(how_much.into(), |cause| format!("{how_much}: {cause}")))
         }
     }

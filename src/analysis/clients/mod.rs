@@ -53,7 +53,7 @@ impl ClientRelease {
     }
 
     /// The newest known release, if this one is later and so has to be judged by it.
-    pub(crate) fn stand_in(self) -> Option<Self> {
+    pub(crate) fn newest_known(self) -> Option<Self> {
         let newest = self.library.newest;
         (self.version.series() > newest.series()).then(|| self.at(newest))
     }
@@ -69,7 +69,7 @@ impl ClientRelease {
     pub(crate) fn upgrades(self) -> Vec<Self> {
         let mut versions: Vec<_> = (self.library.changes.iter().map(|&(since, _)| since))
             .chain(self.library.mechanisms.iter().map(|&(_, since)| since))
-            .chain(obstacle::mended_in(self))
+            .chain(obstacle::fixed_in(self))
             .filter(|&version| version > self.version)
             .collect();
         versions.sort_unstable();
@@ -97,7 +97,7 @@ impl FromStr for ClientRelease {
         };
         match library.changes.first() {
             Some((oldest, _)) if version < *oldest => Err(format!(
-                "lagprobe knows {name} from {oldest} on; to see how that one fares, give {name}:{oldest}"
+                "lagprobe knows {name} from {oldest} on; to check that release, give {name}:{oldest}"
             )),
             _ => Ok(Self { library, version, confluent }),
         }

@@ -1,4 +1,4 @@
-//! What stands between one release of a client and one broker.
+//! What keeps one release of a client from working with one broker.
 
 use super::ClientRelease;
 use super::version::{Version, v};
@@ -7,9 +7,9 @@ use crate::model::{ApiRanges, VersionRange};
 use crate::wire::ApiKey;
 
 /// Until then librdkafka repeats its own nonce in SCRAM's last message. Kafka 4 insists on a match.
-const SCRAM_NONCE_MENDED: Version = v(2, 6, 1);
+const SCRAM_NONCE_FIXED: Version = v(2, 6, 1);
 /// Until then librdkafka takes JoinGroup 0, which Kafka 4.0.0 lacks, as the sign of Kerberos support.
-const KERBEROS_TEST_MENDED: Version = v(2, 11, 0);
+const KERBEROS_TEST_FIXED: Version = v(2, 11, 0);
 
 /// What keeps a client from working.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ pub(crate) enum Caveat {
 pub(crate) struct Abilities {
     pub fetch_lag: bool,
     pub consume: bool,
-    /// Consuming a partition that has no valid commit, which takes a lookup of its start or end.
+    /// Consuming a partition that has no valid commit, which needs a lookup of its start or end.
     pub start_afresh: bool,
 }
 
@@ -92,21 +92,21 @@ impl ClientRelease {
         if let Some(&(_, since)) = first.filter(|&&(_, since)| self.version < since) {
             return Some(Obstacle::NoSuchMechanism { since });
         }
-        let suffers = |family, mended| {
-            !self.is_java() && mechanism.starts_with(family) && self.version < mended
+        let suffers = |family, fixed| {
+            !self.is_java() && mechanism.starts_with(family) && self.version < fixed
         };
-        if suffers("SCRAM", SCRAM_NONCE_MENDED) && is_at_least_4_0(broker) {
+        if suffers("SCRAM", SCRAM_NONCE_FIXED) && is_at_least_4_0(broker) {
             return Some(Obstacle::ScramNonce);
         }
         let lacks_join_0 = broker.offered(ApiKey::JoinGroup).is_none_or(|range| range.min > 0);
-        (suffers("GSSAPI", KERBEROS_TEST_MENDED) && lacks_join_0)
+        (suffers("GSSAPI", KERBEROS_TEST_FIXED) && lacks_join_0)
             .then_some(Obstacle::KerberosUnrecognised)
     }
 }
 
-/// The releases of this client's library that mended a login.
-pub(super) fn mended_in(client: ClientRelease) -> impl Iterator<Item = Version> {
-    [SCRAM_NONCE_MENDED, KERBEROS_TEST_MENDED].into_iter().filter(move |_| !client.is_java())
+/// The releases of this client's library that fixed a login bug.
+pub(super) fn fixed_in(client: ClientRelease) -> impl Iterator<Item = Version> {
+    [SCRAM_NONCE_FIXED, KERBEROS_TEST_FIXED].into_iter().filter(move |_| !client.is_java())
 }
 
 #[cfg(test)]

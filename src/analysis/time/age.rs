@@ -3,18 +3,18 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::marks::arrival_of_first_unread;
+use super::offset_samples::arrival_of_first_unread;
 use super::{MINUTE, duration};
 use crate::analysis::{Figure, PartitionReport};
 use crate::model::{PartitionHistory, RecordTime, Snapshot, human_duration};
 
-/// A timestamp further ahead than this is not a matter of two clocks that differ a little.
+/// A timestamp further ahead than this is more than ordinary clock skew.
 const CLOCK_SKEW: i64 = MINUTE;
 
-/// The default knows nothing.
+/// The default is unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Age {
-    /// The figure to analysis. Unless it is exact, it must be shown with the bounds.
+    /// The figure to report. Unless it is exact, it must be shown with the bounds.
     pub value: Option<Duration>,
     pub at_least: Duration,
     pub at_most: Option<Duration>,
@@ -47,10 +47,16 @@ impl AgeBasis {
 }
 
 impl Age {
+    pub const ZERO: Self = Self {
+        value: Some(Duration::ZERO),
+        at_least: Duration::ZERO,
+        at_most: Some(Duration::ZERO),
+        basis: None,
+    };
+
     pub fn of(snapshot: &Snapshot, row: &PartitionReport<'_>) -> Self {
         if row.lag_without_markers() == Some(0) {
-            let zero = Duration::ZERO;
-            return Self { value: Some(zero), at_least: zero, at_most: Some(zero), basis: None };
+            return Self::ZERO;
         }
         let time = Self::record_time(snapshot, row)
             .filter(|&time| !Self::is_in_the_future(snapshot, time));
@@ -72,11 +78,8 @@ impl Age {
         let since = |time: i64| duration(snapshot.taken_at.as_millisecond().saturating_sub(time));
         let (earliest, latest) = time.bounds();
         // The user asked for the running maximum to be checked, and that failed.
-        let is_unchecked = || {
-            let partition =
-                snapshot.topic_named(row.topic).and_then(|it| it.partition(row.partition));
-            partition.is_some_and(|partition| partition.first_batch_failure.is_some())
-        };
+        let is_unchecked =
+            || row.source(snapshot).is_some_and(|it| it.first_batch_failure.is_some());
         let earliest = earliest.filter(|_| basis != AgeBasis::RunningMax || !is_unchecked());
         let at_most = earliest.map(since);
         let at_least = latest.map(since).unwrap_or_default().min(at_most.unwrap_or(Duration::MAX));
@@ -117,18 +120,14 @@ impl Age {
             at_most: a.at_most.zip(b.at_most).map(|(a, b)| a.max(b)),
             basis: None,
         };
-        ages.into_iter().reduce(larger).unwrap_or_default().tidied()
+        let age = ages.into_iter().reduce(larger).unwrap_or_default();
+        // Drops a value that is known to be too low, and a zero that would stand for an unknown age.
+        let value =
+            age.value.filter(|&it| it >= age.at_least && (!it.is_zero() || age.at_most.is_some()));
+        Self { value, basis: None, ..age }
     }
 
-    /// Drops a figure that is known to be too low, and a zero that would stand for an unknown age.
-    fn tidied(self) -> Self {
-        let is_telling = |value: &Duration| {
-            *value >= self.at_least && (!value.is_zero() || self.at_most.is_some())
-        };
-        Self { value: self.value.filter(is_telling), basis: None, ..self }
-    }
-
-    /// Bounds that say something, for an age that is not exact.
+    /// The bounds of an age that is neither exact nor wholly unknown.
     pub fn bounds(self) -> Option<(Duration, Option<Duration>)> {
         (self.at_most != Some(self.at_least) && self != Self::default())
             .then_some((self.at_least, self.at_most))
@@ -160,7 +159,7 @@ impl Age {
 
     /// What the search found for a row's first unread record.
     pub fn record_time(snapshot: &Snapshot, row: &PartitionReport<'_>) -> Option<RecordTime> {
-        let partition = snapshot.topic_named(row.topic)?.partition(row.partition)?;
+        let partition = row.source(snapshot)?;
         let offset =
             partition.log.ok()?.first_unread(row.committed.filter(|_| row.lag.is_some())?)?;
         partition.record_times.get(offset)

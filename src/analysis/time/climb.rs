@@ -7,10 +7,10 @@ use crate::model::{Climb, GroupHistory, Level};
 
 /// A pause gives one step up, and no more.
 const FEWEST_STEPS: u32 = 3;
-/// A climb is over after this long without a step, and is not under way after the shorter time.
+/// A climb is forgotten after this long without a step up. It counts as active only for the shorter time.
 const OVER_AFTER: i64 = 6 * MINUTE;
 const UNDER_WAY_FOR: i64 = 2 * MINUTE;
-/// Either is at least so many of the group's commit intervals.
+/// Both are at least this many of the group's commit intervals.
 const INTERVALS: i64 = 3;
 /// A fall of less than this much of production is noise.
 const LEAST_FALL: i64 = 5 * SECOND;
@@ -57,19 +57,13 @@ pub(super) fn observe_climb(group: &mut GroupHistory, progress: &Progress, at: i
         let has_relapsed =
             climb.has_relapsed || (now.lag > climb.top.lag && has_fallen(climb, group.step));
         let top = if now.lag > climb.top.lag { now } else { climb.top };
+        let climb = Climb { has_relapsed, top, latest: now, ..climb };
         if now.lag <= climb.floor.lag.saturating_add(noise) {
             Climb { floor: climb.floor, ..afresh }
         } else if now.lag > climb.step.lag.saturating_add(noise) {
-            Climb {
-                step: now,
-                steps: climb.steps.saturating_add(1),
-                has_relapsed,
-                top,
-                latest: now,
-                ..climb
-            }
+            Climb { step: now, steps: climb.steps.saturating_add(1), ..climb }
         } else {
-            Climb { has_relapsed, top, latest: now, ..climb }
+            climb
         }
     }));
 }
@@ -84,7 +78,7 @@ pub(crate) struct Climbing {
     pub rates: Option<OffsetRates>,
     /// It has come down from its top, as it had not done before.
     pub has_fallen: bool,
-    /// More than committing seldom can account for.
+    /// More than infrequent commits can explain.
     pub is_large: bool,
 }
 

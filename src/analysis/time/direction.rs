@@ -3,7 +3,7 @@
 use super::{Health, MINUTE};
 use crate::model::{OffsetSample, PartitionHistory};
 
-/// A clear trend over either span overrules that of a longer one, which a turn averages out.
+/// A clear trend over either span overrules that of a longer span, where a change of direction averages out.
 const JUST_NOW: i64 = MINUTE;
 const LATELY: i64 = 10 * MINUTE;
 /// A change in lag is noise below this many offsets, or below one in `NOISE_SHARE` of the traffic.
@@ -11,21 +11,22 @@ const NOISE_OFFSETS: i64 = 10;
 const NOISE_SHARE: i64 = 50;
 
 #[derive(Clone, Copy)]
-pub(super) struct Compass {
+pub(super) struct DirectionRule {
     pub allowed_lag: i64,
     /// The time between snapshots. A commit may be that old when it is seen.
     pub step: i64,
 }
 
-impl Compass {
-    pub fn read(self, past: &PartitionHistory) -> Health {
+impl DirectionRule {
+    pub fn apply(self, past: &PartitionHistory) -> Health {
         let troughs = troughs(past);
         let Some(latest) = troughs.last() else { return Health::Ok };
         if troughs.len() == 1 && past.resumed_at.is_some() && !past.keeps_up {
             return Health::Unknown;
         }
         let recent = [JUST_NOW, LATELY].into_iter().filter_map(|span| {
-            let older = troughs.partition_point(|mark| latest.at.saturating_sub(mark.at) > span);
+            let older =
+                troughs.partition_point(|sample| latest.at.saturating_sub(sample.at) > span);
             troughs
                 .get(older..)
                 .filter(|recent| older > 0 && recent.len() >= 3 && self.is_beyond_doubt(recent))
@@ -34,9 +35,9 @@ impl Compass {
         directions.find(|&it| it != Health::Ok).unwrap_or_else(|| self.direction(past, &troughs))
     }
 
-    /// Compares the bottoms of the sawtooth, which tell the trend however seldom the group commits.
+    /// Compares the bottoms of the sawtooth, which show the trend however rarely the group commits.
     fn direction(self, past: &PartitionHistory, troughs: &[OffsetSample]) -> Health {
-        let lags: Vec<i64> = troughs.iter().filter_map(|mark| mark.lag()).collect();
+        let lags: Vec<i64> = troughs.iter().filter_map(|sample| sample.lag()).collect();
         let ([first, .., last], [first_lag, .., last_lag]) = (troughs, lags.as_slice()) else {
             return Health::Ok;
         };
@@ -47,7 +48,7 @@ impl Compass {
         let is_noise = growth.saturating_abs() <= (produced / NOISE_SHARE).max(self.allowed_lag);
         // Each commit clears what was there at the one before, so the lag is only that of committing now and then.
         let is_sawtooth = past.keeps_up && growth <= produced / 2;
-        // Two snapshots alone are all the evidence that there will be.
+        // With only two snapshots, no more evidence will come.
         let is_clear = || !first.is_trough || self.is_beyond_doubt(troughs);
         if is_noise || is_sawtooth {
             Health::Ok
@@ -69,11 +70,12 @@ impl Compass {
     }
 }
 
-/// The marks at which the commit had just moved, since its last pause. The first mark, which can lie anywhere on a
+/// The samples at which the commit had just moved, since its last pause. The first sample, which can lie anywhere on a
 /// tooth, is counted among them only while there is too little else.
 pub(super) fn troughs(past: &PartitionHistory) -> Vec<OffsetSample> {
-    let needs_first = past.marks.iter().filter(|mark| mark.is_trough).count() < 3;
-    let marks = past.marks.iter().enumerate().filter(|(_, mark)| Some(mark.at) >= past.resumed_at);
-    let kept = marks.filter(|&(index, mark)| mark.is_trough || (index == 0 && needs_first));
-    kept.map(|(_, &mark)| mark).collect()
+    let needs_first = past.marks.iter().filter(|sample| sample.is_trough).count() < 3;
+    let marks =
+        past.marks.iter().enumerate().filter(|(_, sample)| Some(sample.at) >= past.resumed_at);
+    let kept = marks.filter(|&(index, sample)| sample.is_trough || (index == 0 && needs_first));
+    kept.map(|(_, &sample)| sample).collect()
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::climb::{observe_climb, skip_time};
-use super::patience::Patience;
-use super::progress::{Step, observe_partition};
+use super::progress::{PartitionChange, observe_partition};
 use super::rhythm::{Rhythm, commit_interval};
 use super::runs::observe_runs;
-use super::sample::{GroupSample, Surroundings};
+use super::sample::{GroupSample, SnapshotContext};
+use super::stall_time::StallTime;
 use super::{HOUR, MINUTE, push_bounded};
-use crate::analysis::listing::{listing_failed, may_hide_groups};
+use crate::analysis::listing;
 use crate::analysis::rows::RowFiller;
 use crate::model::{
     GroupHistory, History, Level, Limits, Packer, PartitionHistory, Policy, Snapshot,
@@ -26,7 +26,7 @@ const MOST_GROUPS_OUT_OF_SIGHT: usize = 20_000;
 #[derive(Debug)]
 pub(crate) struct OtherCluster(pub String);
 
-/// A snapshot that is older than the history starts it afresh, since a clock must have been set back.
+/// A snapshot that is older than the history resets it, since a clock must have been set back.
 pub(crate) fn observe(
     history: &mut History,
     snapshot: &Snapshot,
@@ -37,12 +37,10 @@ pub(crate) fn observe(
         history.blind_at = Some(at);
         return Ok(());
     };
-    if let Some(other) = history
-        .cluster_id
-        .as_ref()
-        .filter(|&known| cluster.id.as_ref().is_some_and(|id| id != known))
+    if let (Some(known), Some(id)) = (&history.cluster_id, &cluster.id)
+        && known != id
     {
-        return Err(OtherCluster(other.clone()));
+        return Err(OtherCluster(known.clone()));
     }
     if history.last_look() > Some(at) {
         history.start_afresh();
@@ -51,7 +49,7 @@ pub(crate) fn observe(
     let denied = snapshot.topics.iter().filter(|topic| {
         topic.partition_count.is_err_and(|failure| snapshot.failures[failure].is_denial())
     });
-    let surroundings = Surroundings {
+    let context = SnapshotContext {
         has_past: history.span.is_some(),
         blind_at: history.blind_at,
         denied_topics: &Vec::from_iter(denied.map(|topic| topic.name.as_str())),
@@ -61,9 +59,8 @@ pub(crate) fn observe(
     history.span = Some((history.span.map_or(at, |(first, _)| first), at));
     let mut filler = RowFiller::new(snapshot, policy);
     for group in snapshot.groups.iter().filter(|group| !group.is_non_consumer()) {
-        let (rows, limits) = (filler.fill(group, None).rows, policy.of(&group.name));
-        let sample =
-            GroupSample { surroundings, ..GroupSample::of(snapshot, group, &rows, limits) };
+        let ((rows, _), limits) = (filler.fill(group, None), policy.of(&group.name));
+        let sample = GroupSample { context, ..GroupSample::of(snapshot, group, &rows, limits) };
         observe_group(history.groups.entry(group.name.clone()).or_default(), &sample, limits);
     }
     forget_groups(history, snapshot, at);
@@ -89,11 +86,10 @@ fn forget_recreated_topics(history: &mut History, snapshot: &Snapshot) {
     }
 }
 
-/// A group that is known to be gone goes at once, so one that is created again starts afresh.
+/// A group that is known to be gone goes at once, so one that is created again gets a new history.
 fn forget_groups(history: &mut History, snapshot: &Snapshot, at: i64) {
     let query = &snapshot.query;
-    let is_all_listed =
-        query.needs_listing() && !listing_failed(snapshot) && !may_hide_groups(snapshot);
+    let is_all_listed = query.needs_listing() && listing::is_complete(snapshot);
     let is_gone = |name: &String| {
         let was_asked_for = query.groups.contains(name) || query.earlier.groups.contains(name);
         // With named topics, a group that reads none of them is left out too.
@@ -107,11 +103,9 @@ fn forget_groups(history: &mut History, snapshot: &Snapshot, at: i64) {
         .groups
         .retain(|name, group| at.saturating_sub(last_seen(group)) < FORGET_AFTER && !is_gone(name));
 
-    let out_of_sight = history.groups.iter().filter(|(_, group)| last_seen(group) < at);
-    let mut out_of_sight = Vec::from_iter(
-        out_of_sight
-            .map(|(name, group)| (history.alarms.contains_key(name), last_seen(group), name)),
-    );
+    let unseen = history.groups.iter().filter(|(_, group)| last_seen(group) < at);
+    let keyed = unseen.map(|(name, it)| (history.alarms.contains_key(name), last_seen(it), name));
+    let mut out_of_sight = Vec::from_iter(keyed);
     out_of_sight.sort_unstable();
     out_of_sight.truncate(out_of_sight.len().saturating_sub(MOST_GROUPS_OUT_OF_SIGHT));
     for name in Vec::from_iter(out_of_sight.into_iter().map(|(.., name)| name.clone())) {
@@ -148,39 +142,37 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    fn add(&mut self, step: Step, past: &PartitionHistory) {
+    fn add(&mut self, step: PartitionChange, past: &PartitionHistory) {
         self.waited = self.waited.max(step.waited);
         self.moved_before = self.moved_before.max(step.moved_before);
         self.has_jumped |= step.has_jumped;
-        self.last_read_at = self.last_read_at.max(step.last.map(|mark| mark.at));
-        let Some(mark) = past.marks.last().filter(|_| past.is_in_use()) else { return };
-        self.is_behind |= !past.keeps_up && mark.end > mark.start;
+        self.last_read_at = self.last_read_at.max(step.last.map(|latest| latest.at));
+        let Some(latest) = past.marks.last().filter(|_| past.is_in_use()) else { return };
+        self.is_behind |= !past.keeps_up && latest.end > latest.start;
         let add = |sum: &mut i64, part: i64| *sum = sum.saturating_add(part);
-        let lag = past.waiting_since.and(mark.lag()).unwrap_or(0);
-        add(
-            &mut self.done,
-            if mark.commit.is_some() { mark.end.saturating_sub(lag) } else { mark.start },
-        );
-        add(&mut self.earlier_end, step.last.unwrap_or(*mark).end);
-        add(
-            &mut self.earlier_done,
-            step.last.and_then(|last| last.progress()).unwrap_or(mark.start),
-        );
-        if mark.commit.is_some() {
+        let lag = past.waiting_since.and(latest.lag()).unwrap_or(0);
+        let done =
+            if latest.commit.is_some() { latest.end.saturating_sub(lag) } else { latest.start };
+        let earlier_done = step.last.and_then(|last| last.progress()).unwrap_or(latest.start);
+        add(&mut self.done, done);
+        add(&mut self.earlier_end, step.last.unwrap_or(*latest).end);
+        add(&mut self.earlier_done, earlier_done);
+        if latest.commit.is_some() {
             let (count, level) = &mut self.committed;
             *count += 1;
             add(&mut level.lag, lag);
-            add(&mut level.end, mark.end);
+            add(&mut level.end, latest.end);
         }
     }
 }
 
 pub(super) fn observe_group(group: &mut GroupHistory, sample: &GroupSample<'_>, limits: &Limits) {
-    let (at, around) = (sample.at, sample.surroundings);
-    let (patience, interval) = (Patience::of(group, limits), commit_interval(group));
+    let (at, context) = (sample.at, sample.context);
+    let (stall_time, interval) = (StallTime::of(group, limits), commit_interval(group));
     let is_watched = sample.is_selected || Rhythm::of(group).is_expected();
     let note_if_overdue = |past: &mut PartitionHistory| {
-        past.is_overdue |= is_watched && limits.stall_after.is_none() && patience.has_run_out(past);
+        past.is_overdue |=
+            is_watched && limits.stall_after.is_none() && stall_time.has_expired(past);
     };
     let (earlier, mut packer) = (std::mem::take(&mut group.topics), Packer::default());
     let mut earlier = earlier.iter().peekable();
@@ -191,44 +183,41 @@ pub(super) fn observe_group(group: &mut GroupHistory, sample: &GroupSample<'_>, 
         let next = partitions.peek().map(|partition| (partition.topic, partition.number));
         let known =
             earlier.next_if(|&(topic, number, _)| next.is_none_or(|next| (topic, number) <= next));
-        let Some((topic, number)) =
-            known.as_ref().map(|&(topic, number, _)| (topic, number)).or(next)
-        else {
-            break;
-        };
+        let key = known.as_ref().map(|&(topic, number, _)| (topic, number));
+        let Some((topic, number)) = key.or(next) else { break };
         let mut past = known.map(|(.., past)| past).unwrap_or_default();
         note_if_overdue(&mut past);
         if let Some(partition) = partitions.next_if(|_| next == Some((topic, number))) {
             past.is_out_of_sight |=
-                past.marks.last().is_some_and(|last| around.blind_at > Some(last.at));
+                past.marks.last().is_some_and(|last| context.blind_at > Some(last.at));
             progress.was_out_of_sight |= past.is_out_of_sight;
             let step = observe_partition(&mut past, partition, at, interval, limits);
             progress.add(step, &past);
             group.is_stuck |= past.is_overdue;
-            group.is_held_up |= patience.is_wearing_thin(&past);
+            group.is_held_up |= stall_time.may_expire_soon(&past);
         } else {
             // History may be the only evidence that the group reads a denied topic.
             let is_recent =
                 past.marks.last().is_some_and(|it| at.saturating_sub(it.at) < FORGET_AFTER);
-            if !is_recent && around.denied_topics.binary_search(&topic).is_err() {
+            if !is_recent && context.denied_topics.binary_search(&topic).is_err() {
                 continue;
             }
-            let was_asked_for = around.selected_topics.is_empty()
-                || around.selected_topics.binary_search(&topic).is_ok();
+            let was_asked_for = context.selected_topics.is_empty()
+                || context.selected_topics.binary_search(&topic).is_ok();
             past.is_out_of_sight |= was_asked_for;
         }
         packer.push(topic, number, &past);
     }
     group.topics = packer.finish();
 
-    let was_seen = group.lost_sight_at.is_none() && around.blind_at < Some(group.seen_at);
+    let was_seen = group.lost_sight_at.is_none() && context.blind_at < Some(group.seen_at);
     let is_first = group.seen_at == 0 && group.members.is_none();
     if was_seen && !is_first {
         group.step = at.saturating_sub(group.seen_at);
     }
     observe_runs(group, sample, &progress, (!is_first).then_some(was_seen));
     if let Some(waited) = progress.waited {
-        // What waited before its members came says nothing of how often they commit.
+        // Lag from before its members joined does not show how often they commit.
         let attended = group.joined_at.filter(|_| sample.members > Some(0));
         let waited =
             attended.map_or(waited, |joined| waited.min(at.saturating_sub(joined).max(group.step)));

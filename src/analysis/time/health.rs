@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use super::climb::{Climbing, climbing};
-use super::direction::Compass;
-use super::patience::Patience;
+use super::direction::DirectionRule;
 use super::rhythm::{Rhythm, commit_interval, is_late};
 use super::slide::long_slide;
+use super::stall_time::StallTime;
 use super::{MINUTE, OffsetRates, duration};
 use crate::analysis::{Figure, PartitionReport};
 use crate::model::{GroupHistory, Limits, PartitionHistory};
 
 const STUCK_REBALANCE: i64 = MINUTE;
-/// A trend that starts again after a break is only noise at first.
+/// A trend that restarts after a pause is only noise at first.
 const SHORTEST_TURN: Duration = Duration::from_secs(20);
 const REPEATED_REBALANCES: usize = 3;
 /// Falling behind is worth a page after this long, which is twice the usual stall time.
@@ -41,7 +41,7 @@ pub enum Health {
 }
 
 impl Health {
-    /// The part of a lag that is not known may be in any state, so it rules out good news.
+    /// The part of a lag that is not known may be in any state, so the health is at best `Unknown`.
     pub(in crate::analysis) fn unless_unmeasured(self, lag: Figure<u64>) -> Self {
         if lag.is_exact() { self } else { self.max(Self::Unknown) }
     }
@@ -76,7 +76,7 @@ impl Health {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Trend<'a> {
     pub past: &'a GroupHistory,
-    patience: Patience,
+    stall_time: StallTime,
     commit_interval: Option<i64>,
     allowed_lag: i64,
 }
@@ -85,7 +85,7 @@ impl<'a> Trend<'a> {
     pub fn new(past: &'a GroupHistory, limits: &Limits) -> Self {
         Self {
             past,
-            patience: Patience::of(past, limits),
+            stall_time: StallTime::of(past, limits),
             commit_interval: commit_interval(past),
             allowed_lag: i64::try_from(limits.allowed_lag()).unwrap_or(i64::MAX),
         }
@@ -96,7 +96,7 @@ impl<'a> Trend<'a> {
     }
 
     pub fn stall_after(&self) -> Duration {
-        duration(self.patience.stall_time)
+        duration(self.stall_time.millis)
     }
 
     pub fn since(&self, moment: i64) -> Duration {
@@ -118,7 +118,7 @@ impl<'a> Trend<'a> {
     }
 
     fn is_current(&self, partition: &PartitionHistory) -> bool {
-        partition.marks.last().is_some_and(|mark| mark.at == self.past.seen_at)
+        partition.marks.last().is_some_and(|sample| sample.at == self.past.seen_at)
     }
 
     /// The worst of its partitions, since one poison record pins one partition.
@@ -133,7 +133,7 @@ impl<'a> Trend<'a> {
         whole.into_iter().fold(worst, Option::max).unwrap_or(Health::Unknown)
     }
 
-    /// `None` for a partition that says nothing of the group.
+    /// `None` for a partition that shows nothing about the group's health.
     pub fn health_of(&self, partition: &PartitionHistory) -> Option<Health> {
         // A saved history may have been gathered with less lag allowed.
         let is_allowed = partition.telling_mark()?.lag()? <= self.allowed_lag;
@@ -141,7 +141,7 @@ impl<'a> Trend<'a> {
             Health::Unknown
         } else if is_allowed || partition.waiting_since.is_none() {
             Health::Ok
-        } else if self.patience.has_run_out(partition) {
+        } else if self.stall_time.has_expired(partition) {
             if self.past.members == Some(0) && !self.is_alive() {
                 Health::Stopped
             } else {
@@ -159,13 +159,13 @@ impl<'a> Trend<'a> {
     }
 
     fn direction(&self, partition: &PartitionHistory) -> Health {
-        Compass { allowed_lag: self.allowed_lag, step: self.past.step }.read(partition)
+        DirectionRule { allowed_lag: self.allowed_lag, step: self.past.step }.apply(partition)
     }
 
-    /// For how long a partition has been falling behind, if that is worth a page and it has not turned.
+    /// For how long a partition has been falling behind, if that is worth a page and it has not begun to recover.
     pub fn long_slide(&self, partition: &PartitionHistory) -> Option<Duration> {
+        let is_believable = |rates: OffsetRates| rates.span >= SHORTEST_TURN;
         let has_turned = || {
-            let is_believable = |rates: OffsetRates| rates.span >= SHORTEST_TURN;
             self.direction(partition) == Health::CatchingUp
                 && self.rates_of(partition).is_some_and(is_believable)
         };
@@ -179,13 +179,13 @@ impl<'a> Trend<'a> {
 
     /// Whether any of its commits has moved lately.
     pub fn is_alive(&self) -> bool {
-        self.past.moved_at.is_some_and(|moved| !self.patience.is_over(self.millis_since(moved)))
+        self.past.moved_at.is_some_and(|moved| !self.stall_time.is_over(self.millis_since(moved)))
     }
 
     /// Whether a partition with no commit has had records waiting for the stall time.
     pub fn never_commits(&self, partition: &PartitionHistory) -> bool {
-        partition.marks.last().is_some_and(|mark| mark.commit.is_none())
-            && self.patience.has_run_out(partition)
+        partition.marks.last().is_some_and(|sample| sample.commit.is_none())
+            && self.stall_time.has_expired(partition)
     }
 
     /// How its whole lag grows, unless that has begun to fall.
@@ -202,7 +202,7 @@ impl<'a> Trend<'a> {
     }
 
     pub fn is_stuck_rebalancing(&self) -> bool {
-        let limit = STUCK_REBALANCE.min(self.patience.stall_time);
+        let limit = STUCK_REBALANCE.min(self.stall_time.millis);
         self.past.rebalancing_since.is_some_and(|since| self.millis_since(since) >= limit)
     }
 
@@ -241,7 +241,7 @@ impl<'a> Trend<'a> {
     }
 
     pub fn rates_of(&self, partition: &PartitionHistory) -> Option<OffsetRates> {
-        // A service that has left consumes nothing, however lately it committed.
+        // A service that has left consumes nothing, however recently it committed.
         let has_left = self.past.members == Some(0)
             && self.past.runs.last().is_some_and(|run| run.has_members && run.quiet_for > 0);
         OffsetRates::now(partition, has_left || self.is_late(partition), self.past.step)
@@ -259,11 +259,10 @@ impl<'a> Trend<'a> {
 
     /// When the slowest of the partitions that are catching up will have done so.
     pub fn time_to_catch_up(&self) -> Option<Duration> {
-        let catching_up = self
-            .partitions()
-            .filter(|(.., partition)| self.health_of(partition) == Some(Health::CatchingUp));
-        let times = catching_up.map(|(.., partition)| {
-            self.rates_of(&partition)?.time_to_clear(partition.marks.last()?.lag()?.unsigned_abs())
+        let pasts = self.partitions().map(|(.., past)| past);
+        let catching_up = pasts.filter(|past| self.health_of(past) == Some(Health::CatchingUp));
+        let times = catching_up.map(|past| {
+            self.rates_of(&past)?.time_to_clear(past.marks.last()?.lag()?.unsigned_abs())
         });
         times.collect::<Option<Vec<_>>>()?.into_iter().max()
     }

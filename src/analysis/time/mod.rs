@@ -5,17 +5,17 @@ mod climb;
 mod direction;
 mod fold;
 mod health;
-mod marks;
-mod motion;
-mod patience;
+mod offset_samples;
 mod progress;
 mod rates;
 mod rhythm;
 mod runs;
 mod sample;
 mod slide;
+mod stall_time;
 #[cfg(test)]
 mod tests;
+mod trend_summary;
 
 use std::time::Duration;
 
@@ -24,12 +24,12 @@ pub(crate) use climb::Climbing;
 pub(crate) use fold::{OtherCluster, observe};
 pub use health::Health;
 pub(crate) use health::Trend;
-pub(crate) use motion::Motion;
-pub use motion::Rates;
-pub(crate) use patience::first_stall_time;
 pub(crate) use rates::OffsetRates;
 pub(crate) use rhythm::Rhythm;
 pub(crate) use sample::settled_topics;
+pub(crate) use stall_time::first_stall_time;
+pub use trend_summary::Rates;
+pub(crate) use trend_summary::TrendSummary;
 
 const SECOND: i64 = 1000;
 const MINUTE: i64 = 60 * SECOND;

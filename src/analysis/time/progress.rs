@@ -1,7 +1,7 @@
 //! Adding a sample to the history of one partition.
 
 use super::HOUR;
-use super::marks::add_mark;
+use super::offset_samples::add_sample;
 use super::rhythm::is_late;
 use super::sample::PartitionSample;
 use super::slide::observe_slide;
@@ -12,7 +12,7 @@ const JUMP_HOLD: i64 = HOUR;
 
 /// What happened since the sample before.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct PartitionChange {
     pub last: Option<OffsetSample>,
     /// How long lag had waited, if the commit has just gone forward.
     pub waited: Option<i64>,
@@ -28,22 +28,22 @@ pub(super) fn observe_partition(
     at: i64,
     interval: Option<i64>,
     limits: &Limits,
-) -> Step {
+) -> PartitionChange {
     if past.marks.last().is_some_and(|last| sample.end < last.end) {
-        // The log was cut short, or its topic was created again, so its old offsets mean nothing.
+        // The log was truncated, or its topic was created again, so its old offsets mean nothing.
         *past = PartitionHistory { skip: past.skip, ..PartitionHistory::default() };
     }
     let last = past.marks.last().copied();
     let &PartitionSample { commit, share_lag, start, end, .. } = sample;
-    let mark = OffsetSample { at, commit, share_lag, start, end, is_trough: false };
-    let moved = last.is_some_and(|last| mark.has_moved_since(last));
+    let current = OffsetSample { at, commit, share_lag, start, end, is_trough: false };
+    let moved = last.is_some_and(|last| current.has_moved_since(last));
     let has_grown = last.is_some_and(|last| end > last.end);
     // Markers follow the record that was just committed, or end a transaction that was open. Other growth is a record.
     let is_idle = sample.may_be_markers
         && sample.readable <= past.possible_markers()
         && (moved || if has_grown { past.expects_marker } else { past.waiting_since.is_none() });
     let was_waiting = last.zip(past.waiting_since).is_some_and(|(last, since)| since < last.at);
-    let (skipped, rewound) = last.map_or((None, None), |last| jumps(last, mark, past));
+    let (skipped, rewound) = last.map_or((None, None), |last| jumps(last, current, past));
     past.is_overtaken = commit.is_some_and(|commit| commit < start)
         && (past.is_overtaken
             || (was_waiting && last.is_some_and(|last| last.commit >= Some(last.start))));
@@ -74,9 +74,9 @@ pub(super) fn observe_partition(
     let moved_before = past.moved_at.filter(|_| moved);
     if let Some(waited) = waited {
         let has_resumed = is_late(waited, interval) && (was_waiting || interval.is_some());
-        let trough = past.marks.iter().rfind(|mark| mark.is_trough).or(past.marks.first()).copied();
+        let trough = past.marks.iter().rfind(|it| it.is_trough).or(past.marks.first()).copied();
         let previous = if has_resumed { last } else { trough };
-        past.keeps_up = previous.is_some_and(|previous| mark.progress() >= Some(previous.end));
+        past.keeps_up = previous.is_some_and(|previous| current.progress() >= Some(previous.end));
         past.resumed_at = has_resumed.then_some(at).or(past.resumed_at);
         (past.has_moved, past.moved_at) = (true, Some(at));
     }
@@ -89,36 +89,29 @@ pub(super) fn observe_partition(
     // A jump is not consumption, so rates start again after one.
     let has_jumped = skipped.or(rewound).is_some();
     past.slide = past.slide.filter(|_| !has_jumped && !is_caught_up);
-    observe_slide(past, mark, moved);
+    observe_slide(past, current, moved);
     past.is_out_of_sight = false;
     if has_jumped || last.is_some_and(|last| last.commit.is_some() != commit.is_some()) {
         past.marks.clear();
     }
-    add_mark(&mut past.marks, OffsetSample { is_trough: moved || is_caught_up, ..mark });
+    add_sample(&mut past.marks, OffsetSample { is_trough: moved || is_caught_up, ..current });
     past.resumed_at = past
         .resumed_at
         .filter(|&resumed| past.marks.first().is_some_and(|first| first.at < resumed));
-    Step { last, waited, moved_before, has_jumped }
+    PartitionChange { last, waited, moved_before, has_jumped }
 }
 
-/// A leap over deleted records, and a step back.
+/// A skip over deleted records, and a rewind.
 fn jumps(
     last: OffsetSample,
-    mark: OffsetSample,
+    current: OffsetSample,
     past: &PartitionHistory,
 ) -> (Option<Jump>, Option<Jump>) {
-    let step = last.commit.zip(mark.commit).map(|(from, to)| Jump {
-        at: mark.at,
-        from,
-        to,
-        start: last.start,
-    });
-    // A share group's stored start offset can series the records that it is done with.
+    let (Some(from), Some(to)) = (last.commit, current.commit) else { return (None, None) };
+    let jump = Jump { at: current.at, from, to, start: last.start };
+    // A share group's stored start offset can lag behind the records that it is done with.
     let deleted = last.progress().map_or(0, |done| last.start.saturating_sub(done));
     let was_overtaken = past.is_overtaken
         || u64::try_from(deleted).is_ok_and(|deleted| deleted > past.possible_markers());
-    (
-        step.filter(|step| was_overtaken && step.to >= step.start),
-        step.filter(|step| step.to < step.from),
-    )
+    ((was_overtaken && to >= last.start).then_some(jump), (to < from).then_some(jump))
 }

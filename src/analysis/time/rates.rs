@@ -23,12 +23,8 @@ impl OffsetRates {
     /// The present ones: from commit to commit while it commits as usual, and since the last commit once it is late.
     pub(super) fn now(past: &PartitionHistory, is_late: bool, step: i64) -> Option<Self> {
         let latest = past.marks.last()?;
-        let mut marks = match is_late {
-            true => {
-                past.marks.iter().copied().filter(|&mark| !latest.has_moved_since(mark)).collect()
-            }
-            false => troughs(past),
-        };
+        let since_commit = past.marks.iter().copied().filter(|&it| !latest.has_moved_since(it));
+        let mut marks = if is_late { since_commit.collect() } else { troughs(past) };
         if marks.len() < 2 {
             marks.clone_from(&past.marks);
         }
@@ -46,7 +42,7 @@ impl OffsetRates {
         let marks = troughs(past);
         let (&first, &last) = marks.first().zip(marks.last())?;
         let middle =
-            *marks.iter().min_by_key(|mark| mark.at.abs_diff(first.at.midpoint(last.at)))?;
+            *marks.iter().min_by_key(|sample| sample.at.abs_diff(first.at.midpoint(last.at)))?;
         Self::between(first, middle).zip(Self::between(middle, last))
     }
 

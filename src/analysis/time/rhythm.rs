@@ -59,7 +59,7 @@ impl Rhythm {
     }
 }
 
-/// The usual time that lag waits for a commit, once two have been seen. One long stall does not excuse the next.
+/// The usual time that lag waits for a commit, once two have been seen. It is a median, so one long stall does not hide the next.
 pub(super) fn commit_interval(group: &GroupHistory) -> Option<i64> {
     median(group.commit_waits.iter().copied()).filter(|_| group.commit_waits.len() >= 2)
 }

@@ -38,36 +38,29 @@ pub(super) fn observe_runs(
         let was_running = matches!(Rhythm::of(group), Rhythm::Service | Rhythm::Committer);
         let deserves_fresh_start =
             !was_running && (group.joined_at.is_none() || group.moved_at >= group.joined_at);
-        if run.arrival == Arrival::Returned
-            && deserves_fresh_start
-            && (has_members || group.runs.is_empty())
-        {
+        let has_returned = run.arrival == Arrival::Returned;
+        if has_returned && deserves_fresh_start && (has_members || group.runs.is_empty()) {
             group.joined_at = Some(at);
         }
         push_bounded(&mut group.runs, run, RUNS_KEPT);
     }
     let Some(run) = group.runs.last_mut() else { return };
-    // It ran while it was out of sight. To take that for now would join it to the next run.
+    // It ran while it was out of sight. Dating that run now would merge it with the next.
     let was_missed = run.began_at == at
         && !has_members
         && progress.was_out_of_sight
         && run.arrival == Arrival::Returned;
     if was_missed {
         run.began_at = progress.last_read_at.unwrap_or(at);
-    }
-    // A group that has gone may have done so just after the snapshot before.
-    let active_at = if has_members {
-        at
-    } else if was_missed {
-        run.began_at
+        (run.active_at, run.quiet_for) = (run.began_at, at.saturating_sub(run.began_at));
     } else {
-        group.seen_at.max(run.began_at)
-    };
-    (run.active_at, run.quiet_for) =
-        (active_at, if was_missed { at.saturating_sub(active_at) } else { 0 });
+        // A group that has gone may have done so just after the snapshot before.
+        run.active_at = if has_members { at } else { group.seen_at.max(run.began_at) };
+        run.quiet_for = 0;
+    }
     run.has_members |= has_members;
     run.waited = run.waited.or(progress.waited);
-    run.moved_at = progress.waited.map(|_| active_at).or(run.moved_at);
+    run.moved_at = progress.waited.map(|_| run.active_at).or(run.moved_at);
     run.repeats |= progress.moved_before >= Some(run.began_at);
     if !sample.partitions.is_empty() && progress.done >= run.goal {
         run.drained_at.get_or_insert(at);
@@ -85,7 +78,7 @@ fn begin(group: &GroupHistory, sample: &GroupSample<'_>, progress: &Progress, is
         _ => progress.waited >= Some(BREAK),
     };
     let arrival = match (is_new, was_idle || !group.runs.is_empty()) {
-        (true, _) if sample.surroundings.has_past => Arrival::New,
+        (true, _) if sample.context.has_past => Arrival::New,
         (false, true) => Arrival::Returned,
         _ => Arrival::Unseen,
     };

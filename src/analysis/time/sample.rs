@@ -17,12 +17,12 @@ pub(super) struct GroupSample<'a> {
     pub is_selected: bool,
     /// Those that could be read, by topic and number.
     pub partitions: Vec<PartitionSample<'a>>,
-    pub surroundings: Surroundings<'a>,
+    pub context: SnapshotContext<'a>,
 }
 
 /// What is the same for every group of a snapshot.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Surroundings<'a> {
+pub(super) struct SnapshotContext<'a> {
     /// History had begun before this snapshot.
     pub has_past: bool,
     pub blind_at: Option<i64>,
@@ -46,11 +46,11 @@ pub(super) struct PartitionSample<'a> {
     pub may_be_markers: bool,
     /// `None` where that could not be read.
     pub is_in_transaction: Option<bool>,
-    /// `None` unless the members tell their topics.
+    /// `None` unless the members report their topics.
     pub is_abandoned: Option<bool>,
 }
 
-/// The topics that a stable group reads, in order, if its members tell them all. It has given up any other.
+/// The topics that a stable group reads, in order, if its members report them all. It has stopped reading any other.
 pub(crate) fn settled_topics(group: &Group) -> Option<&[TopicId]> {
     let description = group.description.ok()?;
     let is_settled = description.topics_are_known && group.state.as_deref() == Some("Stable");
@@ -63,41 +63,36 @@ impl<'a> GroupSample<'a> {
         let is_stable = group.state.as_deref() == Some("Stable");
         let subscribed = settled_topics(group);
         let partitions = rows.iter().filter_map(|row| {
-            let analysis = lag::of(snapshot, row);
+            let report = lag::of(snapshot, row);
             Some(PartitionSample {
-                topic: analysis.topic,
-                number: analysis.partition,
-                commit: analysis.committed,
-                share_lag: if let Position::Shared { lag, .. } = row.position {
-                    Some(lag)
-                } else {
-                    None
+                topic: report.topic,
+                number: report.partition,
+                commit: report.committed,
+                share_lag: match row.position {
+                    Position::Shared { lag, .. } => Some(lag),
+                    _ => None,
                 },
-                start: analysis.log_start.filter(|_| analysis.is_sampled())?,
-                end: analysis.log_end?,
-                readable: analysis.readable().least(),
-                may_be_markers: analysis.may_be_markers(limits),
-                is_in_transaction: analysis
+                start: report.log_start.filter(|_| report.is_sampled())?,
+                end: report.log_end?,
+                readable: report.readable().least(),
+                may_be_markers: report.may_be_markers(limits),
+                is_in_transaction: report
                     .shows_transactions()
-                    .then_some(analysis.last_stable.is_some()),
+                    .then_some(report.last_stable.is_some()),
                 is_abandoned: subscribed.map(|topics| topics.binary_search(&row.topic).is_err()),
             })
         });
+        let hashes = group.members().iter().map(|member| crc32c::crc32c(member.id.as_bytes()));
         Self {
             at: snapshot.taken_at.as_millisecond(),
             members: description.map(|description| description.members.len()),
             is_rebalancing: group.is_rebalancing(),
-            roster: description.filter(|_| is_stable).map(|known| {
-                known
-                    .members
-                    .iter()
-                    .fold(0, |sum: u32, it| sum.wrapping_add(crc32c::crc32c(it.id.as_bytes())))
-            }),
+            roster: description.filter(|_| is_stable).map(|_| hashes.fold(0, u32::wrapping_add)),
             has_lost_sight: !group.commits.is_ok(),
             lacks_partitions: rows.iter().any(|row| lag::of(snapshot, row).failure.is_some()),
             is_selected: snapshot.query.singles_out(&group.name),
             partitions: partitions.collect(),
-            surroundings: Surroundings::default(),
+            context: SnapshotContext::default(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
-use super::groups_heeding;
+use super::groups_not_ignoring;
 use super::wording::partition_of;
 use crate::analysis::{Age, Analysis, GroupReport, PartitionReport, duration};
 use crate::findings::{Code, Finding, Severity};
@@ -20,12 +20,9 @@ fn searched_rows(
     analysis: &Analysis,
     code: Code,
 ) -> impl Iterator<Item = (GroupReport<'_>, PartitionReport<'_>, RecordTime)> {
-    groups_heeding(analysis, code).flat_map(move |group| {
+    groups_not_ignoring(analysis, code).flat_map(move |group| {
         let lagging = group.partitions().filter(|row| row.lag_without_markers() != Some(0));
-        lagging.filter_map(move |row| {
-            let time = Age::record_time(&analysis.snapshot, &row)?;
-            Some((group, row, time))
-        })
+        lagging.filter_map(move |row| Some((group, row, Age::record_time(group.snapshot(), &row)?)))
     })
 }
 
@@ -44,10 +41,9 @@ impl<'a> Reason<'a> {
         let snapshot = &analysis.snapshot;
         Some(match time {
             _ if Age::is_in_the_future(snapshot, time) => Self::InTheFuture,
-            RecordTime::Unfinished { failure: Some(id), .. } => {
-                Self::Failed(&snapshot.failures[id])
+            RecordTime::Unfinished { failure, .. } => {
+                failure.map_or(Self::OutOfLookups, |id| Self::Failed(&snapshot.failures[id]))
             }
-            RecordTime::Unfinished { .. } => Self::OutOfLookups,
             RecordTime::Either { .. } => Self::BurstOrGap {
                 is_compacted: snapshot.topic_named(row.topic)?.configs.compacts() == Some(true),
             },
@@ -67,13 +63,13 @@ impl<'a> Reason<'a> {
             }
             Self::Failed(_) | Self::OutOfLookups => "Allow more time with --timeout or --interval",
             Self::BurstOrGap { is_compacted: false } => {
-                "To find out, allow DescribeConfigs on the topic, which settles it unless the topic is compacted. Or pass --read-batches, which needs Read on the topic"
+                "To find out, allow DescribeConfigs on the topic, which is enough unless the topic is compacted. Or pass --read-batches, which needs Read on the topic"
             }
             Self::BurstOrGap { .. } | Self::Hidden if !has_read_batches => {
                 "To find out, pass --read-batches, which needs Read on the topic"
             }
             Self::BurstOrGap { .. } | Self::Hidden => {
-                "--read-batches could not settle it. It will be known when the group moves on"
+                "--read-batches could not find the exact age. It will be known when the group commits again"
             }
             Self::InTheFuture => {
                 "Correct the producers' clocks, or this host's. --read-batches shows whether the first unread record is itself in the future"
@@ -91,7 +87,7 @@ impl fmt::Display for Reason<'_> {
             Self::Failed(failure) => return failure.fmt(f),
             Self::InTheFuture => "a record at or before the commit is stamped in the future",
             Self::OutOfLookups => "the search used up its lookups",
-            Self::BurstOrGap { .. } => "the commit lies in a burst or in a gap left by compaction",
+            Self::BurstOrGap { .. } => "the commit is in a burst of records with one timestamp, or in a gap left by compaction",
             Self::Hidden => {
                 "lookups by time do not reach the first unread record. An empty segment may hide it, or it shares an earlier record's timestamp, or it has no timestamp"
             }
@@ -101,16 +97,16 @@ impl fmt::Display for Reason<'_> {
 }
 
 /// What would make a row's age exact.
-pub(crate) fn how_to_settle_age(analysis: &Analysis, row: &PartitionReport<'_>) -> &'static str {
+pub(crate) fn how_to_get_exact_age(analysis: &Analysis, row: &PartitionReport<'_>) -> &'static str {
     match Age::record_time(&analysis.snapshot, row) {
         Some(RecordTime::OutOfOrder { .. }) => {
             "Its timestamps are out of order: correct the producers' clocks"
         }
         Some(RecordTime::At(_)) => "Its batch could not be read: see batches-unread",
-        time => (time.and_then(|time| Reason::of(analysis, row, time)))
-            .map_or("Allow more time with --timeout", |it| {
-                it.fix(analysis.snapshot.query.needs.batches)
-            }),
+        time => match time.and_then(|time| Reason::of(analysis, row, time)) {
+            Some(reason) => reason.fix(analysis.shows_markers()),
+            None => "Allow more time with --timeout",
+        },
     }
 }
 
@@ -126,7 +122,7 @@ pub(super) fn unknown(analysis: &Analysis) -> Option<Finding> {
     let mut severity = Severity::Note;
     let lines = searched_rows(analysis, Code::AgeUnknown).filter_map(|(group, row, time)| {
         let reason = Reason::of(analysis, &row, time)?;
-        if matters(analysis, group, &row) {
+        if matters(group, &row) {
             severity = Severity::Warning;
         }
         groups.insert(group.name());
@@ -136,22 +132,18 @@ pub(super) fn unknown(analysis: &Analysis) -> Option<Finding> {
             write!(f, "{} in {}: {reason}", partition_of(&row), group.name())
         }))
     });
-    let finding = Finding::new(Code::AgeUnknown, "").seen_all(lines).about_groups(&groups);
+    let finding = Finding::new(Code::AgeUnknown, "").with_evidence_all(lines).about_groups(&groups);
     let (partitions, names) = (counted(count, "partition"), listed(&groups));
     let summary = format!("the age of the lag is not known exactly on {partitions} of {names}");
-    let finding = finding
-        .with_severity(severity)
-        .fix_all(fixes)
-        .fix("Or accept it with --ignore age-unknown");
-    (count > 0).then_some(Finding { summary, ..finding })
+    let finding = Finding { summary, severity, ..finding }.fix_all(fixes);
+    (count > 0).then(|| finding.fix("Or accept it with --ignore age-unknown"))
 }
 
 /// What is most likely a burst is worth a warning only if a threshold lies between its bounds.
-fn matters(analysis: &Analysis, group: GroupReport<'_>, row: &PartitionReport<'_>) -> bool {
-    let age = Age::of(&analysis.snapshot, row);
+fn matters(group: GroupReport<'_>, row: &PartitionReport<'_>) -> bool {
+    let age = Age::of(group.snapshot(), row);
     let Some(at_most) = age.value.and(age.at_most) else { return true };
-    let limits = analysis.options.policy.of(group.name());
-    let mut thresholds = [limits.warn_age, limits.crit_age].into_iter().flatten();
+    let mut thresholds = [group.limits().warn_age, group.limits().crit_age].into_iter().flatten();
     thresholds.any(|threshold| age.at_least < threshold && threshold <= at_most)
 }
 
@@ -173,7 +165,7 @@ pub(super) fn out_of_order(analysis: &Analysis) -> Option<Finding> {
         }))
     });
     let finding =
-        Finding::new(Code::TimestampsOutOfOrder, "").seen_all(lines).about_groups(&groups);
+        Finding::new(Code::TimestampsOutOfOrder, "").with_evidence_all(lines).about_groups(&groups);
     let (partitions, names) = (counted(count, "partition"), listed(&groups));
     let summary = format!(
         "timestamps are out of order on {partitions} of {names}, so the age of the lag is known only between bounds"

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::wording::prefixed;
 use crate::analysis::{Abilities, Analysis, Caveat, ClientRelease, Obstacle, likely_release};
 use crate::findings::{Code, Finding, Severity};
 use crate::model::{ApiRanges, Endpoint, listed, named};
 
-/// The brokers whose versions are known, and the way in to them.
+/// The brokers whose versions are known, and the SASL mechanism used to log in to them.
 struct Target<'a> {
     brokers: Vec<(Endpoint, &'a ApiRanges)>,
     mechanism: Option<&'a str>,
@@ -40,17 +41,13 @@ impl<'a> Target<'a> {
         let name = |endpoint: &Endpoint| {
             endpoint.broker.map_or_else(|| format!("at {}", endpoint.address), |id| id.to_string())
         };
-        let brokers = self.brokers.iter();
-        let names: Vec<_> = brokers
-            .filter(|(_, ranges)| client.obstacles(ranges, self.mechanism).contains(&obstacle))
-            .map(|(endpoint, _)| name(endpoint))
-            .collect();
-        named("broker", names)
+        let meets = |ranges| client.obstacles(ranges, self.mechanism).contains(&obstacle);
+        let brokers = self.brokers.iter().filter(|(_, ranges)| meets(ranges));
+        named("broker", Vec::from_iter(brokers.map(|(endpoint, _)| name(endpoint))))
     }
 
     fn releases(&self) -> String {
-        let releases: BTreeSet<_> =
-            self.brokers.iter().map(|(_, ranges)| likely_release(ranges)).collect();
+        let releases = BTreeSet::from_iter(self.brokers.iter().map(|(_, it)| likely_release(it)));
         format!("the brokers' API versions are those of Kafka {}", listed(releases))
     }
 }
@@ -63,17 +60,22 @@ pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
     } else if target.caveat(client) == Some(Caveat::BrokerUnsupported) {
         Finding::new(Code::ClientIncompatible, format!("{client} is not supported on this cluster"))
             .with_severity(Severity::Warning)
-            .seen(caveat_text(Caveat::BrokerUnsupported))
-            .seen("the API versions that fetching lag and consuming take are shared all the same")
+            .with_evidence(caveat_text(Caveat::BrokerUnsupported))
+            .with_evidence("the client and the brokers still share the API versions needed to fetch lag and to consume")
             .fix("Keep the application on kafka-clients 3.9 until the brokers run Kafka 2.1 or later")
     } else {
         return None;
     };
-    let guess = guesswork(client);
-    Some(finding.seen(target.releases()).suspected_if(!guess.is_empty()).seen_all(guess))
+    let guess = unknown_release_notes(client);
+    Some(
+        finding
+            .with_evidence(target.releases())
+            .suspected_if(!guess.is_empty())
+            .with_evidence_all(guess),
+    )
 }
 
-/// The lines for the ladder's API-versions rung.
+/// The lines for `doctor`'s API versions step.
 pub(crate) fn client_verdict(analysis: &Analysis) -> Vec<String> {
     let Some(client) = analysis.options.client else { return Vec::new() };
     let Some(target) = Target::of(analysis) else {
@@ -81,24 +83,22 @@ pub(crate) fn client_verdict(analysis: &Analysis) -> Vec<String> {
     };
     let obstacles = target.obstacles(client);
     let caveat = target.caveat(client).filter(|_| obstacles.is_empty());
-    let but = caveat.map_or_else(String::new, |caveat| format!(", but {}", caveat_text(caveat)));
-    let judged = client.stand_in().unwrap_or(client);
-    let mut lines = guesswork(client);
+    let but = prefixed(", but ", caveat.map(caveat_text));
+    let judged = client.newest_known().unwrap_or(client);
+    let mut lines = unknown_release_notes(client);
     lines.push(format!("{judged} {}{but}", abilities_text(&obstacles)));
     lines
 }
 
 fn incompatible(client: ClientRelease, target: &Target<'_>, obstacles: &[Obstacle]) -> Finding {
     let summary = format!("on this cluster, {client} {}", abilities_text(obstacles));
-    let finding = obstacles
-        .iter()
-        .fold(Finding::new(Code::ClientIncompatible, summary), |finding, &obstacle| {
-            finding.seen(evidence(obstacle, client, target))
-        });
+    let lines = obstacles.iter().map(|&obstacle| evidence(obstacle, client, target));
+    let finding =
+        lines.fold(Finding::new(Code::ClientIncompatible, summary), Finding::with_evidence);
     let silence = "this release sends fixed versions without asking. A broker closes the connection on one that it lacks, so the application retries for ever, with no error";
     // How strictly a broker checks a SCRAM nonce is inferred from its likely release.
     finding
-        .seen_if(!client.negotiates(), silence)
+        .with_evidence_if(!client.negotiates(), silence)
         .suspected_if(obstacles == [Obstacle::ScramNonce])
         .fix(remedy(client, target))
 }
@@ -123,7 +123,7 @@ fn evidence(obstacle: Obstacle, client: ClientRelease, target: &Target<'_>) -> S
             format!("the settings log in with {mechanism}, which came with release {since}")
         }
         Obstacle::ScramNonce => format!(
-            "the settings log in with {mechanism}, where librdkafka before 2.6.1 sends a nonce that Kafka 4 refuses: {place} will analysis invalid credentials for the right password"
+            "the settings log in with {mechanism}, where librdkafka before 2.6.1 sends a nonce that Kafka 4 refuses: {place} will report invalid credentials for the right password"
         ),
         Obstacle::KerberosUnrecognised => format!(
             "the settings log in with {mechanism}, which librdkafka before 2.11 tries only where JoinGroup 0 is offered, and {place} left that out"
@@ -146,17 +146,13 @@ fn remedy(client: ClientRelease, target: &Target<'_>) -> String {
 }
 
 /// What has to be said of a release that is newer than any known.
-fn guesswork(client: ClientRelease) -> Vec<String> {
-    let Some(newest) = client.stand_in() else { return Vec::new() };
-    let mut lines = vec![format!(
+fn unknown_release_notes(client: ClientRelease) -> Vec<String> {
+    let Some(newest) = client.newest_known() else { return Vec::new() };
+    let newer = format!(
         "{client} is newer than any that lagprobe knows, so {newest} was judged in its place"
-    )];
-    lines.extend(
-        client
-            .as_confluent()
-            .map(|it| format!("if that is Confluent's number, give --client {it}")),
     );
-    lines
+    let hint = |it| format!("if that is Confluent's number, give --client {it}");
+    [newer].into_iter().chain(client.as_confluent().map(hint)).collect()
 }
 
 fn abilities_text(obstacles: &[Obstacle]) -> &'static str {
@@ -177,6 +173,6 @@ fn caveat_text(caveat: Caveat) -> &'static str {
     match caveat {
         Caveat::BrokerUnsupported => "kafka-clients 4 supports only brokers from Kafka 2.1",
         Caveat::ClientUnsupported => "Kafka 4 supports only Java clients from 2.1",
-        Caveat::NoScram => "a SCRAM login on Kafka 4 takes librdkafka 2.6.1",
+        Caveat::NoScram => "a SCRAM login on Kafka 4 needs librdkafka 2.6.1",
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::wording::{self, partition_of};
+use super::wording::{self, group_finding, partition_of};
 use crate::analysis::{Analysis, Coverage, GroupReport, Health, PartitionReport};
 use crate::findings::{Code, Finding};
 use crate::model::{GroupType, counted, listed, per_second};
@@ -16,7 +16,7 @@ const HOT_TIMES: f64 = 2.0;
 pub(super) fn findings(analysis: &Analysis) -> impl Iterator<Item = Finding> {
     let is_wanted = analysis.snapshot.query.needs.diagnosis || analysis.history.is_some();
     let groups = analysis.groups().filter(move |_| is_wanted);
-    groups.flat_map(|group| skews(group).into_iter().chain(idle_members(analysis, group)))
+    groups.flat_map(|group| skews(group).into_iter().chain(idle_members(group)))
 }
 
 fn skews(group: GroupReport<'_>) -> Vec<Finding> {
@@ -48,11 +48,13 @@ fn skew(group: GroupReport<'_>, rows: &[PartitionReport<'_>]) -> Option<Finding>
     let finding = Finding::new(Code::PartitionSkew, summary)
         .about_groups([name])
         .about_topics([worst.topic])
-        .seen(match others.len() {
+        .with_evidence(match others.len() {
             1 => format!("its lag is {lag}, and that of the other partition is {median}"),
             count => format!("its lag is {lag}, and the median of the other {count} is {median}"),
         })
-        .seen_all(worst.member.map(|owner| format!("it belongs to {}", wording::member(owner))));
+        .with_evidence_all(
+            worst.member.map(|owner| format!("it belongs to {}", wording::member(owner))),
+        );
     let Some((own, typical)) = inflow(group, worst, rows) else {
         return Some(finding.usual_fix());
     };
@@ -62,7 +64,11 @@ fn skew(group: GroupReport<'_>, rows: &[PartitionReport<'_>]) -> Option<Finding>
         "It receives no more than its share, so look at the consumer that has it"
     };
     let (own, typical) = (per_second(own), per_second(typical));
-    Some(finding.seen(format!("it receives {own}, and the others typically {typical}")).fix(advice))
+    Some(
+        finding
+            .with_evidence(format!("it receives {own}, and the others typically {typical}"))
+            .fix(advice),
+    )
 }
 
 /// The produce rate of one partition and the median of the others', if history saw any records arrive.
@@ -79,13 +85,13 @@ fn inflow(
         .filter(|(own, typical)| own + typical > 0.0)
 }
 
-fn idle_members(analysis: &Analysis, group: GroupReport<'_>) -> Option<Finding> {
+fn idle_members(group: GroupReport<'_>) -> Option<Finding> {
     // A Streams member may hold only standby tasks, and with -t a member may be busy on another topic.
     let can_tell = matches!(group.group_type()?, GroupType::Classic | GroupType::Consumer)
         && group.state() == Some("Stable")
         && group.coverage() == Coverage::Complete
         && group.total.partitions > 0
-        && analysis.snapshot.query.topics.is_empty();
+        && group.snapshot().query.topics.is_empty();
     let members = group.member_count().filter(|_| can_tell)?;
     let owners = || group.group.rows.iter().filter_map(|row| row.member);
     let mut busy = BTreeSet::new();
@@ -96,22 +102,15 @@ fn idle_members(analysis: &Analysis, group: GroupReport<'_>) -> Option<Finding> 
     let idle: Vec<_> = idle.map(|(member, _)| member).collect();
     let assigned = (!idle.is_empty()).then(|| owners().count())?;
     let advice = match assigned < members {
-        true => "They serve as spares. To put them to work, add partitions",
+        true => "They are standbys. To give them work, add partitions",
         false => {
-            "There are partitions enough, so try a partition.assignment.strategy that spreads them, such as CooperativeStickyAssignor"
+            "There are enough partitions, so try a partition.assignment.strategy that spreads them, such as CooperativeStickyAssignor"
         }
     };
-    let finding = Finding::new(
-        Code::IdleMembers,
-        format!(
-            "group {} gives no partition to {} of its {}",
-            group.name(),
-            idle.len(),
-            counted(members, "member")
-        ),
-    )
-    .about_groups([group.name()])
-    .seen(format!("it has {} to share out", counted(assigned, "partition")))
-    .seen(format!("idle: {}", listed(idle.into_iter().map(wording::member))));
+    let (count, all) = (idle.len(), counted(members, "member"));
+    let predicate = format!("gives no partition to {count} of its {all}");
+    let finding = group_finding(Code::IdleMembers, group, &predicate)
+        .with_evidence(format!("it has {} to assign", counted(assigned, "partition")))
+        .with_evidence(format!("idle: {}", listed(idle.into_iter().map(wording::member))));
     Some(finding.fix(advice))
 }

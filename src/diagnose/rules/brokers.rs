@@ -2,35 +2,36 @@
 
 use std::collections::BTreeSet;
 
-use super::case::Case;
-use super::incident::way_in;
+use super::failure_group::FailureGroup;
+use super::incident::working_bootstrap;
 use super::network::sockets_tried;
 use crate::analysis::likely_release;
 use crate::findings::Finding;
 use crate::model::{Cause, listed, named};
 
-pub(super) fn advertised_unreachable(case: &Case<'_>) -> Finding {
-    let endpoints = case.endpoints();
+pub(super) fn advertised_unreachable(failures: &FailureGroup<'_>) -> Finding {
+    let endpoints = failures.endpoints();
     let addresses: BTreeSet<_> = endpoints.iter().map(|endpoint| &endpoint.address).collect();
-    let bootstrap = listed(way_in(case.snapshot));
-    let finding = case
-        .finding(format!(
-            "{bootstrap} answers, but sends clients on to {}, which cannot be reached from here",
-            listed(&addresses)
-        ))
-        .seen_all(sockets_tried(case))
-        .seen_all(addresses.iter().find(|address| case.client.is_sent_home_by(address)).map(
-            |address| {
-                format!("to a client, {} means its own host and not the broker's", address.host)
-            },
-        ))
-        .suspected_if(endpoints.len() < case.snapshot.brokers().len());
-    if addresses.iter().all(|address| case.client.rerouted(address).is_some()) {
+    let bootstrap = listed(working_bootstrap(failures.snapshot));
+    let advertised = listed(&addresses);
+    let loopback = addresses.iter().find(|address| failures.client.is_sent_home_by(address));
+    let summary = format!(
+        "{bootstrap} answers, but sends clients on to {advertised}, which cannot be reached from here"
+    );
+    let remark = loopback
+        .map(|it| format!("to a client, {} means its own host and not the broker's", it.host));
+    let finding = failures
+        .finding(summary)
+        .with_evidence_all(sockets_tried(failures))
+        .with_evidence_all(remark)
+        .suspected_if(endpoints.len() < failures.snapshot.brokers().len());
+    if addresses.iter().all(|address| failures.client.rerouted(address).is_some()) {
         return finding.fix("Check that the tunnel or port-forward behind each --resolve is up");
     }
-    let reroute = match (case.snapshot.brokers(), addresses.first()) {
+    let reroute = match (failures.snapshot.brokers(), addresses.first()) {
         ([only], _) => {
-            let dialled = way_in(case.snapshot).map(|way| case.client.dialled(way));
+            let dialled =
+                working_bootstrap(failures.snapshot).map(|it| failures.client.dialled(it));
             format!("For lagprobe alone, add --resolve {}={}", only.address, listed(dialled))
         }
         (_, first) => format!(
@@ -43,16 +44,16 @@ pub(super) fn advertised_unreachable(case: &Case<'_>) -> Finding {
         .fix(reroute)
 }
 
-pub(super) fn advertised_wrong_broker(case: &Case<'_>) -> Finding {
-    let address = &case.first.failure.endpoint.address;
-    let sharers = case.snapshot.brokers().iter().filter(|broker| broker.address == *address);
+pub(super) fn advertised_wrong_broker(failures: &FailureGroup<'_>) -> Finding {
+    let address = &failures.first.failure.endpoint.address;
+    let sharers = failures.snapshot.brokers().iter().filter(|broker| broker.address == *address);
     let sharers = Some(Vec::from_iter(sharers.map(|broker| broker.id))).filter(|ids| ids.len() > 1);
-    let finding = case
-        .finding(format!("connections meant for {} arrive at another node", case.who()))
-        .suspected_if(*case.cause() != Cause::WrongBroker && sharers.is_none())
-        .seen_all(sharers.map(|ids| format!("brokers {} all advertise {address}", listed(ids))))
-        .seen_if(case.first.failure.code().is_some(), "the cluster kept naming the same leaders and coordinators, as it would not if they were only moving");
-    match case.client.rerouted(address) {
+    let finding = failures
+        .finding(format!("connections meant for {} arrive at another node", failures.who()))
+        .suspected_if(*failures.cause() != Cause::WrongBroker && sharers.is_none())
+        .with_evidence_all(sharers.map(|ids| format!("brokers {} all advertise {address}", listed(ids))))
+        .with_evidence_if(failures.first.failure.code().is_some(), "the cluster kept naming the same leaders and coordinators, so they were not just moving");
+    match failures.client.rerouted(address) {
         Some(_) => finding.fix(
             "Make each --resolve lead to the broker that advertises the address before its `=`",
         ),
@@ -60,44 +61,41 @@ pub(super) fn advertised_wrong_broker(case: &Case<'_>) -> Finding {
     }
 }
 
-pub(super) fn unreachable(case: &Case<'_>) -> Finding {
-    let failure = case.first.failure;
+pub(super) fn unreachable(failures: &FailureGroup<'_>) -> Finding {
+    let failure = failures.first.failure;
     let finding = match &failure.cause {
         Cause::Closed => {
             let moment = failure.call.map_or_else(
                 || format!("during the {}", failure.phase),
                 |call| format!("when asked for {}", call.api),
             );
-            case.finding(format!("{} the connection {moment}", case.who_does("closes", "close")))
+            let who = failures.who_does("closes", "close");
+            failures
+                .finding(format!("{who} the connection {moment}"))
                 .fix("Look in the broker's log for the reason, and at any proxy in between")
         }
-        Cause::NoBrokers => case
-            .finding(format!(
-                "{} of no live broker on this listener",
-                case.who_does("knows", "know")
-            ))
+        Cause::NoBrokers => failures
+            .finding(failures.who_does("knows", "know") + " of no live broker on this listener")
             .fix("If it has just started, wait. Otherwise check that it can reach its controller"),
-        Cause::Kafka { .. } => case
-            .finding(format!(
-                "{} to name the cluster's brokers",
-                case.who_does("refuses", "refuse")
-            ))
+        Cause::Kafka { .. } => failures
+            .finding(failures.who_does("refuses", "refuse") + " to name the cluster's brokers")
             .fix("Look in the broker's log for the reason"),
-        _ => case
-            .finding(format!("{} cannot be reached", case.who()))
-            .seen_all(sockets_tried(case))
+        _ => failures
+            .finding(format!("{} cannot be reached", failures.who()))
+            .with_evidence_all(sockets_tried(failures))
             .usual_fix(),
     };
     finding.suspected()
 }
 
-pub(super) fn version_mismatch(case: &Case<'_>) -> Finding {
-    let versions = case.first.record(case.snapshot).and_then(|record| record.versions.as_ref());
+pub(super) fn version_mismatch(failures: &FailureGroup<'_>) -> Finding {
+    let versions =
+        failures.first.record(failures.snapshot).and_then(|record| record.versions.as_ref());
     let release = versions
         .map(|ranges| format!("its API versions are those of Kafka {}", likely_release(ranges)));
-    let (summary, fix) = match case.cause() {
+    let (summary, fix) = match failures.cause() {
         Cause::NoShareLag => (
-            format!("{} not analysis the lag of share groups", case.who_does("does", "do")),
+            format!("{} not report the lag of share groups", failures.who_does("does", "do")),
             "Upgrade the brokers to Kafka 4.2 or later",
         ),
         Cause::NoSharedVersion { api, theirs: Some(theirs) } => {
@@ -106,29 +104,29 @@ pub(super) fn version_mismatch(case: &Case<'_>) -> Finding {
             } else {
                 "Upgrade the broker: lagprobe is made for Kafka 1.1 and later"
             };
-            let who = case.who_does("speaks", "speak");
+            let who = failures.who_does("speaks", "speak");
             (format!("{who} {api} {theirs}, and lagprobe {}", api.ours()), fix)
         }
         Cause::NoSharedVersion { api, theirs: None } => (
-            format!("{} not offer {api}", case.who_does("does", "do")),
+            format!("{} not offer {api}", failures.who_does("does", "do")),
             "Upgrade the broker, or connect without a proxy that hides this API",
         ),
         _ => (
-            format!("an API is advertised and then refused by {}", case.who()),
+            format!("an API is advertised and then refused by {}", failures.who()),
             "Check that the feature is enabled: kafka-features.sh describe",
         ),
     };
-    case.finding(summary).seen_all(release).fix(fix)
+    failures.finding(summary).with_evidence_all(release).fix(fix)
 }
 
-pub(super) fn malformed_reply(case: &Case<'_>) -> Finding {
-    match case.cause() {
-        Cause::ReplyTooLarge { declared, limit } => case
-            .finding(format!("a reply of {declared} bytes from {} is over the limit of {limit}", case.who()))
+pub(super) fn malformed_reply(failures: &FailureGroup<'_>) -> Finding {
+    match failures.cause() {
+        Cause::ReplyTooLarge { declared, limit } => failures
+            .finding(format!("a reply of {declared} bytes from {} is over the limit of {limit}", failures.who()))
             .fix("If the cluster is really that large, raise the limit with --max-reply-size"),
-        Cause::UnreadableAssignment { .. } => case
-            .finding(format!("an assignment in {} cannot be decoded, so partitions without a commit may be missing", named("group", &case.cost.groups)))
+        Cause::UnreadableAssignment { .. } => failures
+            .finding(format!("an assignment in {} cannot be decoded, so partitions without a commit may be missing", named("group", &failures.cost.groups)))
             .fix("The group's leader wrote it: check that application's client library and assignor"),
-        _ => case.finding(format!("a reply from {} cannot be read", case.who())).usual_fix(),
+        _ => failures.finding(format!("a reply from {} cannot be read", failures.who())).usual_fix(),
     }
 }

@@ -10,7 +10,7 @@ use crate::model::{GroupType, PartitionHistory, counted, per_second};
 /// A rate has changed if it is this many times, or this fraction of, what it was.
 const CHANGE: f64 = 1.3;
 
-/// Sets the later half of the time in which lag grew against the earlier.
+/// Compares the later half of the time in which lag grew with the earlier half.
 pub(super) fn what_changed<'a>(
     partitions: impl Iterator<Item = &'a PartitionHistory>,
 ) -> Option<String> {
@@ -23,12 +23,8 @@ pub(super) fn what_changed<'a>(
         .then(|| format!("production surged {}", change(before.produce, after.produce)));
     let slowdown = (after.consume * CHANGE < before.consume)
         .then(|| format!("the consumers slowed {}", change(before.consume, after.consume)));
-    let changes: Vec<_> = surge.into_iter().chain(slowdown).collect();
-    Some(if changes.is_empty() {
-        "both rates were steady, so it is short of capacity".into()
-    } else {
-        changes.join(", and ")
-    })
+    let changes = surge.into_iter().chain(slowdown).reduce(|a, b| format!("{a}, and {b}"));
+    changes.or(Some("both rates were steady, so it is short of capacity".into()))
 }
 
 /// For a group whose members are not known. `behind` are the rates where it falls behind.
@@ -37,7 +33,7 @@ pub(super) fn throughput_needed(behind: OffsetRates) -> Option<String> {
     Some(format!("It needs {times:.1} times its present throughput on those partitions"))
 }
 
-/// `busy` are the ids of the members that fall behind. They work flat out, so their rate is what one member can do.
+/// `busy` are the ids of the members that fall behind. They work at full speed, so their rate is what one member can do.
 pub(super) fn consumers_needed(
     group: GroupReport<'_>,
     trend: Trend<'_>,

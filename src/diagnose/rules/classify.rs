@@ -7,14 +7,14 @@ use crate::model::{
     LoginFault, Phase, Snapshot, TlsFault,
 };
 
-/// First the cause that the failure itself shows, and then those that a probe found waiting behind it.
+/// First the cause that the failure itself shows, and then those that a probe found, which would fail next.
 pub(super) fn causes(
     snapshot: &Snapshot,
     incident: &Incident<'_>,
     all: &[Incident<'_>],
 ) -> Vec<Code> {
     let failure = incident.failure;
-    if is_crossed(snapshot, failure, all) {
+    if reaches_wrong_broker(snapshot, failure, all) {
         return vec![Code::AdvertisedWrongBroker];
     }
     let is_handshake = failure.phase != Phase::Request
@@ -31,26 +31,17 @@ pub(super) fn causes(
     codes
 }
 
-/// Before Kafka 4.4 a broker does not say which node it is. One that keeps disowning its work may be another.
-fn is_crossed(snapshot: &Snapshot, failure: &Failure, all: &[Incident<'_>]) -> bool {
-    let disowns = |failure: &Failure| {
-        matches!(
-            failure.code(),
-            Some(ErrorCode::NOT_LEADER_OR_FOLLOWER | ErrorCode::NOT_COORDINATOR)
-        )
-    };
+/// Before Kafka 4.4 a broker does not say which node it is. One that keeps answering "not the leader" or "not the coordinator" may be the wrong node.
+fn reaches_wrong_broker(snapshot: &Snapshot, failure: &Failure, all: &[Incident<'_>]) -> bool {
+    let codes = [ErrorCode::NOT_LEADER_OR_FOLLOWER, ErrorCode::NOT_COORDINATOR];
+    let refuses_role = |failure: &Failure| failure.code().is_some_and(|code| codes.contains(&code));
     let Endpoint { broker, address } = &failure.endpoint;
-    let shares_its_address = || {
-        snapshot
-            .brokers()
-            .iter()
-            .any(|other| other.address == *address && Some(other.id) != *broker)
-    };
+    let shares_its_address =
+        || snapshot.brokers().iter().any(|it| it.address == *address && Some(it.id) != *broker);
     // One alone is more likely a move that the metadata has yet to follow.
-    let is_not_alone = || {
-        all.iter().any(|other| disowns(other.failure) && other.failure.endpoint.broker != *broker)
-    };
-    disowns(failure)
+    let is_not_alone =
+        || all.iter().any(|it| refuses_role(it.failure) && it.failure.endpoint.broker != *broker);
+    refuses_role(failure)
         && broker.is_some()
         && (shares_its_address() || snapshot.client.rerouted(address).is_some() || is_not_alone())
 }
@@ -82,17 +73,16 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
     let (record, probe) = (incident.record(snapshot), incident.probe(snapshot));
     let is_advertised = failure.endpoint.broker.is_some();
     let is_unconnected = failure.phase <= Phase::Tcp;
+    let tls = record.and_then(|record| record.tls.as_ref());
     let asked_for_certificate = matches!(failure.phase, Phase::Tls | Phase::Versions)
-        && record
-            .and_then(|record| record.tls.as_ref())
-            .is_some_and(|tls| tls.client_certificate_request.is_some());
+        && tls.is_some_and(|tls| tls.client_certificate_request.is_some());
     // Credentials follow only a handshake that named the mechanisms.
     let sent_credentials = record.is_some_and(|record| !record.mechanisms.is_empty());
     match &failure.cause {
         Cause::OutOfTime => Code::TimedOut,
         Cause::TooManyOpenFiles { .. } => Code::TooManyOpenFiles,
         _ if is_unconnected && is_advertised => unreachable(snapshot, failure),
-        Cause::TimedOut => Code::TimedOut,
+        Cause::TimedOut | Cause::TooManyBatches => Code::TimedOut,
         Cause::NameNotResolved { .. } => Code::DnsFailed,
         Cause::Refused | Cause::Io { .. } if is_unconnected => Code::ConnectionRefused,
         Cause::Closed | Cause::Tls(TlsFault::Alert { .. }) if asked_for_certificate => {
@@ -153,13 +143,12 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
         Cause::WrongBroker | Cause::SameGroupsAs { .. } => Code::AdvertisedWrongBroker,
         Cause::UnderMinIsr { .. } => Code::UnderMinIsr,
         Cause::GroupNameTooLong { .. } => Code::GroupNameTooLong,
-        Cause::TooManyBatches => Code::TimedOut,
         Cause::UnlistedBroker { .. } | Cause::NoRecords { .. } => Code::PartitionOffline,
         Cause::Kafka { code, .. } => of_error_code(snapshot, failure, *code),
     }
 }
 
-/// One dead broker among live ones is an outage. If no advertised address works as it stands, they are all wrong.
+/// One dead broker among live ones is an outage. If no advertised address works, they are all wrong.
 fn unreachable(snapshot: &Snapshot, failure: &Failure) -> Code {
     let is_rerouted = |address| snapshot.client.rerouted(address).is_some();
     let ours = &failure.endpoint.address;

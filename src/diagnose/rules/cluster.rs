@@ -27,29 +27,22 @@ fn clusters_differ(snapshot: &Snapshot) -> Option<Finding> {
     let summary = format!("the bootstrap addresses lead to {}", counted(clusters.len(), "cluster"));
     let lines = clusters.iter().map(|(&id, addresses)| {
         let remark =
-            if snapshot.cluster_id() == Some(id) { ", which this analysis is about" } else { "" };
+            if snapshot.cluster_id() == Some(id) { ", which this report is about" } else { "" };
         format!("{}: cluster {id}{remark}", listed(addresses))
     });
-    (clusters.len() > 1).then(|| {
-        Finding::new(Code::ClustersDiffer, summary)
-            .seen_all(lines)
-            .seen_if(
-                snapshot.cluster.is_none(),
-                "nothing is shown from either, since it could be the wrong one",
-            )
-            .usual_fix()
-    })
+    let hidden = "nothing is shown from either, since it could be the wrong one";
+    let finding = Finding::new(Code::ClustersDiffer, summary)
+        .with_evidence_all(lines)
+        .with_evidence_if(snapshot.cluster.is_none(), hidden);
+    (clusters.len() > 1).then(|| finding.usual_fix())
 }
 
 fn versions_differ(snapshot: &Snapshot) -> Option<Finding> {
     let mut kinds: Vec<(ApiRanges, Vec<_>)> = Vec::new();
     for (broker, record) in snapshot.broker_connections() {
-        let is_stranger = |failure| snapshot.failures[failure].cause == Cause::WrongBroker;
-        if [broker.contact, broker.listing]
-            .iter()
-            .flatten()
-            .any(|seen| seen.is_err_and(is_stranger))
-        {
+        let is_wrong_broker = |failure| snapshot.failures[failure].cause == Cause::WrongBroker;
+        let answers = broker.contact.into_iter().chain(broker.listing);
+        if answers.filter_map(Result::err).any(is_wrong_broker) {
             continue;
         }
         let Some(ranges) = record.versions.clone() else { continue };
@@ -64,11 +57,9 @@ fn versions_differ(snapshot: &Snapshot) -> Option<Finding> {
     let lines = kinds.iter().map(|(ranges, ids)| {
         format!("{}: likely Kafka {}", named("broker", ids), likely_release(ranges))
     });
-    let finding = Finding::new(
-        Code::BrokersDiffer,
-        "the brokers offer different API versions; doctor --api-versions shows them",
-    );
-    (kinds.len() > 1).then(|| finding.seen_all(lines).usual_fix())
+    let summary = "the brokers offer different API versions; doctor --api-versions shows them";
+    let finding = Finding::new(Code::BrokersDiffer, summary);
+    (kinds.len() > 1).then(|| finding.with_evidence_all(lines).usual_fix())
 }
 
 fn slow(snapshot: &Snapshot) -> Option<Finding> {
@@ -85,15 +76,15 @@ fn slow(snapshot: &Snapshot) -> Option<Finding> {
     let median = format!("the median of all is {}", human_duration(typical));
     let summary = format!("{} {verb} slow to answer", named("broker", slow.keys()));
     let mut finding = Finding::new(Code::SlowBroker, summary)
-        .seen_all(lines)
-        .seen_if(slow.len() < times.len(), median)
+        .with_evidence_all(lines)
+        .with_evidence_if(slow.len() < times.len(), median)
         .suspected()
         .usual_fix();
     finding.subject.broker = sole(slow.keys()).map(|&&id| id);
     (!slow.is_empty()).then_some(finding)
 }
 
-/// Each broker's quickest answer to ApiVersions, since one slow answer may be our own host's doing.
+/// Each broker's quickest answer to ApiVersions, since our own host may cause one slow answer.
 pub(crate) fn round_trips(snapshot: &Snapshot) -> BTreeMap<BrokerId, Duration> {
     let quickest = |address: &Address| {
         let answered = snapshot.connections.iter().filter(|record| record.versions.is_some());
@@ -110,5 +101,5 @@ fn throttled(snapshot: &Snapshot) -> Option<Finding> {
         format!("{endpoint} set a throttle time of {}", human_duration(*pause))
     });
     let summary = format!("a quota is delaying our requests by up to {}", human_duration(longest));
-    Some(Finding::new(Code::Throttled, summary).seen_all(lines).usual_fix())
+    Some(Finding::new(Code::Throttled, summary).with_evidence_all(lines).usual_fix())
 }

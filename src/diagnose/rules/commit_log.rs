@@ -14,15 +14,14 @@ pub(crate) fn scan_findings(analysis: &Analysis, scan: &Scan) -> Vec<Finding> {
     let mut findings = super::findings(analysis);
     findings.extend(stopped(analysis, scan));
     if scan.undecoded > 0 {
-        let summary = format!(
-            "commits may be missing: {} of {OFFSETS_TOPIC} cannot be decoded",
-            counted(scan.undecoded, "part")
-        );
+        let parts = counted(scan.undecoded, "part");
+        let summary =
+            format!("commits may be missing: {parts} of {OFFSETS_TOPIC} cannot be decoded");
         let finding = Finding::new(Code::BatchesUnread, summary)
             .with_severity(Severity::Error)
             .about_topics([OFFSETS_TOPIC])
-            .seen_all(&scan.reasons)
-            .fix("If the brokers are newer than Kafka 4.4, upgrade lagprobe. To start after an old stretch, use --since");
+            .with_evidence_all(&scan.reasons)
+            .fix("If the brokers are newer than Kafka 4.4, upgrade lagprobe. To skip old records, use --since");
         findings.push(finding);
     }
     super::ranked(findings)
@@ -31,10 +30,10 @@ pub(crate) fn scan_findings(analysis: &Analysis, scan: &Scan) -> Vec<Finding> {
 fn stopped(analysis: &Analysis, scan: &Scan) -> Vec<Finding> {
     let Some(id) = scan.failure else { return Vec::new() };
     let failure = &analysis.snapshot.failures[id];
-    let about = |finding: Finding| finding.about_topics([OFFSETS_TOPIC]).seen(failure);
+    let about = |finding: Finding| finding.about_topics([OFFSETS_TOPIC]).with_evidence(failure);
     if failure.is_denial() {
         let summary = format!("{} may not read topic {OFFSETS_TOPIC}", principal(analysis).name);
-        let finding = about(Finding::new(Code::TopicDenied, summary)).seen(
+        let finding = about(Finding::new(Code::TopicDenied, summary)).with_evidence(
             "that topic holds the commits and members of every group, and Read shows them all",
         );
         return vec![finding.fix_all(allow_read(analysis, [OFFSETS_TOPIC])).fix(HIDDEN)];
@@ -45,10 +44,8 @@ fn stopped(analysis: &Analysis, scan: &Scan) -> Vec<Finding> {
         return vec![finding.fix(HIDDEN)];
     }
     let topics = [(OFFSETS_TOPIC, scan.partition.into_iter().collect())].into();
-    super::from_incidents(
-        analysis,
-        &[Incident { id, failure, cost: Cost { topics, ..Cost::default() } }],
-    )
+    let cost = Cost { topics, ..Cost::default() };
+    super::from_incidents(analysis, &[Incident { id, failure, cost }])
 }
 
 /// Why a whole scan showed nothing, if it should have. `analysis` is the lag of the group.
@@ -64,7 +61,7 @@ pub(crate) fn empty_scan_findings(
         let has_commits = group.rows.iter().any(|row| matches!(row.position, Position::Committed(_)));
         let finding = if group.group_type == Some(GroupType::Share) {
             Finding::new(Code::NoCommit, format!("{name} is a share group, which makes no commits"))
-                .seen("Kafka keeps its progress in __share_group_state")
+                .with_evidence("Kafka keeps its progress in __share_group_state")
                 .fix("lagprobe lag shows its start offsets, and with --window how they move")
         } else if let Some(finding) = wrong_partition(analysis, scan, name, group.coordinator) {
             finding
@@ -72,7 +69,7 @@ pub(crate) fn empty_scan_findings(
             let summary = format!("group {name} has commits, but none is in {OFFSETS_TOPIC}-{}", scan.partition?);
             Finding::new(Code::BatchesUnread, summary)
                 .suspected()
-                .seen("Apache Kafka would keep them in that partition")
+                .with_evidence("Apache Kafka would keep them in that partition")
                 .fix("Try again, in case its first commit came just now. If the brokers are not Apache Kafka's, use lagprobe lag --window")
         } else {
             return None;
@@ -90,9 +87,8 @@ fn wrong_partition(
     coordinator: Option<BrokerId>,
 ) -> Option<Finding> {
     let number = scan.partition.filter(|_| !scan.has_wanted_records)?;
-    let cluster_id = analysis.snapshot.cluster.as_ref().and_then(|cluster| cluster.id.as_deref());
-    // The wrong partition may well have the same leader, so the brokers' own word counts too.
-    let is_redpanda = cluster_id.is_some_and(|id| id.starts_with("redpanda."));
+    // The wrong partition may well have the same leader, so the cluster id is checked too.
+    let is_redpanda = analysis.cluster_id().is_some_and(|id| id.starts_with("redpanda."));
     let differing = scan.leader.zip(coordinator).filter(|(leader, other)| leader != other);
     let evidence = differing.map(|(leader, coordinator)| {
         format!(
@@ -104,8 +100,8 @@ fn wrong_partition(
     );
     let finding = Finding::new(Code::BatchesUnread, summary)
         .suspected_if(!is_redpanda)
-        .seen_all(evidence)
-        .seen_if(is_redpanda, "the cluster id is Redpanda's, and Redpanda places groups by another hash")
+        .with_evidence_all(evidence)
+        .with_evidence_if(is_redpanda, "the cluster id is Redpanda's, and Redpanda places groups by another hash")
         .fix_if(!is_redpanda, "Try again, in case the coordinator moved just now")
         .fix("If the brokers are not Apache Kafka's, use lagprobe lag --window, which sees commits move");
     (is_redpanda || differing.is_some()).then_some(finding)

@@ -67,16 +67,20 @@ impl<'a> Rights<'a> {
 pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
     let rights = analysis.options.as_consumer.then(|| Rights::of(&analysis.snapshot))?;
     let who = principal(analysis).name;
-    let (is_told, is_implied) = (rights.any(Access::Denied), rights.any(Access::DescribeDenied));
-    if is_told || is_implied {
+    let (is_reported, is_implied) =
+        (rights.any(Access::Denied), rights.any(Access::DescribeDenied));
+    if is_reported || is_implied {
         let grant = rights.read_where(&[Access::Denied, Access::DescribeDenied]);
         let summary = format!("{who} cannot consume, as it lacks Read on {}", grant.scope());
         let implied = "even Describe is denied. Read implies it, so this one grant gives both";
         let finding = Finding::new(Code::ClientRightsMissing, summary)
             .about_groups(&grant.groups)
             .about_topics(&grant.topics)
-            .seen_if(is_told, "Read is not among the operations that the broker allows us there")
-            .seen_if(is_implied, implied);
+            .with_evidence_if(
+                is_reported,
+                "Read is not among the operations that the broker allows us there",
+            )
+            .with_evidence_if(is_implied, implied);
         return Some(finding.fix(grant.fix(analysis)));
     }
     rights.any(Access::NotReported).then(|| {
@@ -85,7 +89,9 @@ pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
         Finding::new(Code::ClientRightsMissing, summary)
             .with_severity(Severity::Warning)
             .suspected()
-            .seen("its replies hold no authorized operations, which Kafka gives from 2.3 on")
+            .with_evidence(
+                "its replies hold no authorized operations, which Kafka gives from 2.3 on",
+            )
             .fix("Look for Read on them in kafka-acls.sh --list")
     })
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::capacity::{consumers_needed, throughput_needed, what_changed};
-use super::wording::{partition, partition_of, seconds, verb};
-use super::{groups_heeding, stall};
+use super::wording::{group_finding, partition, partition_of, seconds, verb};
+use super::{groups_not_ignoring, stall};
 use crate::analysis::time::{Climbing, OffsetRates};
 use crate::analysis::{Analysis, GroupReport, Health, PartitionReport, Trend, duration};
 use crate::findings::{Code, Finding};
@@ -14,11 +14,8 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
     let mut findings = Vec::new();
     for past in analysis.groups().filter_map(GroupPast::of) {
         let stuck = past.troubled.iter().filter(|it| it.health >= Some(Health::Stalled));
-        findings.extend(stall::findings(
-            past.group,
-            past.trend,
-            stuck.map(|it| (it.row, &it.past)),
-        ));
+        let stuck = stuck.map(|it| (it.row, &it.past));
+        findings.extend(stall::findings(past.group, past.trend, stuck));
         let all = [past.falling_behind(), past.rewound(), past.rebalancing(), past.skipped()];
         findings.extend(all.into_iter().flatten());
     }
@@ -33,7 +30,7 @@ struct GroupPast<'a> {
     troubled: Vec<Troubled<'a>>,
 }
 
-/// A partition that is unwell, or that has skipped records.
+/// A partition that is unhealthy, or that has skipped records.
 struct Troubled<'a> {
     row: PartitionReport<'a>,
     past: PartitionHistory,
@@ -43,10 +40,10 @@ struct Troubled<'a> {
 impl<'a> GroupPast<'a> {
     fn of(group: GroupReport<'a>) -> Option<Self> {
         let trend = group.trend()?;
-        // A group has the health of its worst partition, so those of a sound group need no second look.
-        let is_unwell = group.motion()?.health > Health::Unknown;
+        // A group has the health of its worst partition, so those of a healthy group need no check.
+        let is_unhealthy = group.trend_summary()?.health > Health::Unknown;
         let troubled = trend.partitions().filter_map(|(topic, number, past)| {
-            let health = is_unwell.then(|| trend.health_of(&past)).flatten();
+            let health = is_unhealthy.then(|| trend.health_of(&past)).flatten();
             if health <= Some(Health::Unknown) && past.skip.is_none() {
                 return None;
             }
@@ -66,8 +63,7 @@ impl<'a> GroupPast<'a> {
     }
 
     fn finding(&self, code: Code, partitions: &[&Troubled<'_>], predicate: String) -> Finding {
-        Finding::new(code, format!("group {} {predicate}", self.group.name()))
-            .about_groups([self.group.name()])
+        group_finding(code, self.group, &predicate)
             .about_topics(partitions.iter().map(|it| it.row.topic))
     }
 
@@ -86,31 +82,23 @@ impl<'a> GroupPast<'a> {
         let lately: OffsetRates = pasts().filter_map(|past| self.trend.rates_of(past)).sum();
         let slid_for =
             pasts().filter_map(|past| self.trend.long_slide(past)).max().unwrap_or_default();
-        let (rates, predicate) =
-            match climb.filter(|_| slid_for.is_zero() || self.trend.long_climb().is_some()) {
-                Some(Climbing { lasted, from, to, rates: Some(rates), .. }) => {
-                    let lasted = seconds(duration(lasted));
-                    (
-                        rates,
-                        format!(
-                            "has been falling behind for {lasted}: its lag grew from {from} to {to}"
-                        ),
-                    )
-                }
-                _ if !slid_for.is_zero() => (
-                    lately,
-                    format!(
-                        "has been falling behind on {} for {} or more",
-                        names(&partitions),
-                        seconds(slid_for)
-                    ),
-                ),
-                _ if lately.produce > lately.consume => {
-                    let deficit = per_second(lately.produce - lately.consume);
-                    (lately, format!("is falling behind by {deficit} on {}", names(&partitions)))
-                }
-                _ => return None,
-            };
+        let climb = climb.filter(|_| slid_for.is_zero() || self.trend.long_climb().is_some());
+        let on = names(&partitions);
+        let (rates, predicate) = match climb {
+            Some(Climbing { lasted, from, to, rates: Some(rates), .. }) => {
+                let (lasted, growth) = (seconds(duration(lasted)), format!("from {from} to {to}"));
+                (rates, format!("has been falling behind for {lasted}: its lag grew {growth}"))
+            }
+            _ if !slid_for.is_zero() => (
+                lately,
+                format!("has been falling behind on {on} for {} or more", seconds(slid_for)),
+            ),
+            _ if lately.produce > lately.consume => {
+                let deficit = per_second(lately.produce - lately.consume);
+                (lately, format!("is falling behind by {deficit} on {on}"))
+            }
+            _ => return None,
+        };
         let lagging = self.group.partitions().filter(|row| match partitions.is_empty() {
             true => row.lag > Some(0),
             false => self.group.health_of(row) == Some(Health::FallingBehind),
@@ -122,14 +110,15 @@ impl<'a> GroupPast<'a> {
         };
         let (produced, consumed, span) =
             (per_second(rates.produce), per_second(rates.consume), seconds(rates.span));
+        let turned =
+            "the lag has begun to fall, and this finding clears if it falls for two minutes";
         let finding = self
             .finding(Code::FallingBehind, &partitions, predicate)
-            .seen(format!("over the last {span}, {produced} were produced and {consumed} consumed"))
-            .seen_if(
-                has_turned,
-                "the lag has begun to fall, and this ends if that lasts two minutes",
-            )
-            .seen_all(what_changed(pasts()).filter(|_| !partitions.is_empty()));
+            .with_evidence(format!(
+                "over the last {span}, {produced} were produced and {consumed} consumed"
+            ))
+            .with_evidence_if(has_turned, turned)
+            .with_evidence_all(what_changed(pasts()).filter(|_| !partitions.is_empty()));
         Some(finding.fix_all(need).usual_fix())
     }
 
@@ -141,7 +130,11 @@ impl<'a> GroupPast<'a> {
             let (name, Jump { at, from, to, .. }) = (partition_of(&it.row), it.past.rewind?);
             Some(format!("{name} went from {from} back to {to}, seen {} ago", self.since(at)))
         });
-        Some(self.finding(Code::Rewound, &partitions, predicate).seen_all(lines).usual_fix())
+        Some(
+            self.finding(Code::Rewound, &partitions, predicate)
+                .with_evidence_all(lines)
+                .usual_fix(),
+        )
     }
 
     fn rebalancing(&self) -> Option<Finding> {
@@ -151,20 +144,15 @@ impl<'a> GroupPast<'a> {
                 format!("has been rebalancing for {}", self.since(since))
             }
             _ if self.trend.rebalances_repeatedly() => {
-                format!(
-                    "has rebalanced at least {} times in {}",
-                    past.rebalances.len(),
-                    self.since(*past.rebalances.first()?)
-                )
+                let (count, first) = (past.rebalances.len(), *past.rebalances.first()?);
+                format!("has rebalanced at least {count} times in {}", self.since(first))
             }
             _ => return None,
         };
-        let state = format!(
-            "it is {} now, with {}",
-            self.group.state().unwrap_or("in an unknown state"),
-            counted(self.group.members().count(), "member")
-        );
-        Some(self.finding(Code::Rebalancing, &[], predicate).seen(state).usual_fix())
+        let state = self.group.state().unwrap_or("in an unknown state");
+        let state =
+            format!("it is {state} now, with {}", counted(self.group.members().count(), "member"));
+        Some(self.finding(Code::Rebalancing, &[], predicate).with_evidence(state).usual_fix())
     }
 
     fn skipped(&self) -> Option<Finding> {
@@ -186,7 +174,11 @@ impl<'a> GroupPast<'a> {
         let lines = skips().map(|(name, Jump { at, from, to, start })| {
             format!("{name} was at {from}, behind the log start of {start}, and at {to} when next seen, {} ago", self.since(at))
         });
-        Some(self.finding(Code::OffsetsSkipped, &partitions, predicate).seen_all(lines).usual_fix())
+        Some(
+            self.finding(Code::OffsetsSkipped, &partitions, predicate)
+                .with_evidence_all(lines)
+                .usual_fix(),
+        )
     }
 }
 
@@ -194,10 +186,10 @@ fn names(partitions: &[&Troubled<'_>]) -> String {
     listed(partitions.iter().map(|it| partition_of(&it.row)))
 }
 
-/// Groups whose health is unknown for want of a look at a small lag.
+/// Groups whose health is unknown because the batches of a small lag were not read.
 fn may_be_markers(analysis: &Analysis) -> Option<Finding> {
-    let unknown = groups_heeding(analysis, Code::MayBeMarkers)
-        .filter(|&group| group.motion().is_some_and(|it| it.health == Health::Unknown));
+    let unknown = groups_not_ignoring(analysis, Code::MayBeMarkers)
+        .filter(|&group| group.trend_summary().is_some_and(|it| it.health == Health::Unknown));
     let idle = unknown.filter_map(|group| {
         let trend = group.trend()?;
         let is_in_doubt = |past: &PartitionHistory| {
@@ -210,17 +202,14 @@ fn may_be_markers(analysis: &Analysis) -> Option<Finding> {
     let idle = Vec::from_iter(idle);
     let groups = || idle.iter().map(|&(name, _)| name);
     let summary = format!(
-        "a small lag of {} may be only transaction markers, so it counts as no stall",
+        "a small lag of {} may be only transaction markers, so it does not count as a stall",
         named("group", groups())
     );
+    let lines = idle.iter().map(|(name, on)| {
+        format!("{name} is a few offsets behind on {on}, and no record has arrived there")
+    });
     let finding =
-        Finding::new(Code::MayBeMarkers, summary)
-            .about_groups(groups())
-            .seen_all(idle.iter().map(|(name, partitions)| {
-            format!(
-                "{name} is a few offsets behind on {partitions}, and no record has arrived there"
-            )
-        }));
+        Finding::new(Code::MayBeMarkers, summary).about_groups(groups()).with_evidence_all(lines);
     (!idle.is_empty()).then(|| finding.usual_fix())
 }
 
@@ -230,27 +219,26 @@ fn without_members(analysis: &Analysis) -> Option<Finding> {
         Some(trend) => trend.health() == Health::Unknown && !trend.is_alive(),
         None => analysis.snapshot.query.needs.diagnosis,
     };
-    let idle = groups_heeding(analysis, Code::NoMembers)
+    let idle = groups_not_ignoring(analysis, Code::NoMembers)
         .filter(|group| group.member_count() == Some(0) && group.lag_without_markers() > Some(0));
     let groups: Vec<_> = idle.filter(is_undecided).map(|group| group.name()).collect();
-    let finding = Finding::new(
-        Code::NoMembers,
-        format!(
-            "{} {} lag and no members",
-            named("group", &groups),
-            verb(groups.len(), "has", "have")
-        ),
-    )
-    .about_groups(&groups)
-    .seen("a stopped consumer looks like this, and so does a running Storm or Flink job")
-    .seen_all(groups.iter().filter_map(|name| {
+    let (who, has) = (named("group", &groups), verb(groups.len(), "has", "have"));
+    let spouts = groups.iter().filter_map(|name| {
         Some(format!("{name} was last committed by {}", analysis.group(name)?.spouts()?))
-    }))
-    .fix(match analysis.history {
-        Some(_) => {
-            "Keep watching for longer than it takes between commits, to see whether they move"
-        }
-        None => "See whether its commits move: --window, for longer than it takes between commits",
     });
+    let finding = Finding::new(Code::NoMembers, format!("{who} {has} lag and no members"))
+        .about_groups(&groups)
+        .with_evidence(
+            "a stopped consumer looks like this, and so does a running Storm or Flink job",
+        )
+        .with_evidence_all(spouts)
+        .fix(match analysis.history {
+            Some(_) => {
+                "Keep watching for longer than it takes between commits, to see whether they move"
+            }
+            None => {
+                "See whether its commits move: --window, for longer than it takes between commits"
+            }
+        });
     (!groups.is_empty()).then_some(finding)
 }

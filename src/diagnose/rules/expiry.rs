@@ -30,15 +30,12 @@ impl Countdown {
         let had_members = group.group_type == Some(GroupType::Classic)
             && group.protocol_type.as_deref().is_some_and(|protocol| !protocol.is_empty());
         let emptied = times.state_since.filter(|_| had_members && group.members().is_empty());
-        match (commit.expires, emptied) {
-            (Some(end), _) => Self {
-                clock: Clock::Stated,
-                since: commit.at,
-                length: duration(end.saturating_sub(commit.at)),
-            },
-            (None, Some(since)) => Self { clock: Clock::Emptied, since, length },
-            (None, None) => Self { clock: Clock::LastCommit, since: commit.at, length },
-        }
+        let (clock, since, length) = match (commit.expires, emptied) {
+            (Some(end), _) => (Clock::Stated, commit.at, duration(end.saturating_sub(commit.at))),
+            (None, Some(since)) => (Clock::Emptied, since, length),
+            (None, None) => (Clock::LastCommit, commit.at, length),
+        };
+        Self { clock, since, length }
     }
 }
 
@@ -73,10 +70,9 @@ fn expiring(analysis: &Analysis, group: &Group) -> Option<Finding> {
     let soonest =
         due.iter().map(|(.., countdown, passed)| countdown.length.saturating_sub(*passed)).min()?;
     let lines = due.iter().map(|(topic, number, countdown, passed)| {
-        let event = if countdown.clock == Clock::Emptied {
-            "the last member left"
-        } else {
-            "last committed"
+        let event = match countdown.clock {
+            Clock::Emptied => "the last member left",
+            _ => "last committed",
         };
         let (ago, kept) = (human_duration(*passed), human_duration(countdown.length));
         format!("{topic}-{number}: {event} {ago} ago, and the offset is kept for {kept} from then")
@@ -84,25 +80,18 @@ fn expiring(analysis: &Analysis, group: &Group) -> Option<Finding> {
     let runs_by = |clock| due.iter().any(|(.., countdown, _)| countdown.clock == clock);
     let uses_setting = runs_by(Clock::LastCommit) || runs_by(Clock::Emptied);
     let is_assumed = uses_setting && times.retention.is_none();
-    let assumption = format!(
-        "offsets.retention.minutes is taken to be Kafka's default, because {}",
-        match times.retention_failure.map(|failure| &snapshot.failures[failure]) {
-            Some(failure) if failure.is_denial() => {
-                "reading it needs DescribeConfigs on the cluster".to_owned()
-            }
-            Some(failure) => format!("the request for it failed: {failure}"),
-            None => "it was not read".to_owned(),
-        }
-    );
-    let summary = format!(
-        "the offsets of group {} on {} expire {}",
-        group.name,
-        listed(due.iter().map(|&(topic, number, ..)| partition(topic, number))),
-        when(soonest)
-    );
+    let reason = match times.retention_failure.map(|failure| &snapshot.failures[failure]) {
+        Some(it) if it.is_denial() => "reading it needs DescribeConfigs on the cluster".into(),
+        Some(failure) => format!("the request for it failed: {failure}"),
+        None => "it was not read".into(),
+    };
+    let assumption =
+        format!("offsets.retention.minutes is taken to be Kafka's default, because {reason}");
+    let on = listed(due.iter().map(|&(topic, number, ..)| partition(topic, number)));
+    let summary = format!("the offsets of group {} on {on} expire {}", group.name, when(soonest));
     let renewal = match runs_by(Clock::Emptied) {
         true => {
-            "Start a consumer of the group, if only for a moment. A commit from outside the group does not restart the count"
+            "Start a consumer of the group, even for a moment. A commit from outside the group does not restart the expiry timer"
         }
         false => {
             "Have the group commit there again. A job that commits only the partitions that moved loses its quiet ones, even while it runs"
@@ -112,10 +101,10 @@ fn expiring(analysis: &Analysis, group: &Group) -> Option<Finding> {
         .about_groups([&group.name])
         .about_topics(due.iter().map(|&(topic, ..)| topic))
         .suspected_if(is_assumed)
-        .seen_all(lines)
-        .seen_if(is_assumed, assumption)
-        .seen("without its commit, a consumer starts where auto.offset.reset says, and so skips or repeats records")
+        .with_evidence_all(lines)
+        .with_evidence_if(is_assumed, assumption)
+        .with_evidence("without its commit, a consumer starts where auto.offset.reset says, and so skips or repeats records")
         .fix(renewal)
-        .fix_if(uses_setting, "Or raise offsets.retention.minutes on the brokers, which takes a restart");
+        .fix_if(uses_setting, "Or raise offsets.retention.minutes on the brokers, which needs a restart");
     Some(finding)
 }

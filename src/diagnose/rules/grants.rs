@@ -1,4 +1,4 @@
-//! The least grant that mends a denial, in the form that the cluster's rights are kept in.
+//! The smallest grant that fixes a denial, as a Kafka ACL, a Strimzi rule or an IAM statement.
 
 use serde_json::json;
 
@@ -42,10 +42,8 @@ impl<'a> Grant<'a> {
     }
 
     fn resources(&self) -> impl Iterator<Item = (&'static str, &'a str)> {
-        self.groups
-            .iter()
-            .map(|&name| ("group", name))
-            .chain(self.topics.iter().map(|&name| ("topic", name)))
+        let groups = self.groups.iter().map(|&name| ("group", name));
+        groups.chain(self.topics.iter().map(|&name| ("topic", name)))
     }
 
     /// `groups a and b and every topic`.
@@ -56,9 +54,8 @@ impl<'a> Grant<'a> {
             names => Some(named(noun, names)),
         };
         let cluster = self.cluster.then(|| "the cluster".to_owned());
-        listed(
-            [of("group", &self.groups), of("topic", &self.topics), cluster].into_iter().flatten(),
-        )
+        let parts = [of("group", &self.groups), of("topic", &self.topics), cluster];
+        listed(parts.into_iter().flatten())
     }
 
     pub fn fix(&self, analysis: &Analysis) -> Fix {
@@ -79,7 +76,7 @@ impl<'a> Grant<'a> {
     fn acl_command(&self, analysis: &Analysis, allow: String) -> Fix {
         // The tool would grant something else, and for `* ` everything.
         if self.resources().any(|(_, name)| name.trim_matches(|c| c <= ' ') != name) {
-            return format!("{allow} through the Admin API, as kafka-acls.sh would trim the blanks off a name. {LOCK_OUT}").into();
+            return format!("{allow} through the Admin API, as kafka-acls.sh would trim the spaces around a name. {LOCK_OUT}").into();
         }
         let Principal { name, caveat } = grantee(analysis);
         let command = Command::new("kafka-acls.sh", &analysis.snapshot)
@@ -90,12 +87,8 @@ impl<'a> Grant<'a> {
             .options("--topic", &self.topics);
         let command = if self.cluster { command.flag("--cluster") } else { command };
         let is_old = analysis.snapshot.offered_versions().into_values().any(is_before_2_1);
-        let sentences: Vec<_> =
-            [Some(allow.as_str()), caveat, is_old.then_some(OLD_BROKERS), Some(LOCK_OUT)]
-                .into_iter()
-                .flatten()
-                .collect();
-        Fix::run(sentences.join(". "), command.arguments())
+        let sentences = [Some(&*allow), caveat, is_old.then_some(OLD_BROKERS), Some(LOCK_OUT)];
+        command.fix(Vec::from_iter(sentences.into_iter().flatten()).join(". "))
     }
 
     fn strimzi_rules(&self) -> Vec<String> {
@@ -104,11 +97,8 @@ impl<'a> Grant<'a> {
             format!("{{type: {kind}, name: {}, patternType: literal}}", json!(name))
         });
         let resources = named.chain(self.cluster.then(|| "{type: cluster}".to_owned()));
-        resources
-            .flat_map(|resource| {
-                [format!("- resource: {resource}"), format!("  operations: [{}]", self.operation)]
-            })
-            .collect()
+        let operations = format!("  operations: [{}]", self.operation);
+        resources.flat_map(|it| [format!("- resource: {it}"), operations.clone()]).collect()
     }
 
     fn iam_statement(&self) -> Vec<String> {
@@ -120,11 +110,8 @@ impl<'a> Grant<'a> {
             ("ReadData", !self.topics.is_empty() && reads),
             ("DescribeCluster", self.cluster),
         ];
-        let actions: Vec<_> = actions
-            .iter()
-            .filter(|(_, needed)| *needed)
-            .map(|(action, _)| format!("kafka-cluster:{action}"))
-            .collect();
+        let needed = actions.iter().filter(|(_, is_needed)| *is_needed);
+        let actions = Vec::from_iter(needed.map(|(action, _)| format!("kafka-cluster:{action}")));
         let arn = |kind: &str| {
             format!("arn:aws:kafka:<region>:<account>:{kind}/<cluster name>/<cluster uuid>")
         };
@@ -155,11 +142,11 @@ pub(super) fn allow_read<'a>(
     analysis: &Analysis,
     topics: impl IntoIterator<Item = &'a str>,
 ) -> [Fix; 2] {
-    [Grant::of(Operation::Read).on_topics(topics).fix(analysis), deny_wins(analysis).into()]
+    [Grant::of(Operation::Read).on_topics(topics).fix(analysis), deny_rule_hint(analysis).into()]
 }
 
 /// What to look for where the grant is there and does not help.
-pub(super) fn deny_wins(analysis: &Analysis) -> &'static str {
+pub(super) fn deny_rule_hint(analysis: &Analysis) -> &'static str {
     match style(analysis) {
         FixStyle::MskIam => {
             "If that is allowed already, look for a Deny in another policy, or a permissions boundary"

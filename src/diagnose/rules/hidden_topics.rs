@@ -33,21 +33,21 @@ pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
     let finding = match rights {
         TopicRights::NoWildcard(failure) if snapshot.failures[failure].is_denial() => {
             doubt(format!("{who} may not describe every topic"))
-                .seen(wildcard_evidence(analysis, failure))
+                .with_evidence(wildcard_evidence(analysis, failure))
                 .fix(Grant::of(Operation::Describe).on_topics([EVERY_NAME]).fix(analysis))
         }
         TopicRights::NoWildcard(failure) => {
             doubt("whether rights hide any topic could not be checked".into())
-                .seen(wildcard_evidence(analysis, failure))
+                .with_evidence(wildcard_evidence(analysis, failure))
         }
         TopicRights::TopicDenied(topic, failure) => {
             doubt(format!("{who} may not describe topic {topic}"))
-                .seen(format!("asking for {topic}: {}", snapshot.failures[failure].cause))
+                .with_evidence(format!("asking for {topic}: {}", snapshot.failures[failure].cause))
                 .fix(EXCEPTION)
         }
         TopicRights::ReaderDenied(reader, failure) => {
             doubt(format!("{who} may not describe a topic that group {reader} reads"))
-                .seen(&snapshot.failures[failure])
+                .with_evidence(&snapshot.failures[failure])
                 .fix(EXCEPTION)
         }
         TopicRights::Untested => doubt("whether rights hide any topic was not checked".into())
@@ -56,7 +56,7 @@ pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
             let gone =
                 groups.iter().flat_map(|&it| unchecked_topics(snapshot, it.group, it.past()));
             doubt(format!("commits on {} are no longer shown", named("topic", BTreeSet::from_iter(gone))))
-                .seen("an earlier snapshot held them. They may have been deleted, or the topic may be denied now")
+                .with_evidence("an earlier snapshot held them. They may have been deleted, or the topic may be denied now")
                 .fix("Run lagprobe lag -t with that topic, to see whether it is denied")
         }
     };
@@ -64,7 +64,7 @@ pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
         .about_groups(&names)
         .with_severity(severity_of_doubt(analysis))
         .suspected()
-        .seen("Kafka leaves out commits on topics that we may not describe, and no member's subscription says what is read")
+        .with_evidence("Kafka leaves out commits on topics that we may not describe, and no member's subscription says what is read")
         .fix("Name the topics with -t, or accept the risk with --ignore topics-may-be-hidden");
     Some(finding)
 }

@@ -1,4 +1,4 @@
-//! The failures that cost something, and what each one cost.
+//! The failures that affected the result, and the groups and topics that each one affected.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use crate::model::{
     Address, ConnectionRecord, Failure, FailureId, ListenerProbe, Snapshot, listed,
 };
 
-/// A failure that a retry did not mend.
+/// A failure that a retry did not fix.
 pub(super) struct Incident<'a> {
     pub id: FailureId,
     pub failure: &'a Failure,
@@ -47,9 +47,8 @@ impl<'a> Cost<'a> {
     pub fn partitions(&self) -> String {
         listed(self.topics.iter().flat_map(|(topic, numbers)| {
             let whole = numbers.is_empty().then(|| topic.to_string());
-            whole
-                .into_iter()
-                .chain(numbers.iter().map(move |&number| partition(topic, number).to_string()))
+            let each = numbers.iter().map(move |&number| partition(topic, number).to_string());
+            whole.into_iter().chain(each)
         }))
     }
 }
@@ -67,7 +66,7 @@ pub(super) fn gather(analysis: &Analysis) -> Vec<Incident<'_>> {
         costs.entry(failure).or_default().listing = true;
     }
     for topic in snapshot.query.topics.iter().filter_map(|name| snapshot.topic_named(name)) {
-        // Without a cluster nothing was asked of a topic, and the way in has its own failure.
+        // Without a cluster nothing was asked of a topic, and the bootstrap address has its own failure.
         if let (Err(failure), Some(_)) = (topic.partition_count, &snapshot.cluster) {
             costs.entry(failure).or_default().topics.entry(&topic.name).or_default();
         }
@@ -86,10 +85,8 @@ pub(super) fn gather(analysis: &Analysis) -> Vec<Incident<'_>> {
             }
         }
     }
-    costs
-        .into_iter()
-        .map(|(id, cost)| Incident { id, failure: &snapshot.failures[id], cost })
-        .collect()
+    let incident = |(id, cost)| Incident { id, failure: &snapshot.failures[id], cost };
+    costs.into_iter().map(incident).collect()
 }
 
 /// The rows that could not be read, each with its group unless it is an offset that the user gave.
@@ -109,10 +106,8 @@ fn incomplete_groups(analysis: &Analysis) -> impl Iterator<Item = GroupReport<'_
 impl Incident<'_> {
     /// The connection that failed, or else the last one to that endpoint.
     pub fn record<'s>(&self, snapshot: &'s Snapshot) -> Option<&'s ConnectionRecord> {
-        let same_address = snapshot
-            .connections
-            .iter()
-            .filter(|record| record.endpoint.address == self.failure.endpoint.address);
+        let address = &self.failure.endpoint.address;
+        let same_address = snapshot.connections.iter().filter(|it| it.endpoint.address == *address);
         // Connections that waited for another's login share its failure, and got less far.
         same_address.max_by_key(|record| {
             let is_ours = record.failure == Some(self.id);
@@ -126,7 +121,7 @@ impl Incident<'_> {
 }
 
 /// The bootstrap address that led to the cluster, or else the first.
-pub(super) fn way_in(snapshot: &Snapshot) -> Option<&Address> {
+pub(super) fn working_bootstrap(snapshot: &Snapshot) -> Option<&Address> {
     let id = snapshot.cluster.as_ref().map(|cluster| &cluster.id);
     let leads_elsewhere = |address: &Address| {
         let mut answers = snapshot.bootstrap.iter().filter(|(own, _)| own == address).peekable();

@@ -1,17 +1,18 @@
 //! Command lines for the scripts that come with Kafka.
 
-use super::incident::way_in;
+use super::incident::working_bootstrap;
 use crate::analysis::Analysis;
+use crate::findings::Fix;
 use crate::model::{GroupType, Snapshot, listed};
 
 pub(super) struct Command(Vec<String>);
 
 impl Command {
-    /// A fix takes more rights than reading does, so where there are credentials it names a file other than ours.
+    /// A fix needs more permissions than reading does, so where there are credentials it names a file other than ours.
     pub fn new(script: &str, snapshot: &Snapshot) -> Self {
         let client = &snapshot.client;
-        let command =
-            Self(vec![script.to_owned()]).option("--bootstrap-server", &listed(way_in(snapshot)));
+        let command = Self(vec![script.to_owned()])
+            .option("--bootstrap-server", &listed(working_bootstrap(snapshot)));
         if client.protocol.tls || client.protocol.sasl {
             command.option("--command-config", "admin.properties")
         } else {
@@ -51,7 +52,7 @@ impl Command {
         values.into_iter().fold(self, |command, value| command.option(option, value.as_ref()))
     }
 
-    pub fn arguments(self) -> Vec<String> {
-        self.0
+    pub fn fix(self, text: impl Into<String>) -> Fix {
+        Fix { text: text.into(), command: self.0, ..Fix::default() }
     }
 }

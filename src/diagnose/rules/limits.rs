@@ -10,7 +10,10 @@ pub(super) fn findings(analysis: &Analysis) -> impl Iterator<Item = Finding> {
             Finding::new(Code::LimitReached, text)
                 .about_groups([group.name()])
                 .suspected_if(state == CheckState::Unknown)
-                .seen(format!("under these rules, lagprobe check would say {}", state.as_str()))
+                .with_evidence(format!(
+                    "under these rules, lagprobe check would say {}",
+                    state.as_str()
+                ))
                 .usual_fix()
         })
     })

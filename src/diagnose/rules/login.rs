@@ -1,6 +1,7 @@
-//! A login that is missing, unwanted or turned down.
+//! A login that is missing, unwanted or rejected.
 
-use super::case::Case;
+use super::failure_group::FailureGroup;
+use super::wording::prefixed;
 use crate::findings::{Finding, Fix};
 use crate::model::{Cause, ListenerWants, LoginFault, SecurityProtocol, listed};
 
@@ -28,55 +29,57 @@ enum Module {
 
 /// A listener that wants other settings. Where these work at other addresses, changing them would break those.
 pub(super) fn mismatch(
-    case: &Case<'_>,
+    failures: &FailureGroup<'_>,
     summary: String,
     fixes: impl IntoIterator<Item = Fix>,
 ) -> Finding {
-    let finding = case.finding(summary);
-    match (&case.snapshot.cluster, case.first.failure.endpoint.broker) {
+    let finding = failures.finding(summary);
+    match (&failures.snapshot.cluster, failures.first.failure.endpoint.broker) {
         (None, _) => finding.fix_all(fixes),
         (Some(_), None) => finding.fix("Another bootstrap address works with these settings, so this one belongs to another listener: correct its port"),
         (Some(_), Some(_)) => finding.fix("The bootstrap address works with these settings. Check that the port in advertised.listeners leads to the same listener, and that every broker sets that listener up alike"),
     }
 }
 
-pub(super) fn required(case: &Case<'_>) -> Finding {
-    let who = case.who_does("expects", "expect");
-    let summary = format!("{who} a SASL login, but security.protocol is {}", case.client.protocol);
-    let protocol = protocol_for(case, None, Some(true));
+pub(super) fn required(failures: &FailureGroup<'_>) -> Finding {
+    let who = failures.who_does("expects", "expect");
+    let summary =
+        format!("{who} a SASL login, but security.protocol is {}", failures.client.protocol);
+    let protocol = protocol_for(failures, None, Some(true));
     let prepared =
-        case.client.unused_mechanism.as_ref().filter(|ours| offered(case).contains(ours));
+        failures.client.unused_mechanism.as_ref().filter(|ours| offered(failures).contains(ours));
     let fix = match prepared {
         Some(ours) => {
             Fix::set(format!("Turn on the {ours} login that the settings already hold"), protocol)
         }
-        None => log_in(case, protocol.into()),
+        None => log_in(failures, protocol.into()),
     };
-    mismatch(case, summary, [fix]).seen_all(probed_offer(case))
+    mismatch(failures, summary, [fix]).with_evidence_all(probed_offer(failures))
 }
 
-pub(super) fn not_offered(case: &Case<'_>) -> Finding {
+pub(super) fn not_offered(failures: &FailureGroup<'_>) -> Finding {
     let drop_login = Fix::set(
         "Or connect without a login, and so without this user's rights",
-        protocol_for(case, None, Some(false)),
+        protocol_for(failures, None, Some(false)),
     );
-    let who = case.who_does("takes", "take");
-    let summary = format!("{who} no SASL login, but security.protocol is {}", case.client.protocol);
-    mismatch(case, summary, ["Use the port of the cluster's SASL listener".into(), drop_login])
-        .seen_all(probed_offer(case))
+    let who = failures.who_does("takes", "take");
+    let summary =
+        format!("{who} no SASL login, but security.protocol is {}", failures.client.protocol);
+    mismatch(failures, summary, ["Use the port of the cluster's SASL listener".into(), drop_login])
+        .with_evidence_all(probed_offer(failures))
 }
 
-pub(super) fn mechanism_disabled(case: &Case<'_>) -> Finding {
-    let ours = case.client.mechanism.as_deref().unwrap_or_default();
-    let who = case.who_does("does", "do");
-    let summary = format!("{who} not offer {ours}, only {}", listed(offered(case)));
-    mismatch(case, summary, [log_in(case, Vec::new())])
-        .seen_all(probed_offer(case))
-        .seen_if(ours == "GSSAPI", "GSSAPI is the default where sasl.mechanism is not set")
+pub(super) fn mechanism_disabled(failures: &FailureGroup<'_>) -> Finding {
+    let ours = failures.client.mechanism.as_deref().unwrap_or_default();
+    let who = failures.who_does("does", "do");
+    let summary = format!("{who} not offer {ours}, only {}", listed(offered(failures)));
+    mismatch(failures, summary, [log_in(failures, Vec::new())])
+        .with_evidence_all(probed_offer(failures))
+        .with_evidence_if(ours == "GSSAPI", "GSSAPI is the default where sasl.mechanism is not set")
 }
 
-fn probed_offer(case: &Case<'_>) -> Option<String> {
-    let answer = match &case.probe()?.wants {
+fn probed_offer(failures: &FailureGroup<'_>) -> Option<String> {
+    let answer = match &failures.probe()?.wants {
         ListenerWants::Sasl(offered) => format!("an offer of {}", listed(offered)),
         ListenerWants::NoLogin => LoginFault::NotOffered.to_string(),
         _ => return None,
@@ -84,11 +87,12 @@ fn probed_offer(case: &Case<'_>) -> Option<String> {
     Some(format!("a SASL handshake without credentials was answered with {answer}"))
 }
 
-pub(super) fn rejected(case: &Case<'_>) -> Finding {
-    let mechanism = case.client.mechanism.as_deref().unwrap_or_default();
-    let user = case.client.user.as_ref().map_or_else(String::new, |user| format!(" of {user}"));
-    let finding = case.finding(format!("{} rejected the {mechanism} login{user}", case.who()));
-    let place = case.client.password_place.as_ref();
+pub(super) fn rejected(failures: &FailureGroup<'_>) -> Finding {
+    let mechanism = failures.client.mechanism.as_deref().unwrap_or_default();
+    let user = prefixed(" of ", failures.client.user.as_ref());
+    let finding =
+        failures.finding(format!("{} rejected the {mechanism} login{user}", failures.who()));
+    let place = failures.client.password_place.as_ref();
     let source = place.map(|place| format!("the password came from {place}"));
     let quoting = match place {
         Some(place) if place.ends_with("option password") => {
@@ -96,65 +100,66 @@ pub(super) fn rejected(case: &Case<'_>) -> Finding {
         }
         _ => "",
     };
-    match case.cause() {
+    match failures.cause() {
         // Kafka's message is the same for both, but it looks the user up before it sees any proof.
         Cause::Login(LoginFault::Rejected { round: 1, .. }) if mechanism.starts_with("SCRAM") => finding
-            .seen("it refused the first message, which holds the user name and no password")
+            .with_evidence("it refused the first message, which holds the user name and no password")
             .fix(format!("Check the user name, and that the user has a {mechanism} credential: kafka-configs.sh --describe --entity-type users lists them")),
         Cause::Login(LoginFault::Rejected { .. }) if mechanism.starts_with("SCRAM") => finding
-            .seen("it knew the user name, and refused the proof of the password")
-            .seen_all(source)
+            .with_evidence("it knew the user name, and refused the proof of the password")
+            .with_evidence_all(source)
             .fix(format!("Correct the password{quoting}")),
         Cause::Login(LoginFault::Rejected { .. }) if place.is_some() => finding
-            .seen_all(source)
+            .with_evidence_all(source)
             .fix(format!("Check the user name and the password{quoting}")),
         Cause::Closed => finding.suspected().usual_fix(),
-        _ if case.client.aws_iam => finding.fix("Check that the IAM policy allows kafka-cluster:Connect on this cluster, and that the region and this host's clock are right"),
+        _ if failures.client.aws_iam => finding.fix("Check that the IAM policy allows kafka-cluster:Connect on this cluster, and that the region and this host's clock are right"),
         _ => finding.usual_fix(),
     }
 }
 
-pub(super) fn rate_limited(case: &Case<'_>) -> Finding {
-    case.finding(format!("{} too many new connections", case.who_does("is getting", "are getting")))
-        .seen("this is Amazon MSK's limit for each broker and second, and says nothing about the credentials")
+pub(super) fn rate_limited(failures: &FailureGroup<'_>) -> Finding {
+    failures.finding(format!("{} too many new connections", failures.who_does("is getting", "are getting")))
+        .with_evidence("this is Amazon MSK's limit for each broker and second, and says nothing about the credentials")
         .usual_fix()
 }
 
-pub(super) fn not_attempted(case: &Case<'_>) -> Finding {
-    match case.cause() {
+pub(super) fn not_attempted(failures: &FailureGroup<'_>) -> Finding {
+    match failures.cause() {
         Cause::Login(LoginFault::TokenUnavailable(problem) | LoginFault::Kerberos(problem)) => {
-            let mechanism = case.client.mechanism.as_deref().unwrap_or_default();
-            let finding = Finding::new(case.code, problem.to_string());
-            finding
-                .seen(format!("it was needed for the {mechanism} login to {}", case.who()))
+            let mechanism = failures.client.mechanism.as_deref().unwrap_or_default();
+            Finding::new(failures.code, problem.to_string())
+                .with_evidence(format!(
+                    "it was needed for the {mechanism} login to {}",
+                    failures.who()
+                ))
                 .fix(problem.fix.as_str())
         }
-        cause => case.finding(cause.to_string()).usual_fix(),
+        cause => failures.finding(cause.to_string()).usual_fix(),
     }
 }
 
 /// The `security.protocol` that suits the listener: what is given here, else what a probe saw, else what is set now.
 pub(super) fn protocol_for(
-    case: &Case<'_>,
+    failures: &FailureGroup<'_>,
     tls: Option<bool>,
     sasl: Option<bool>,
 ) -> [(&'static str, String); 1] {
-    let probed_sasl = case.probe().and_then(|probe| match probe.wants {
+    let probed_sasl = failures.probe().and_then(|probe| match probe.wants {
         ListenerWants::Sasl(_) => Some(true),
         ListenerWants::NoLogin => Some(false),
         _ => None,
     });
+    let probed_tls = failures.probe().map(|probe| probe.tls.is_some());
     let protocol = SecurityProtocol {
-        tls: tls
-            .or(case.probe().map(|probe| probe.tls.is_some()))
-            .unwrap_or(case.client.protocol.tls),
-        sasl: sasl.or(probed_sasl).unwrap_or(case.client.protocol.sasl),
+        tls: tls.or(probed_tls).unwrap_or(failures.client.protocol.tls),
+        sasl: sasl.or(probed_sasl).unwrap_or(failures.client.protocol.sasl),
     };
     [("security.protocol", protocol.to_string())]
 }
 
-fn offered<'a>(case: &Case<'a>) -> &'a [String] {
-    match (case.cause(), case.probe().map(|probe| &probe.wants)) {
+fn offered<'a>(failures: &FailureGroup<'a>) -> &'a [String] {
+    match (failures.cause(), failures.probe().map(|probe| &probe.wants)) {
         (Cause::Login(LoginFault::MechanismDisabled { offered }), _)
         | (_, Some(ListenerWants::Sasl(offered))) => offered,
         _ => &[],
@@ -162,16 +167,17 @@ fn offered<'a>(case: &Case<'a>) -> &'a [String] {
 }
 
 /// The settings for the best mechanism on offer, in the form that a Java client takes too.
-fn log_in(case: &Case<'_>, mut settings: Vec<(&'static str, String)>) -> Fix {
-    let on_offer = |(name, _): &&(&str, Module)| offered(case).iter().any(|offer| offer == name);
+fn log_in(failures: &FailureGroup<'_>, mut settings: Vec<(&'static str, String)>) -> Fix {
+    let on_offer =
+        |(name, _): &&(&str, Module)| offered(failures).iter().any(|offer| offer == name);
     let Some(&(mechanism, module)) = MECHANISMS.iter().find(on_offer) else {
         return "lagprobe has none of those mechanisms: use another of the cluster's listeners"
             .into();
     };
     // The name in a token or a ticket is not likely to be that of a user with a password.
     let has_password = |ours: &str| ours == "PLAIN" || ours.starts_with("SCRAM");
-    let user = case.client.user.as_deref();
-    let user = user.filter(|_| case.client.mechanism.as_deref().is_some_and(has_password));
+    let user = failures.client.user.as_deref();
+    let user = user.filter(|_| failures.client.mechanism.as_deref().is_some_and(has_password));
     let user = user.map_or("<user>".into(), |user| user.replace('\\', r"\\").replace('"', r#"\""#));
     let password = format!(r#"required username="{user}" password="<password>";"#);
     let (jaas, extra): (_, &[_]) = match module {
@@ -198,7 +204,7 @@ fn log_in(case: &Case<'_>, mut settings: Vec<(&'static str, String)>) -> Fix {
     let blanks = if module == Module::Iam { "" } else { ", filling in the <blanks>" };
     // A Java client would hand the new login to the old mechanism's handler.
     let has_handler =
-        matches!(case.client.mechanism.as_deref(), Some("OAUTHBEARER" | "AWS_MSK_IAM"));
+        matches!(failures.client.mechanism.as_deref(), Some("OAUTHBEARER" | "AWS_MSK_IAM"));
     let handler = if has_handler { ". First remove any sasl.*.callback.handler.class" } else { "" };
     Fix::set(format!("Log in with {mechanism}{blanks}{handler}"), settings)
 }

@@ -2,36 +2,36 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::case::Case;
-use super::incident::{Cost, Incident, unanswered_rows};
+use super::failure_group::FailureGroup;
+use super::incident::{Cost, unanswered_rows};
 use super::wording::{absent_brokers, verb};
 use crate::analysis::Analysis;
 use crate::findings::{Code, Finding, Fix};
 use crate::model::{Cause, ErrorCode, OFFSETS_TOPIC, Snapshot, closest, counted, named};
 
-pub(super) fn coordinator(case: &Case<'_>) -> Finding {
-    let whose = match case.cost.groups.is_empty() {
-        true => format!("{} cannot list its groups", case.who()),
-        false => format!("no coordinator answers for {}", named("group", &case.cost.groups)),
+pub(super) fn coordinator(failures: &FailureGroup<'_>) -> Finding {
+    let whose = match failures.cost.groups.is_empty() {
+        true => format!("{} cannot list its groups", failures.who()),
+        false => format!("no coordinator answers for {}", named("group", &failures.cost.groups)),
     };
-    let finding = match (case.cause(), case.first.failure.code()) {
-        (Cause::NoShareLag, _) => case
-            .finding(format!("the broker gives no lag for {} in {}", case.cost.partitions(), named("share group", &case.cost.groups)))
+    let finding = match (failures.cause(), failures.first.failure.code()) {
+        (Cause::NoShareLag, _) => failures
+            .finding(format!("the broker gives no lag for {} in {}", failures.cost.partitions(), named("share group", &failures.cost.groups)))
             .suspected()
-            .fix("If the group has not read there yet, there is nothing to mend. Otherwise check that __share_group_state and the topic have leaders"),
-        (_, Some(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)) => case
+            .fix("If the group has not read there yet, there is nothing to fix. Otherwise check that __share_group_state and the topic have leaders"),
+        (_, Some(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)) => failures
             .finding(format!("{whose}: it is still loading their offsets"))
             .fix(format!("Wait, or allow more time with --timeout. If loading always takes long, check that the log cleaner is compacting {OFFSETS_TOPIC}")),
-        (_, Some(ErrorCode::COORDINATOR_NOT_AVAILABLE)) => case
+        (_, Some(ErrorCode::COORDINATOR_NOT_AVAILABLE)) => failures
             .finding(whose)
             .fix(format!("Bring back the brokers that hold {OFFSETS_TOPIC}"))
             .fix(format!(
                 "If that topic was never created, offsets.topic.replication.factor may be more than the {} of this cluster",
-                counted(case.snapshot.brokers().len(), "live broker")
+                counted(failures.snapshot.brokers().len(), "live broker")
             )),
-        _ => case.finding(whose).suspected().fix("Try again in case it is moving, and then look in that broker's log"),
+        _ => failures.finding(whose).suspected().fix("Try again in case it is moving, and then look in that broker's log"),
     };
-    finding.seen_all(leaderless_offsets(case.snapshot))
+    finding.with_evidence_all(leaderless_offsets(failures.snapshot))
 }
 
 fn leaderless_offsets(snapshot: &Snapshot) -> Option<String> {
@@ -40,76 +40,66 @@ fn leaderless_offsets(snapshot: &Snapshot) -> Option<String> {
         .then(|| format!("{OFFSETS_TOPIC} has no leader for {}", named("partition", partitions)))
 }
 
-pub(super) fn leader(case: &Case<'_>) -> Finding {
-    let snapshot = case.snapshot;
-    let topics = case
-        .cost
-        .topics
-        .iter()
-        .filter_map(|(name, numbers)| Some((snapshot.topic_named(name)?, numbers)));
-    let partitions = topics
-        .flat_map(|(topic, numbers)| numbers.iter().filter_map(|&number| topic.partition(number)));
-    let replicas: BTreeSet<_> =
-        partitions.flat_map(|partition| &partition.replicas).copied().collect();
+pub(super) fn leader(failures: &FailureGroup<'_>) -> Finding {
+    let snapshot = failures.snapshot;
+    let rows = failures.cost.topics.iter().flat_map(|(name, numbers)| {
+        numbers.iter().filter_map(|&number| snapshot.topic_named(name)?.partition(number))
+    });
+    let replicas = BTreeSet::from_iter(rows.flat_map(|partition| &partition.replicas).copied());
     let is_absent = |&id: &_| snapshot.brokers().iter().all(|broker| broker.id != id);
     let absent: Vec<_> = replicas.into_iter().filter(is_absent).collect();
-    let code = case.first.failure.code();
+    let code = failures.first.failure.code();
     let has_no_leader = matches!(
         code,
         Some(ErrorCode::LEADER_NOT_AVAILABLE | ErrorCode::LISTENER_NOT_FOUND) | None
-    ) && !matches!(case.cause(), Cause::NoRecords { .. });
+    ) && !matches!(failures.cause(), Cause::NoRecords { .. });
     let summary = match has_no_leader {
-        true => format!("there is no leader for {}", case.cost.partitions()),
-        false => format!("the leader of {} gives no offsets", case.cost.partitions()),
+        true => format!("there is no leader for {}", failures.cost.partitions()),
+        false => format!("the leader of {} gives no offsets", failures.cost.partitions()),
     };
-    let finding = case.finding(summary).suspected_if(!has_no_leader);
+    let finding = failures.finding(summary).suspected_if(!has_no_leader);
     match (absent.is_empty(), code) {
         (false, _) => finding
-            .seen(absent_brokers(&absent))
-            .fix(format!("Bring {} back. A broker that is up is also left out if it lacks the listener that we came in by", named("broker", &absent))),
+            .with_evidence(absent_brokers(&absent))
+            .fix(format!("Bring {} back. A broker that is up is also left out if it lacks the listener that lagprobe connected through", named("broker", &absent))),
         (true, Some(ErrorCode::NOT_LEADER_OR_FOLLOWER)) => finding
-            .seen("the cluster kept naming it as the leader")
-            .fix("Try again in case leadership is moving. If it stays, check that the broker's advertised address leads to that broker alone"),
+            .with_evidence("the cluster kept naming it as the leader")
+            .fix("Try again in case leadership is moving. If it continues, check that the broker's advertised address leads to that broker alone"),
         (true, Some(ErrorCode::OFFSET_NOT_AVAILABLE)) => finding
-            .seen("a new leader gives this error until its in-sync followers have fetched from it")
-            .fix("Try again: a follower that does not fetch leaves the ISR after replica.lag.time.max.ms, 30 seconds by default. If it stays, look in the followers' logs")
+            .with_evidence("a new leader gives this error until its in-sync followers have fetched from it")
+            .fix("Try again: a follower that does not fetch leaves the ISR after replica.lag.time.max.ms, 30 seconds by default. If it continues, look in the followers' logs")
             .fix("If min.insync.replicas has just been lowered, this ends with the next record that is written there"),
         (true, _) => finding.fix("Look in the log of the partition's brokers, and at kafka-topics.sh --describe --unavailable-partitions"),
     }
 }
 
-pub(super) fn under_min_isr(case: &Case<'_>) -> Finding {
-    let is_sure = |incident: &&Incident<'_>| {
-        !matches!(incident.failure.cause, Cause::UnderMinIsr { min_isr: None, .. })
-    };
-    let is_sure = case.incidents.iter().all(is_sure);
-    let absent = case.snapshot.cluster.iter().flat_map(|cluster| &cluster.absent_brokers);
+pub(super) fn under_min_isr(failures: &FailureGroup<'_>) -> Finding {
+    let mut causes = failures.incidents.iter().map(|incident| &incident.failure.cause);
+    let is_sure = !causes.any(|cause| matches!(cause, Cause::UnderMinIsr { min_isr: None, .. }));
+    let absent = failures.snapshot.cluster.iter().flat_map(|cluster| &cluster.absent_brokers);
     let absent = Vec::from_iter(absent.copied());
-    let summary = format!(
-        "{} too few in-sync replicas, so the leader gives no log end",
-        match case.cost.topics.values().map(BTreeSet::len).sum() {
-            1 => format!("{} has", case.cost.partitions()),
-            _ => format!("{} have", case.cost.partitions()),
-        }
-    );
-    case.finding(summary)
-        .seen("after an election, the high watermark cannot move until min.insync.replicas are in sync")
-        .seen_if(!is_sure, "min.insync.replicas could not be read; that needs the DescribeConfigs permission on the topic")
-        .seen_if(!absent.is_empty(), absent_brokers(&absent))
+    let has = verb(failures.cost.topics.values().map(BTreeSet::len).sum(), "has", "have");
+    let subject = format!("{} {has}", failures.cost.partitions());
+    let summary = format!("{subject} too few in-sync replicas, so the leader gives no log end");
+    failures.finding(summary)
+        .with_evidence("after an election, the high watermark cannot move until min.insync.replicas are in sync")
+        .with_evidence_if(!is_sure, "min.insync.replicas could not be read; that needs the DescribeConfigs permission on the topic")
+        .with_evidence_if(!absent.is_empty(), absent_brokers(&absent))
         .suspected_if(!is_sure)
         .usual_fix()
         .fix("If a replica is lost for good, reassign the partition. Lowering min.insync.replicas also works, but risks acknowledged writes")
 }
 
-pub(super) fn name_too_long(case: &Case<'_>) -> Finding {
-    let summary = format!("Kafka cannot describe {}", counted(case.cost.groups.len(), "group"));
-    case.finding(format!("{summary} whose name is too long")).usual_fix()
+pub(super) fn name_too_long(failures: &FailureGroup<'_>) -> Finding {
+    let summary = format!("Kafka cannot describe {}", counted(failures.cost.groups.len(), "group"));
+    failures.finding(format!("{summary} whose name is too long")).usual_fix()
 }
 
-pub(super) fn topic(case: &Case<'_>) -> Finding {
-    let names: Vec<_> = case.cost.topics.keys().copied().collect();
-    case.finding(not_here("topic", &names))
-        .fix_all(suggestions(&names, &case.snapshot.other_topics))
+pub(super) fn topic(failures: &FailureGroup<'_>) -> Finding {
+    let names: Vec<_> = failures.cost.topics.keys().copied().collect();
+    failures
+        .finding(not_here("topic", &names))
+        .fix_all(suggestions(&names, &failures.snapshot.other_topics))
         .usual_fix()
 }
 
@@ -125,15 +115,13 @@ fn suggestions(missing: &[&str], known: &[String]) -> Option<Fix> {
 }
 
 pub(super) fn findings(analysis: &Analysis, earlier: &[Finding]) -> Vec<Finding> {
-    let is_told = earlier.iter().any(|finding| finding.code == Code::CoordinatorUnavailable);
-    let unlisted = unlisted_groups(&analysis.snapshot).filter(|_| !is_told);
+    let is_reported = earlier.iter().any(|finding| finding.code == Code::CoordinatorUnavailable);
+    let unlisted = unlisted_groups(&analysis.snapshot).filter(|_| !is_reported);
     // A connection that reaches the wrong broker looks like an election that never ends.
     let is_misrouted = earlier.iter().any(|finding| finding.code == Code::AdvertisedWrongBroker);
     let unsettled = unsettled_election(&analysis.snapshot).filter(|_| !is_misrouted);
-    let missing = [groups(&analysis.snapshot), partitions(analysis), unlisted, unsettled]
-        .into_iter()
-        .flatten();
-    missing.chain(groups_of_other_kinds(&analysis.snapshot)).collect()
+    let missing = [groups(&analysis.snapshot), partitions(analysis), unlisted, unsettled];
+    missing.into_iter().flatten().chain(groups_of_other_kinds(&analysis.snapshot)).collect()
 }
 
 fn groups(snapshot: &Snapshot) -> Option<Finding> {
@@ -142,8 +130,8 @@ fn groups(snapshot: &Snapshot) -> Option<Finding> {
     let never_used = snapshot.visibility.offsets_topic_absent;
     let finding = Finding::new(Code::GroupNotFound, not_here("group", &names))
         .about_groups(&names)
-        .seen(format!("cluster {} has no members or offsets under that name", cluster.id.as_deref().unwrap_or("(no id)")))
-        .seen_if(never_used, format!("it has no {OFFSETS_TOPIC} topic, so no group has ever worked here"))
+        .with_evidence(format!("cluster {} has no members or offsets under that name", cluster.id.as_deref().unwrap_or("(no id)")))
+        .with_evidence_if(never_used, format!("it has no {OFFSETS_TOPIC} topic, so no group has ever worked here"))
         .fix_if(never_used && cluster.brokers.len() < 3, "If a consumer is trying, set offsets.topic.replication.factor to the number of brokers: it is 3 by default, and with fewer Kafka cannot create that topic")
         .fix_all(suggestions(&names, &snapshot.other_groups))
         .fix("Check the application's group.id and cluster. A group appears when it first joins or commits, and goes when its offsets expire, by default 7 days after it stops")
@@ -156,17 +144,18 @@ fn groups_of_other_kinds(snapshot: &Snapshot) -> impl Iterator<Item = Finding> {
     let groups = snapshot.groups.iter().filter(|_| !snapshot.query.needs.non_consumer_groups);
     groups.filter(|group| !group.is_consumer_group()).map(|group| {
         let name = &group.name;
-        let finding =
-            Finding::new(Code::GroupNotFound, format!("group {name} is not a consumer group"))
-                .about_groups([name]);
+        let summary = format!("group {name} is not a consumer group");
+        let finding = Finding::new(Code::GroupNotFound, summary).about_groups([name]);
         match (group.group_type, &group.protocol_type) {
             (_, Some(protocol)) if group.is_non_consumer() => finding
-                .seen(format!(
-                    "its protocol type is {protocol}, so it shares out work and has no lag"
+                .with_evidence(format!(
+                    "its protocol type is {protocol}, so it distributes work and has no lag"
                 ))
                 .fix("Name the group that consumes. That of a sink connector is connect-NAME"),
             (group_type, _) => finding
-                .seen_all(group_type.map(|group_type| format!("it is a {group_type} group")))
+                .with_evidence_all(
+                    group_type.map(|group_type| format!("it is a {group_type} group")),
+                )
                 .fix("Read it with lagprobe lag -g, which knows every type of group"),
         }
     })
@@ -190,8 +179,8 @@ fn partitions(analysis: &Analysis) -> Option<Finding> {
     let finding = Finding::new(Code::TopicNotFound, summary)
         .about_groups(groups)
         .about_topics(topics.keys())
-        .seen_all(sizes)
-        .seen_if(!groups.is_empty(), format!("it affects {}", named("group", groups)))
+        .with_evidence_all(sizes)
+        .with_evidence_if(!groups.is_empty(), format!("it affects {}", named("group", groups)))
         .fix(match groups.is_empty() {
             true => "Check the partition's number, which counts from 0",
             false => "If the topic was created again with fewer partitions, delete the old offsets with kafka-consumer-groups.sh --delete-offsets",
@@ -200,15 +189,10 @@ fn partitions(analysis: &Analysis) -> Option<Finding> {
 }
 
 fn unlisted_groups(snapshot: &Snapshot) -> Option<Finding> {
-    let finding = Finding::new(
-        Code::CoordinatorUnavailable,
-        "some groups have no coordinator, so no broker lists them",
-    );
-    Some(
-        finding
-            .seen(leaderless_offsets(snapshot)?)
-            .fix(format!("Bring back the brokers that hold {OFFSETS_TOPIC}")),
-    )
+    let summary = "some groups have no coordinator, so no broker lists them";
+    let finding = Finding::new(Code::CoordinatorUnavailable, summary)
+        .with_evidence(leaderless_offsets(snapshot)?);
+    Some(finding.fix(format!("Bring back the brokers that hold {OFFSETS_TOPIC}")))
 }
 
 /// Partitions of the offsets topic whose leader lists groups, but not as their coordinator.
@@ -216,9 +200,9 @@ fn unsettled_election(snapshot: &Snapshot) -> Option<Finding> {
     let leaderless = &snapshot.cluster.as_ref()?.leaderless_offsets_partitions;
     let mut by_failure: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for &(partition, failure) in snapshot.visibility.listing.unanswered() {
-        let is_told = leaderless.contains(&partition)
+        let is_reported = leaderless.contains(&partition)
             || snapshot.brokers().iter().any(|broker| broker.listing == Some(Err(failure)));
-        if !is_told {
+        if !is_reported {
             by_failure.entry(failure).or_default().push(partition);
         }
     }
@@ -237,9 +221,9 @@ fn unsettled_election(snapshot: &Snapshot) -> Option<Finding> {
         named("partition", &all)
     );
     let finding = Finding::new(Code::CoordinatorUnavailable, summary)
-        .seen_all(lines)
-        .seen("while such a partition changes its leader, no broker lists its groups, and none gives an error")
+        .with_evidence_all(lines)
+        .with_evidence("while such a partition changes its leader, no broker lists its groups, and none gives an error")
         .fix("Run this again: an election usually ends within seconds")
-        .fix(format!("If it stays, check that the broker can reach its controller, and look in its log for a failure to load {OFFSETS_TOPIC}"));
+        .fix(format!("If it continues, check that the broker can reach its controller, and look in its log for a failure to load {OFFSETS_TOPIC}"));
     (!all.is_empty()).then_some(finding)
 }

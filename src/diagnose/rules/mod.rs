@@ -1,4 +1,4 @@
-//! Rules that read a analysis and return findings. One cause gives one finding, which lists what it affects.
+//! Rules that read an analysis and return findings. One cause gives one finding, which lists what it affects.
 
 mod ages;
 mod application;
@@ -6,7 +6,6 @@ mod balance;
 mod batches;
 mod brokers;
 mod capacity;
-mod case;
 mod classify;
 mod cluster;
 mod commit_log;
@@ -14,10 +13,12 @@ mod consumer_rights;
 mod consumers;
 mod denied;
 mod expiry;
+mod failure_group;
 mod grants;
 mod hidden_groups;
 mod hidden_topics;
 mod incident;
+mod invalid_commits;
 mod kafka_tools;
 mod limits;
 mod login;
@@ -29,17 +30,16 @@ mod principal;
 mod retention;
 mod settings;
 mod stall;
-mod stranded;
 mod tls;
-mod wording;
+pub(super) mod wording;
 
 use std::collections::BTreeMap;
 
-pub(crate) use ages::how_to_settle_age;
+pub(crate) use ages::how_to_get_exact_age;
 pub(super) use application::client_verdict;
-use case::Case;
 pub(super) use cluster::round_trips;
 pub(crate) use commit_log::{empty_scan_findings, scan_findings};
+use failure_group::FailureGroup;
 pub(super) use offsets::given_offsets;
 pub(super) use principal::principal;
 
@@ -62,7 +62,8 @@ pub(crate) fn findings(analysis: &Analysis) -> Vec<Finding> {
     findings.extend(batches::findings(analysis));
     findings.extend(expiry::findings(analysis));
     findings.extend(ages::unknown(analysis));
-    findings.extend(retention::findings(analysis));
+    findings.extend(retention::risks(analysis));
+    findings.extend(retention::unchecked(analysis));
     findings.extend(consumers::findings(analysis));
     findings.extend(limits::findings(analysis));
     findings.extend(balance::findings(analysis));
@@ -75,8 +76,8 @@ fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings
 }
 
-/// The groups that a finding about several may name. A whole finding is dropped only for the group that is its subject.
-fn groups_heeding(analysis: &Analysis, code: Code) -> impl Iterator<Item = GroupReport<'_>> {
+/// The groups that a finding about several may name. Later filtering drops only findings about a single group.
+fn groups_not_ignoring(analysis: &Analysis, code: Code) -> impl Iterator<Item = GroupReport<'_>> {
     analysis.groups().filter(move |group| !analysis.ignores(code, Some(group.name())))
 }
 
@@ -92,48 +93,49 @@ fn from_incidents(analysis: &Analysis, incidents: &[incident::Incident<'_>]) -> 
             by_code.entry(code).or_default().push((incident, is_hidden));
         }
     }
-    let cases =
-        by_code.into_iter().filter_map(|(code, incidents)| Case::new(analysis, code, incidents));
-    cases.map(|case| case.complete(explain(&case))).collect()
+    let cases = by_code
+        .into_iter()
+        .filter_map(|(code, incidents)| FailureGroup::new(analysis, code, incidents));
+    cases.map(|failures| failures.complete(explain(&failures))).collect()
 }
 
-fn explain(case: &Case<'_>) -> Finding {
-    match case.code {
-        Code::DnsFailed => network::dns_failed(case),
-        Code::ConnectionRefused => network::connection_refused(case),
-        Code::TooManyOpenFiles => network::too_many_open_files(case),
-        Code::TimedOut => network::timed_out(case),
-        Code::NotKafka => network::not_kafka(case),
-        Code::ControllerListener => network::controller_listener(case),
+fn explain(failures: &FailureGroup<'_>) -> Finding {
+    match failures.code {
+        Code::DnsFailed => network::dns_failed(failures),
+        Code::ConnectionRefused => network::connection_refused(failures),
+        Code::TooManyOpenFiles => network::too_many_open_files(failures),
+        Code::TimedOut => network::timed_out(failures),
+        Code::NotKafka => network::not_kafka(failures),
+        Code::ControllerListener => network::controller_listener(failures),
         Code::CpuUnsupported => tls::cpu_unsupported(),
-        Code::TlsRequired => tls::required(case),
-        Code::TlsNotOffered => tls::not_offered(case),
-        Code::TlsUntrusted => tls::untrusted(case),
-        Code::TlsNameMismatch => tls::name_mismatch(case),
-        Code::TlsCertExpired => tls::expired(case),
-        Code::TlsCertRevoked => tls::revoked(case),
-        Code::TlsCrlUnusable => tls::crl_unusable(case),
-        Code::TlsClientCertRequired => tls::client_certificate_required(case),
-        Code::TlsClientCertRejected => tls::client_certificate_rejected(case),
-        Code::TlsIncompatible => tls::incompatible(case),
-        Code::SaslRequired => login::required(case),
-        Code::SaslNotOffered => login::not_offered(case),
-        Code::SaslMechanismDisabled => login::mechanism_disabled(case),
-        Code::SaslCredentialsRejected => login::rejected(case),
-        Code::ConnectionRateLimited => login::rate_limited(case),
-        Code::TokenUnavailable | Code::KerberosFailed => login::not_attempted(case),
-        Code::AdvertisedUnreachable => brokers::advertised_unreachable(case),
-        Code::AdvertisedWrongBroker => brokers::advertised_wrong_broker(case),
-        Code::BrokerUnreachable => brokers::unreachable(case),
-        Code::ApiVersionMismatch => brokers::version_mismatch(case),
-        Code::GroupDenied => denied::groups(case),
-        Code::TopicDenied => denied::topics(case),
-        Code::CoordinatorUnavailable => missing::coordinator(case),
-        Code::PartitionOffline => missing::leader(case),
-        Code::UnderMinIsr => missing::under_min_isr(case),
-        Code::GroupNameTooLong => missing::name_too_long(case),
-        Code::TopicNotFound => missing::topic(case),
-        Code::MalformedReply => brokers::malformed_reply(case),
-        _ => case.finding(case.cause().to_string()).usual_fix(),
+        Code::TlsRequired => tls::required(failures),
+        Code::TlsNotOffered => tls::not_offered(failures),
+        Code::TlsUntrusted => tls::untrusted(failures),
+        Code::TlsNameMismatch => tls::name_mismatch(failures),
+        Code::TlsCertExpired => tls::expired(failures),
+        Code::TlsCertRevoked => tls::revoked(failures),
+        Code::TlsCrlUnusable => tls::crl_unusable(failures),
+        Code::TlsClientCertRequired => tls::client_certificate_required(failures),
+        Code::TlsClientCertRejected => tls::client_certificate_rejected(failures),
+        Code::TlsIncompatible => tls::incompatible(failures),
+        Code::SaslRequired => login::required(failures),
+        Code::SaslNotOffered => login::not_offered(failures),
+        Code::SaslMechanismDisabled => login::mechanism_disabled(failures),
+        Code::SaslCredentialsRejected => login::rejected(failures),
+        Code::ConnectionRateLimited => login::rate_limited(failures),
+        Code::TokenUnavailable | Code::KerberosFailed => login::not_attempted(failures),
+        Code::AdvertisedUnreachable => brokers::advertised_unreachable(failures),
+        Code::AdvertisedWrongBroker => brokers::advertised_wrong_broker(failures),
+        Code::BrokerUnreachable => brokers::unreachable(failures),
+        Code::ApiVersionMismatch => brokers::version_mismatch(failures),
+        Code::GroupDenied => denied::groups(failures),
+        Code::TopicDenied => denied::topics(failures),
+        Code::CoordinatorUnavailable => missing::coordinator(failures),
+        Code::PartitionOffline => missing::leader(failures),
+        Code::UnderMinIsr => missing::under_min_isr(failures),
+        Code::GroupNameTooLong => missing::name_too_long(failures),
+        Code::TopicNotFound => missing::topic(failures),
+        Code::MalformedReply => brokers::malformed_reply(failures),
+        _ => failures.finding(failures.cause().to_string()).usual_fix(),
     }
 }

@@ -1,4 +1,4 @@
-//! The rules, run again on one group or one topic, so that no summary or fix takes in any other.
+//! The rules, run again on one group or one topic, so that no summary or fix mentions any other.
 
 use super::{from_incidents, incident};
 use crate::analysis::coverage::gaps;
@@ -18,12 +18,7 @@ pub(crate) fn reads(group: GroupReport<'_>, topic: &str) -> bool {
 /// The findings of a round that had read no other group.
 pub(crate) fn to_group(analysis: &Analysis, name: &str) -> Vec<Finding> {
     let history = analysis.history.as_deref().map(|history| History {
-        groups: history
-            .groups
-            .get_key_value(name)
-            .map(|(name, past)| (name.clone(), past.clone()))
-            .into_iter()
-            .collect(),
+        groups: history.groups.get(name).map(|it| (name.into(), it.clone())).into_iter().collect(),
         cluster_id: history.cluster_id.clone(),
         topic_ids: Default::default(),
         alarms: Default::default(),
@@ -32,7 +27,7 @@ pub(crate) fn to_group(analysis: &Analysis, name: &str) -> Vec<Finding> {
     super::findings(&Analysis::new(snapshot_of(analysis, name), history, analysis.options.clone()))
 }
 
-/// The findings about failures, had they cost no other topic.
+/// The findings about failures, as if they had affected no other topic.
 pub(crate) fn to_topic(analysis: &Analysis, name: &str) -> Vec<Finding> {
     let mut incidents = incident::gather(analysis);
     incidents.retain(|incident| incident.cost.topics.contains_key(name));

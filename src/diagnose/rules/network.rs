@@ -2,37 +2,39 @@
 
 use std::collections::BTreeSet;
 
-use super::case::Case;
+use super::failure_group::FailureGroup;
 use crate::findings::Finding;
 use crate::model::{Cause, Phase, human_duration, listed};
 
 const ZOOKEEPER_PORT: u16 = 2181;
 
-pub(super) fn dns_failed(case: &Case<'_>) -> Finding {
-    case.finding(format!("no address can be found for {}", listed(case.hosts()))).usual_fix()
+pub(super) fn dns_failed(failures: &FailureGroup<'_>) -> Finding {
+    failures
+        .finding(format!("no address can be found for {}", listed(failures.hosts())))
+        .usual_fix()
 }
 
-pub(super) fn connection_refused(case: &Case<'_>) -> Finding {
-    let summary = match case.cause() {
-        Cause::Refused => format!("nothing accepts connections at {}", case.who()),
-        _ => format!("no connection can be made to {}", case.who()),
+pub(super) fn connection_refused(failures: &FailureGroup<'_>) -> Finding {
+    let summary = match failures.cause() {
+        Cause::Refused => format!("nothing accepts connections at {}", failures.who()),
+        _ => format!("no connection can be made to {}", failures.who()),
     };
-    case.finding(summary).seen_all(sockets_tried(case)).usual_fix()
+    failures.finding(summary).with_evidence_all(sockets_tried(failures)).usual_fix()
 }
 
-pub(super) fn too_many_open_files(case: &Case<'_>) -> Finding {
-    let finding = Finding::new(case.code, "lagprobe has run out of file descriptors");
-    let Cause::TooManyOpenFiles { detail, limit } = case.cause() else { return finding };
+pub(super) fn too_many_open_files(failures: &FailureGroup<'_>) -> Finding {
+    let finding = Finding::new(failures.code, "lagprobe has run out of file descriptors");
+    let Cause::TooManyOpenFiles { detail, limit } = failures.cause() else { return finding };
     finding
-        .seen(format!("for {}: {detail}", case.who()))
-        .seen_all(limit.map(|limit| format!("this process may have {limit} files open")))
+        .with_evidence(format!("for {}: {detail}", failures.who()))
+        .with_evidence_all(limit.map(|limit| format!("this process may have {limit} files open")))
         .usual_fix()
 }
 
 /// The IP addresses behind a name, where they add to it.
-pub(super) fn sockets_tried(case: &Case<'_>) -> Option<String> {
-    let is_ours = |failure| case.incidents.iter().any(|incident| Some(incident.id) == failure);
-    let failed = case.snapshot.connections.iter().filter(|record| is_ours(record.failure));
+pub(super) fn sockets_tried(failures: &FailureGroup<'_>) -> Option<String> {
+    let is_ours = |failure| failures.incidents.iter().any(|incident| Some(incident.id) == failure);
+    let failed = failures.snapshot.connections.iter().filter(|record| is_ours(record.failure));
     let named = failed.filter_map(|record| {
         record.socket.filter(|socket| socket.to_string() != record.endpoint.address.to_string())
     });
@@ -40,10 +42,10 @@ pub(super) fn sockets_tried(case: &Case<'_>) -> Option<String> {
     (!sockets.is_empty()).then(|| format!("tried {}", listed(sockets)))
 }
 
-pub(super) fn timed_out(case: &Case<'_>) -> Finding {
-    let (failure, limit) = (case.first.failure, human_duration(case.client.timeout));
+pub(super) fn timed_out(failures: &FailureGroup<'_>) -> Finding {
+    let (failure, limit) = (failures.first.failure, human_duration(failures.client.timeout));
     if failure.cause == Cause::OutOfTime {
-        return case
+        return failures
             .finding(format!("the deadline of {limit} passed before everything could be asked"))
             .fix("Allow more time with --timeout");
     }
@@ -63,41 +65,44 @@ pub(super) fn timed_out(case: &Case<'_>) -> Finding {
         Phase::Request => "Check that broker's load, garbage collection and request queue",
     };
     // The deadline has passed, so no probe can tell.
-    let other_transport = match (failure.phase, case.client.protocol.tls) {
-        _ if case.snapshot.cluster.is_some() => None,
+    let other_transport = match (failure.phase, failures.client.protocol.tls) {
+        _ if failures.snapshot.cluster.is_some() => None,
         (Phase::Tls, _) => Some(
-            "Check that the listener has TLS: a plaintext one may take the hello for the start of a long request",
+            "Check that the listener has TLS: a plaintext one may read the TLS hello as the start of a long request",
         ),
-        (Phase::Versions, false) => {
-            Some("Check whether the listener needs TLS: some proxies wait for a hello in silence")
-        }
+        (Phase::Versions, false) => Some(
+            "Check whether the listener needs TLS: some proxies send nothing until they get a TLS hello",
+        ),
         _ => None,
     };
-    case.finding(format!("{step} got no answer from {} within {limit}", case.who()))
-        .seen_all(sockets_tried(case))
+    failures
+        .finding(format!("{step} got no answer from {} within {limit}", failures.who()))
+        .with_evidence_all(sockets_tried(failures))
         .suspected()
         .fix(advice)
         .fix_all(other_transport)
         .fix(format!("If it is only slow, allow more than {limit} with --timeout"))
 }
 
-pub(super) fn not_kafka(case: &Case<'_>) -> Finding {
-    let summary = match case.cause() {
+pub(super) fn not_kafka(failures: &FailureGroup<'_>) -> Finding {
+    let summary = match failures.cause() {
         Cause::NotKafka { first_bytes } => match protocol_of(first_bytes) {
-            Some(protocol) => format!("{} {protocol}, not Kafka", case.who_does("speaks", "speak")),
-            None => format!("what answers at {} is not Kafka", case.who()),
+            Some(protocol) => {
+                format!("{} {protocol}, not Kafka", failures.who_does("speaks", "speak"))
+            }
+            None => format!("what answers at {} is not Kafka", failures.who()),
         },
-        Cause::Closed => format!("connections to {} are closed without a reply", case.who()),
-        _ => format!("what answers at {} is neither TLS nor Kafka", case.who()),
+        Cause::Closed => format!("connections to {} are closed without a reply", failures.who()),
+        _ => format!("what answers at {} is neither TLS nor Kafka", failures.who()),
     };
-    let is_zookeeper = case.first.failure.endpoint.address.port == ZOOKEEPER_PORT;
+    let is_zookeeper = failures.first.failure.endpoint.address.port == ZOOKEEPER_PORT;
     let zookeeper = format!("{ZOOKEEPER_PORT} is ZooKeeper's usual port; Kafka's is 9092");
-    let finding = case.finding(summary).seen_if(is_zookeeper, zookeeper).usual_fix();
-    if *case.cause() != Cause::Closed {
+    let finding = failures.finding(summary).with_evidence_if(is_zookeeper, zookeeper).usual_fix();
+    if *failures.cause() != Cause::Closed {
         return finding;
     }
     finding
-        .seen("it answered neither Kafka's first request in plaintext nor a TLS hello; ZooKeeper behaves like this, and so does a proxy with nothing behind it")
+        .with_evidence("it answered neither Kafka's first request in plaintext nor a TLS hello; ZooKeeper behaves like this, and so does a proxy with nothing behind it")
         .suspected()
         .fix("If a load balancer, tunnel or Docker port mapping is there, check that a broker is up behind it")
         .fix("If it is a broker, check max.connections and max.connections.per.ip")
@@ -113,10 +118,11 @@ fn protocol_of(first_bytes: &[u8]) -> Option<&'static str> {
     })
 }
 
-pub(super) fn controller_listener(case: &Case<'_>) -> Finding {
-    let who = case.who_does("leads", "lead");
+pub(super) fn controller_listener(failures: &FailureGroup<'_>) -> Finding {
+    let who = failures.who_does("leads", "lead");
     let probed = format!("a probe without credentials was answered: {}", Cause::ControllerListener);
-    case.finding(format!("{who} to a KRaft controller, not to a broker"))
-        .seen_if(*case.cause() != Cause::ControllerListener, probed)
+    failures
+        .finding(format!("{who} to a KRaft controller, not to a broker"))
+        .with_evidence_if(*failures.cause() != Cause::ControllerListener, probed)
         .usual_fix()
 }

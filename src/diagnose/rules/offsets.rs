@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::incident::Cost;
+use super::invalid_commits;
 use super::kafka_tools::Command;
-use super::stranded;
-use super::wording::partition_of;
+use super::wording::{group_finding, partition_of};
 use crate::analysis::coverage::Completeness;
-use crate::analysis::rows::MOST_UNREAD_ROWS;
+use crate::analysis::rows::{MOST_UNREAD_ROWS, unowned};
 use crate::analysis::time::settled_topics;
 use crate::analysis::{Analysis, Coverage, GroupReport, Health, PartitionReport, lag};
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Code, Finding, Severity};
 use crate::model::{FailureId, Position, Row, counted, named};
 use crate::wire::ApiKey;
 
@@ -20,36 +20,34 @@ pub(crate) fn given_offsets(analysis: &Analysis) -> impl Iterator<Item = Partiti
     let snapshot = &analysis.snapshot;
     snapshot.query.topics.iter().filter_map(|name| snapshot.topic_id(name)).flat_map(move |topic| {
         snapshot.query.given_offsets.iter().map(move |&(partition, offset)| {
-            lag::of(
-                snapshot,
-                &Row { topic, partition, position: Position::Committed(offset), member: None },
-            )
+            lag::of(snapshot, &unowned(topic, partition, Position::Committed(offset)))
         })
     })
 }
 
 pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
-    // A given offset that is also a group's commit is told of once, with the group.
+    // A given offset that is also a group's commit is reported once, with the group.
     let is_a_commit = |given: &PartitionReport<'_>| {
         let mut rows =
             analysis.groups().filter_map(|group| group.partition(given.topic, given.partition));
         rows.any(|row| row.committed == given.committed)
     };
-    let mut findings =
-        stranded::findings(analysis, None, given_offsets(analysis).filter(|row| !is_a_commit(row)));
+    let mut findings = invalid_commits::findings(
+        analysis,
+        None,
+        given_offsets(analysis).filter(|row| !is_a_commit(row)),
+    );
     let mut held: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     let (mut unchecked, mut unchecked_failures) = (Cost::default(), BTreeSet::new());
     for group in analysis.groups() {
         let unusual = group.unusual_partitions();
-        let heeds = !analysis.ignores(Code::OpenTransaction, Some(group.name()));
+        let is_reported = !analysis.ignores(Code::OpenTransaction, Some(group.name()));
         // A group that is blocked has a finding of its own.
         let is_blocked = |row: &PartitionReport<'_>| {
             row.is_at_open_transaction() && group.health_of(row) == Some(Health::Stalled)
         };
-        for &row in unusual
-            .iter()
-            .filter(|row| heeds && row.held_by_transaction().is_some() && !is_blocked(row))
-        {
+        let is_held = |row: &&PartitionReport<'_>| row.held_by_transaction().is_some();
+        for &row in unusual.iter().filter(is_held).filter(|row| is_reported && !is_blocked(row)) {
             held.entry(row.topic).or_default().push((group.name(), row));
         }
         if !analysis.ignores(Code::LastStableUnknown, Some(group.name())) {
@@ -59,7 +57,7 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
                 unchecked.add_row(Some(group.name()), row);
             }
         }
-        findings.extend(stranded::findings(analysis, Some(group), unusual));
+        findings.extend(invalid_commits::findings(analysis, Some(group), unusual));
         findings.extend(no_offsets_at_all(analysis, group));
         findings.extend(abandoned(analysis, group));
     }
@@ -76,9 +74,8 @@ fn no_offsets_at_all(analysis: &Analysis, group: GroupReport<'_>) -> Option<Find
         && group.coverage() == Coverage::Complete
         && group.other_protocol().is_none();
     (is_bare && analysis.snapshot.query.groups.contains(group.name())).then(|| {
-        Finding::new(Code::NoCommit, format!("group {} has no commits and no assigned partitions, so it has no lag", group.name()))
-            .about_groups([group.name()])
-            .seen(format!("its state is {}", group.state().unwrap_or("unknown")))
+        group_finding(Code::NoCommit, group, "has no commits and no assigned partitions, so it has no lag")
+            .with_evidence(format!("its state is {}", group.state().unwrap_or("unknown")))
             .fix("Check that the consumer's topics exist and that it commits. Name its topics with -t to see what they hold")
     })
 }
@@ -87,8 +84,7 @@ fn abandoned(analysis: &Analysis, group: GroupReport<'_>) -> Option<Finding> {
     let snapshot = &analysis.snapshot;
     let subscribed = settled_topics(group.group).filter(|_| group.other_protocol().is_none())?;
     let is_committed = |row: &Row| matches!(row.position, Position::Committed(_));
-    let unread = group.group.rows.chunk_by(|a, b| a.topic == b.topic).filter_map(|rows| {
-        let topic = rows.first()?.topic;
+    let unread = group.group.rows_by_topic().filter_map(|(topic, rows)| {
         let is_unread = subscribed.binary_search(&topic).is_err() && rows.iter().any(is_committed);
         is_unread.then(|| snapshot.topic(topic).name.as_str())
     });
@@ -99,20 +95,16 @@ fn abandoned(analysis: &Analysis, group: GroupReport<'_>) -> Option<Finding> {
     let mut offered = snapshot.offered_versions().into_values();
     let cannot_delete = offered.any(|ranges| ranges.offered(ApiKey::OffsetDelete).is_none());
     let delete = Command::for_offsets(analysis, group.name(), &topics).flag("--delete-offsets");
-    let summary = format!(
-        "group {} has commits on {}, which none of its members reads",
-        group.name(),
-        named("topic", &topics)
-    );
-    let finding = Finding::new(Code::TopicAbandoned, summary)
-        .about_groups([group.name()])
+    let predicate =
+        format!("has commits on {}, which none of its members reads", named("topic", &topics));
+    let finding = group_finding(Code::TopicAbandoned, group, &predicate)
         .about_topics(&topics)
-        .seen(format!("it is Stable with {}", counted(group.members().count(), "member")))
-        .seen_all(lag.map(|lag| format!("{lag} of the group's lag is there")))
+        .with_evidence(format!("it is Stable with {}", counted(group.members().count(), "member")))
+        .with_evidence_all(lag.map(|lag| format!("{lag} of the group's lag is there")))
         .fix("If that should still be read, start its consumers again")
         .fix(match cannot_delete {
             true => "Otherwise name the topics that it reads with -t: these brokers cannot delete a live group's offsets, as Kafka can from 2.4 on".into(),
-            false => Fix::run("Otherwise delete those offsets. This cannot be undone", delete.arguments()),
+            false => delete.fix("Otherwise delete those offsets. This cannot be undone"),
         });
     Some(finding)
 }
@@ -125,21 +117,18 @@ fn open_transaction(topic: &str, rows: &[(&str, PartitionReport<'_>)]) -> Findin
             write!(f, "{}: last stable offset {stable}, log end {end}; group {group} has a lag of {lag} there, of which {held} is held back", partition_of(row))
         }))
     });
-    Finding::new(
-        Code::OpenTransaction,
-        format!(
-            "an open transaction on {topic} holds back read_committed consumers in {}",
-            named("group", &groups)
-        ),
-    )
-    .about_groups(&groups)
-    .about_topics([topic])
-    .seen_all(lines)
-    .fix("A transaction in progress is normal: run this again, and see whether the last stable offset has moved")
-    .fix_all(rows.first().map(|(_, row)| {
-        let number = row.partition;
-        format!("If not, find the producer with kafka-transactions.sh describe-producers --topic {topic} --partition {number}, and restart it or abort its transaction")
-    }))
+    let who = named("group", &groups);
+    let summary =
+        format!("an open transaction on {topic} holds back read_committed consumers in {who}");
+    Finding::new(Code::OpenTransaction, summary)
+        .about_groups(&groups)
+        .about_topics([topic])
+        .with_evidence_all(lines)
+        .fix("A transaction in progress is normal: run this again, and see whether the last stable offset has moved")
+        .fix_all(rows.first().map(|(_, row)| {
+            let number = row.partition;
+            format!("If not, find the producer with kafka-transactions.sh describe-producers --topic {topic} --partition {number}, and restart it or abort its transaction")
+        }))
 }
 
 fn too_many_unread(analysis: &Analysis) -> Option<Finding> {
@@ -151,7 +140,7 @@ fn too_many_unread(analysis: &Analysis) -> Option<Finding> {
     let finding = Finding::new(Code::PartitionUnread, summary)
         .with_severity(Severity::Error)
         .about_groups(&groups)
-        .seen(format!(
+        .with_evidence(format!(
             "a round lists at most {MOST_UNREAD_ROWS} partitions that have no commit and no owner"
         ))
         .fix("Read fewer groups, with -g, --group-regex or --exclude-group")
@@ -168,28 +157,23 @@ fn last_stable_unknown(
     let finding = Finding::new(Code::LastStableUnknown, summary)
         .about_groups(&cost.groups)
         .about_topics(cost.topics.keys())
-        .seen_all(failures.into_iter().map(|id| &analysis.snapshot.failures[id]))
-        .seen(format!("it affects {}", named("group", &cost.groups)));
+        .with_evidence_all(failures.into_iter().map(|id| &analysis.snapshot.failures[id]))
+        .with_evidence(format!("it affects {}", named("group", &cost.groups)));
     (!cost.is_nothing()).then(|| finding.usual_fix())
 }
 
 fn compacted(analysis: &Analysis) -> Option<Finding> {
-    let policies = analysis
-        .snapshot
-        .topics
-        .iter()
-        .filter_map(|topic| Some((topic.name.as_str(), topic.configs.get("cleanup.policy")?)));
+    let topics = analysis.snapshot.topics.iter();
+    let policies = topics.filter_map(|it| Some((&it.name, it.configs.get("cleanup.policy")?)));
     let topics: Vec<_> = policies.filter(|(_, policy)| policy.contains("compact")).collect();
     let names = || topics.iter().map(|&(name, _)| name);
-    let finding = Finding::new(
-        Code::TopicCompacted,
-        format!(
-            "lag on {} counts offsets whose records compaction may have removed",
-            named("topic", names())
-        ),
-    )
-    .about_topics(names())
-    .seen_all(topics.iter().map(|(name, policy)| format!("{name} has cleanup.policy={policy}")))
-    .usual_fix();
+    let on = named("topic", names());
+    let summary = format!("lag on {on} counts offsets whose records compaction may have removed");
+    let finding = Finding::new(Code::TopicCompacted, summary)
+        .about_topics(names())
+        .with_evidence_all(
+            topics.iter().map(|(name, policy)| format!("{name} has cleanup.policy={policy}")),
+        )
+        .usual_fix();
     (!topics.is_empty()).then_some(finding)
 }

@@ -1,8 +1,15 @@
-//! Who the broker takes us for, and whom a grant is for.
+//! The principal that the broker knows us as, and the one that a grant is for.
 
 use crate::analysis::Analysis;
 
 const UNKNOWN_NAME: &str = "<principal>";
+const KERBEROS_RULES: &str =
+    "If sasl.kerberos.principal.to.local.rules gives us another name, pass that with --principal";
+const MAPPING_RULES: &str =
+    "If ssl.principal.mapping.rules gives us another name, pass that with --principal";
+const NO_NAME: &str = "The login does not show our principal; pass it with --principal";
+const ANONYMOUS: &str =
+    "User:ANONYMOUS is everyone who connects without credentials, so a login is the safer fix";
 
 pub(crate) struct Principal {
     pub name: String,
@@ -16,7 +23,7 @@ impl Principal {
     }
 }
 
-/// Whose rights were tried. `--principal` changes no login, so it stands in only where the login tells no name.
+/// Whose rights were tried. `--principal` changes no login, so it is used only where the login shows no name.
 pub(crate) fn principal(analysis: &Analysis) -> Principal {
     Some(implied(analysis)).filter(Principal::is_known).unwrap_or_else(|| grantee(analysis))
 }
@@ -30,34 +37,14 @@ pub(super) fn grantee(analysis: &Analysis) -> Principal {
 /// The name that the broker is likely to know us by.
 fn implied(analysis: &Analysis) -> Principal {
     let client = &analysis.snapshot.client;
-    let shown = analysis
-        .snapshot
-        .connections
-        .iter()
-        .find_map(|record| record.tls.as_ref()?.client_certificate.as_ref());
+    let mut connections = analysis.snapshot.connections.iter();
+    let shown = connections.find_map(|record| record.tls.as_ref()?.client_certificate.as_ref());
+    let is_kerberos = client.mechanism.as_deref() == Some("GSSAPI");
     let (name, caveat) = match (&client.user, shown) {
-        (Some(user), _) if client.mechanism.as_deref() == Some("GSSAPI") => (
-            user.as_str(),
-            Some(
-                "If sasl.kerberos.principal.to.local.rules gives us another name, pass that with --principal",
-            ),
-        ),
-        (Some(user), _) => (user.as_str(), None),
-        (None, _) if client.protocol.sasl => {
-            (UNKNOWN_NAME, Some("The login does not tell our name; pass it with --principal"))
-        }
-        (None, Some(certificate)) => (
-            certificate.subject.as_str(),
-            Some(
-                "If ssl.principal.mapping.rules gives us another name, pass that with --principal",
-            ),
-        ),
-        (None, None) => (
-            "ANONYMOUS",
-            Some(
-                "User:ANONYMOUS is everyone who connects without credentials, so a login is the safer fix",
-            ),
-        ),
+        (Some(user), _) => (&**user, is_kerberos.then_some(KERBEROS_RULES)),
+        (None, _) if client.protocol.sasl => (UNKNOWN_NAME, Some(NO_NAME)),
+        (None, Some(certificate)) => (&*certificate.subject, Some(MAPPING_RULES)),
+        (None, None) => ("ANONYMOUS", Some(ANONYMOUS)),
     };
     Principal { name: format!("User:{name}"), caveat }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::groups_heeding;
+use super::groups_not_ignoring;
 use super::kafka_tools::Command;
 use super::wording::partition_of;
 use crate::analysis::time::OffsetRates;
@@ -13,11 +13,7 @@ use crate::model::{
     Ages, Cause, ErrorCode, Failure, Limits, Topic, counted, human_duration, listed, named,
 };
 
-pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
-    risks(analysis).into_iter().chain(unchecked(analysis)).collect()
-}
-
-fn risks(analysis: &Analysis) -> Vec<Finding> {
+pub(super) fn risks(analysis: &Analysis) -> Vec<Finding> {
     let snapshot = &analysis.snapshot;
     let has_times = snapshot.query.needs.ages != Ages::No;
     // There are far fewer topics than rows, and most often these rule out all of them.
@@ -34,22 +30,23 @@ fn risks(analysis: &Analysis) -> Vec<Finding> {
         return findings;
     }
     for group in analysis.groups() {
-        let limits = analysis.options.policy.of(group.name());
-        for rows in group.group.rows.chunk_by(|a, b| a.topic == b.topic) {
-            let id = rows.first().map(|row| row.topic);
-            let Some(id) = id.filter(|id| at_risk.get(id.index()) == Some(&true)) else { continue };
+        let limits = group.limits();
+        for (id, rows) in group.group.rows_by_topic() {
+            if at_risk.get(id.index()) != Some(&true) {
+                continue;
+            }
             let rows = rows.iter().map(|row| lag::of(snapshot, row));
             let rows =
                 rows.filter(|row| is_unread(row, limits) && !will_be_read(group, row)).collect();
-            let unread = Unread { analysis, group, topic: snapshot.topic(id), rows, limits };
+            let unread = Unread { group, topic: snapshot.topic(id), rows, limits };
             findings.extend(unread.near_retention_time().or_else(|| unread.near_moving_start()));
         }
     }
     findings
 }
 
-/// Where a failed request may hide a risk. A denial is no failure: Describe alone is enough to run lagprobe.
-fn unchecked(analysis: &Analysis) -> Option<Finding> {
+/// Where a failed request may hide a risk. A denial does not count: Describe alone is enough to run lagprobe.
+pub(super) fn unchecked(analysis: &Analysis) -> Option<Finding> {
     let snapshot = &analysis.snapshot;
     let has_failed = |topic: &Topic| {
         let mut times = topic.partitions.iter().flat_map(|partition| partition.record_times.iter());
@@ -62,10 +59,10 @@ fn unchecked(analysis: &Analysis) -> Option<Finding> {
     }
     let (mut failures, mut groups, mut topics) =
         (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-    let is_heeded =
+    let is_reported =
         |group: &GroupReport<'_>| !analysis.ignores(Code::RetentionRisk, Some(group.name()));
-    for group in groups_heeding(analysis, Code::RetentionUnchecked).filter(is_heeded) {
-        let limits = analysis.options.policy.of(group.name());
+    for group in groups_not_ignoring(analysis, Code::RetentionUnchecked).filter(is_reported) {
+        let limits = group.limits();
         let failure = |row: &PartitionReport<'_>| {
             let configs = &snapshot.topic_named(row.topic)?.configs;
             let Some(retention) = configs.retention() else { return configs.failure() };
@@ -89,14 +86,14 @@ fn unchecked(analysis: &Analysis) -> Option<Finding> {
             || failure.code() == Some(ErrorCode::UNSUPPORTED_VERSION)
     };
     let summary = format!(
-        "it is not known whether retention is close to records of {} that wait for {}: a request failed",
+        "it is not known whether retention will soon delete unread records of {} for {}: a request failed",
         listed(&topics),
         named("group", &groups)
     );
     let finding = Finding::new(Code::RetentionUnchecked, summary)
         .about_groups(&groups)
         .about_topics(&topics)
-        .seen_all(&failures);
+        .with_evidence_all(&failures);
     (!failures.is_empty()).then(|| match failures.iter().all(is_unsupported) {
         true => finding.with_severity(Severity::Note).fix("These brokers do not give topic settings, so look up the retention in the service's own tools"),
         false => finding.usual_fix(),
@@ -117,7 +114,6 @@ fn will_be_read(group: GroupReport<'_>, row: &PartitionReport<'_>) -> bool {
 
 /// The partitions of one topic in which one group lags.
 struct Unread<'a> {
-    analysis: &'a Analysis,
     group: GroupReport<'a>,
     topic: &'a Topic,
     rows: Vec<PartitionReport<'a>>,
@@ -129,47 +125,39 @@ impl Unread<'_> {
     fn near_retention_time(&self) -> Option<Finding> {
         let retention = self.topic.configs.retention()?;
         let threshold = self.limits.retention_warning_after(retention);
-        let ages =
-            self.rows.iter().map(|row| (row.partition, Age::of(&self.analysis.snapshot, row)));
-        let old: Vec<_> = ages
-            .filter(|(_, age)| {
-                *age != Age::default() && age.at_most.unwrap_or(age.at_least) >= threshold
-            })
-            .collect();
-        let oldest = old.iter().map(|(_, age)| age.at_most.unwrap_or(age.at_least)).max()?;
-        let when = match retention.saturating_sub(oldest) {
-            left if left.as_secs() == 0 => "they can be deleted at any moment".into(),
-            left if old.iter().any(|(_, age)| age.at_most.is_none()) => {
-                format!("they can be deleted in {} or sooner", human_duration(left))
-            }
-            left if self.topic.configs.retention_bytes().is_some() => {
-                format!(
-                    "at least {} left, unless retention.bytes comes first",
-                    human_duration(left)
-                )
-            }
-            left => format!("at least {} left", human_duration(left)),
+        let ages = self.rows.iter().map(|row| (row.partition, Age::of(self.group.snapshot(), row)));
+        let most = |age: &Age| age.at_most.unwrap_or(age.at_least);
+        let old =
+            Vec::from_iter(ages.filter(|(_, it)| *it != Age::default() && most(it) >= threshold));
+        let oldest = old.iter().map(|(_, age)| most(age)).max()?;
+        let remaining = retention.saturating_sub(oldest);
+        let left = human_duration(remaining);
+        let when = if remaining.as_secs() == 0 {
+            "they can be deleted at any moment".into()
+        } else if old.iter().any(|(_, age)| age.at_most.is_none()) {
+            format!("they can be deleted in {left} or sooner")
+        } else if self.topic.configs.retention_bytes().is_some() {
+            format!("at least {left} left, unless retention.bytes comes first")
+        } else {
+            format!("at least {left} left")
         };
         let doubled =
             retention.max(oldest).as_secs().div_ceil(3600).max(1).saturating_mul(2 * 3_600_000);
+        let (topic, longer) = (&self.topic.name, human_duration(Duration::from_millis(doubled)));
+        let lines = old
+            .iter()
+            .map(|(number, age)| format!("{topic}-{number}: the first unread record is {age} old"));
+        let raise =
+            format!("Raise retention to {longer} while the group catches up, if the disks allow");
         let finding = self
             .finding(&when)
             .suspected_if(old.iter().all(|(_, age)| age.at_least < threshold))
-            .seen(format!(
-                "{} keeps records for {} (retention.ms)",
-                self.topic.name,
+            .with_evidence(format!(
+                "{topic} keeps records for {} (retention.ms)",
                 human_duration(retention)
             ))
-            .seen_all(old.iter().map(|(number, age)| {
-                format!("{}-{number}: the first unread record is {age} old", self.topic.name)
-            }))
-            .fix(Fix::run(
-                format!(
-                    "Raise retention to {} while the group catches up, if the disks allow",
-                    human_duration(Duration::from_millis(doubled))
-                ),
-                self.alter(&format!("retention.ms={doubled}")),
-            ));
+            .with_evidence_all(lines)
+            .fix(self.alter("retention.ms", doubled).fix(raise));
         Some(finding.usual_fix())
     }
 
@@ -191,7 +179,7 @@ impl Unread<'_> {
             let span = duration(last.at.saturating_sub(first.at));
             let deleted = last.start.saturating_sub(first.start) as f64 / span.as_secs_f64();
             let gain = deleted - OffsetRates::between(first, last)?.consume;
-            let follows_commit = marks.iter().any(|mark| mark.commit == Some(last.start));
+            let follows_commit = marks.iter().any(|sample| sample.commit == Some(last.start));
             if gain <= 0.0 || follows_commit {
                 return None;
             }
@@ -204,7 +192,7 @@ impl Unread<'_> {
         let finding = self
             .finding(&format!("the next deleted segment may hold them, and at this pace the log start reaches them in about {}", human_duration(*times.iter().min()?)))
             .suspected()
-            .seen_all(lines)
+            .with_evidence_all(lines)
             .fix(self.raise_whatever_deletes());
         Some(finding.usual_fix())
     }
@@ -212,38 +200,30 @@ impl Unread<'_> {
     /// Without the present value, a command with a figure in it might lower retention.
     fn raise_whatever_deletes(&self) -> Fix {
         match self.topic.configs.retention_bytes() {
-            Some(bytes @ 1..) => Fix::run(
-                format!(
-                    "Double retention.bytes from {bytes} while the group catches up, if the disks allow"
-                ),
-                self.alter(&format!("retention.bytes={}", bytes.saturating_mul(2))),
-            ),
-            _ => Fix::run(
+            Some(bytes @ 1..) => self
+                .alter("retention.bytes", bytes.saturating_mul(2))
+                .fix(format!("Double retention.bytes from {bytes} while the group catches up, if the disks allow")),
+            _ => self.configs_tool().flag("--describe").flag("--all").fix(
                 "See whether retention.ms or retention.bytes is the limit, and raise it with --alter --add-config in place of --describe --all",
-                self.configs_tool().flag("--describe").flag("--all").arguments(),
             ),
         }
     }
 
-    fn alter(&self, setting: &str) -> Vec<String> {
-        self.configs_tool().flag("--alter").option("--add-config", setting).arguments()
+    fn alter(&self, key: &str, value: impl std::fmt::Display) -> Command {
+        self.configs_tool().flag("--alter").option("--add-config", &format!("{key}={value}"))
     }
 
     fn configs_tool(&self) -> Command {
-        Command::new("kafka-configs.sh", &self.analysis.snapshot)
+        Command::new("kafka-configs.sh", self.group.snapshot())
             .option("--entity-type", "topics")
             .option("--entity-name", &self.topic.name)
     }
 
     fn finding(&self, when: &str) -> Finding {
         let (group, topic) = (self.group.name(), self.topic.name.as_str());
-        Finding::new(
-            Code::RetentionRisk,
-            format!(
-                "retention is close to records of {topic} that group {group} has not read: {when}"
-            ),
-        )
-        .about_groups([group])
-        .about_topics([topic])
+        let summary = format!(
+            "retention will soon delete records of {topic} that group {group} has not read: {when}"
+        );
+        Finding::new(Code::RetentionRisk, summary).about_groups([group]).about_topics([topic])
     }
 }

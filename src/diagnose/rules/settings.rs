@@ -5,9 +5,8 @@ use crate::model::{SettingsFault, SettingsFaultKind, Snapshot, says_too_many_ope
 
 pub(super) fn findings(snapshot: &Snapshot) -> Vec<Finding> {
     let fatal = snapshot.settings_fault.iter().map(|fault| finding(fault, Severity::Error));
-    fatal
-        .chain(snapshot.client.warnings.iter().map(|fault| finding(fault, Severity::Warning)))
-        .collect()
+    let warnings = snapshot.client.warnings.iter().map(|fault| finding(fault, Severity::Warning));
+    fatal.chain(warnings).collect()
 }
 
 fn finding(SettingsFault { kind, problem }: &SettingsFault, severity: Severity) -> Finding {

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::kafka_tools::Command;
-use super::wording::{self, partition_of, seconds};
+use super::wording::{self, group_finding, partition_of, prefixed, seconds};
 use crate::analysis::{GroupReport, Health, PartitionReport, Rhythm, Trend, duration};
-use crate::findings::{Code, Finding, Fix, Severity};
+use crate::findings::{Code, Finding, Severity};
 use crate::model::{MOST_MARKERS, POSSIBLE_MARKERS, PartitionHistory, listed, named};
 
-const MARKER: &str = "So small a lag may be only transaction markers, which are never delivered. --read-batches tells";
+const MARKER: &str = "So small a lag may be only transaction markers, which are never delivered. To find out, pass --read-batches";
 const TRANSACTIONS_TOOL: &str = "kafka-transactions.sh";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +22,7 @@ enum Cause {
     Stopped,
     /// Its members used to read the topic, and none does now.
     Unsubscribed,
-    /// The group runs, and does not get on here.
+    /// The group runs, but makes no progress here.
     Stuck,
 }
 
@@ -41,11 +41,11 @@ impl Cause {
                 Rhythm::Committer | Rhythm::Periodic { has_members: false, .. }
             );
         let mut pending = group.group.pending_commits.ok().into_iter().flatten();
+        let is_pending =
+            pending.any(|(topic, number)| topic == row.topic && *number == row.partition);
         if !group.may_read(row.topic) {
             Self::Unsubscribed
-        } else if may_run
-            && pending.any(|(topic, number)| topic == row.topic && *number == row.partition)
-        {
+        } else if may_run && is_pending {
             Self::PendingCommit
         } else if may_run && row.is_at_open_transaction() {
             Self::OpenTransaction
@@ -104,7 +104,8 @@ impl<'a> Stall<'a> {
                     "has stopped: it has no members, a lag of {lag}, and no commit for {waited}"
                 );
                 let habit = "it used to commit without joining, as Storm and Flink do";
-                self.finding(Code::NoMembers, predicate).seen_if(rhythm == Rhythm::Committer, habit)
+                self.finding(Code::NoMembers, predicate)
+                    .with_evidence_if(rhythm == Rhythm::Committer, habit)
             }
         };
         self.unless_markers(finding.with_severity(Severity::Error)).usual_fix()
@@ -117,69 +118,57 @@ impl<'a> Stall<'a> {
         } else if self.trend.is_alive() {
             "Its other partitions move, so look in the consumer's log for a record at that offset that keeps failing"
         } else if self.trend.past.rebalances.len() > 1 {
-            "Its members keep changing, so look in the log of one that ended for why it did"
+            "Its members keep changing, so look in the log of a member that left, to see why"
         } else {
             "No partition moves, so look for what all its consumers wait on, and take a thread dump of one"
         };
-        let unasked = self.group.group.pending_commits.failure().map(|failure| {
-            format!(
-                "whether a transaction holds its commit is not known: {}",
-                self.group.snapshot().failures[failure]
-            )
+        let unasked = self.group.group.pending_commits.failure().map(|id| {
+            let failure = &self.group.snapshot().failures[id];
+            format!("whether a transaction holds its commit is not known: {failure}")
         });
-        self.unless_markers(self.finding(Code::Stalled, predicate).seen_all(unasked)).fix(advice)
+        self.unless_markers(self.finding(Code::Stalled, predicate).with_evidence_all(unasked))
+            .fix(advice)
     }
 
     fn unsubscribed(&self) -> Finding {
         let topics = BTreeSet::from_iter(self.rows().map(|row| row.topic));
-        let predicate = format!(
-            "no longer has a consumer of {}, where lag has waited for {}",
-            named("topic", &topics),
-            self.waited()
-        );
+        let (what, waited) = (named("topic", &topics), self.waited());
+        let predicate =
+            format!("no longer has a consumer of {what}, where lag has waited for {waited}");
         let delete = Command::for_offsets(self.group.analysis, self.group.name(), &topics)
             .flag("--delete-offsets");
         self.finding(Code::Stalled, predicate)
-            .seen("its members read other topics, and used to read this too")
+            .with_evidence("its members read other topics, and used to read this too")
             .fix("If it should still be read, start its consumers again")
-            .fix(Fix::run("If it was given up on purpose, delete the group's offsets there. This cannot be undone", delete.arguments()))
+            .fix(delete.fix("If the group stopped reading it on purpose, delete the group's offsets there. This cannot be undone"))
     }
 
     fn open_transaction(&self) -> Finding {
-        let predicate = format!(
-            "has waited for {} behind an open transaction on {}",
-            self.waited(),
-            self.names()
-        );
+        let (waited, names) = (self.waited(), self.names());
+        let predicate = format!("has waited for {waited} behind an open transaction on {names}");
         let bounds = self.rows().filter_map(|row| {
             let (name, stable, end) = (partition_of(&row), row.last_stable?, row.log_end?);
             Some(format!(
                 "{name}: the transaction begins at offset {stable}, and the log ends at {end}"
             ))
         });
-        let fixes = self.rows().next().into_iter().flat_map(|row| {
-            let on_partition = |action| {
-                self.tool(action)
-                    .option("--topic", row.topic)
-                    .option("--partition", &row.partition.to_string())
+        let fixes = self.rows().take(1).flat_map(|row| {
+            let number = row.partition.to_string();
+            let tool = |action| {
+                self.tool(action).option("--topic", row.topic).option("--partition", &number)
             };
             let start = row.last_stable.unwrap_or_default().to_string();
+            let abort = tool("abort").option("--start-offset", &start);
             [
-                Fix::run(
+                tool("describe-producers").fix(
                     "Find the producer whose transaction starts at that offset, and restart it",
-                    on_partition("describe-producers").arguments(),
                 ),
-                Fix::run(
-                    "See whether the transaction hangs, with no coordinator to end it",
-                    on_partition("find-hanging").arguments(),
-                ),
-                Fix::run(
-                    "Only if it hangs, abort it. Its records are then lost",
-                    on_partition("abort").option("--start-offset", &start).arguments(),
-                ),
+                tool("find-hanging")
+                    .fix("See whether the transaction hangs, with no coordinator to end it"),
+                abort.fix("Only if it hangs, abort it. Its records are then lost"),
             ]
         });
-        self.finding(Code::BlockedByTransaction, predicate).seen_all(bounds).fix_all(fixes)
+        self.finding(Code::BlockedByTransaction, predicate).with_evidence_all(bounds).fix_all(fixes)
     }
 
     fn pending_commit(&self) -> Finding {
@@ -189,8 +178,8 @@ impl<'a> Stall<'a> {
             self.names()
         );
         self.finding(Code::CommitPending, predicate)
-            .seen("the coordinator answers UNSTABLE_OFFSET_COMMIT, so a consumer that takes the partition cannot start")
-            .fix(Fix::run("Find the transactional.id whose transaction is Ongoing", self.tool("list").arguments()))
+            .with_evidence("the coordinator answers UNSTABLE_OFFSET_COMMIT, so a consumer that takes the partition cannot start")
+            .fix(self.tool("list").fix("Find the transactional.id whose transaction is Ongoing"))
             .usual_fix()
             .fix("Kafka 4's tool can also abort it: kafka-transactions.sh forceTerminateTransaction --transactionalId ID")
     }
@@ -198,23 +187,17 @@ impl<'a> Stall<'a> {
     fn finding(&self, code: Code, predicate: String) -> Finding {
         let waits = self.partitions.iter().filter_map(|(row, past)| {
             let (name, commit, lag) = (partition_of(row), row.committed?, row.lag?);
-            let owner = row
-                .member
-                .map(|owner| format!("; it belongs to {}", wording::member(owner)))
-                .unwrap_or_default();
+            let owner = prefixed("; it belongs to ", row.member.map(wording::member));
             let waited = seconds(self.wait(past));
-            let (stands, waited) = match past.rewind {
-                Some(_) => {
-                    ("went back to offset", format!("and has not gone forward for {waited}"))
-                }
-                None => ("has been at offset", format!("for {waited}")),
+            let state = match past.rewind {
+                Some(_) => format!("went back to offset {commit} and has not gone forward"),
+                None => format!("has been at offset {commit}"),
             };
-            Some(format!("{name} {stands} {commit} {waited}, with a lag of {lag}{owner}"))
+            Some(format!("{name} {state} for {waited}, with a lag of {lag}{owner}"))
         });
-        Finding::new(code, format!("group {} {predicate}", self.group.name()))
-            .about_groups([self.group.name()])
+        group_finding(code, self.group, &predicate)
             .about_topics(self.rows().map(|row| row.topic))
-            .seen_all(waits)
+            .with_evidence_all(waits)
     }
 
     /// An aborted transaction, or several that end together, can leave a small lag with nothing to commit.

@@ -21,36 +21,31 @@ pub(super) fn findings<'a>(
         let may_be_markers = group.is_some_and(|group| group.may_have_lost_only_markers(&row));
         statuses.entry((row.status, row.is_unread, may_be_markers)).or_default().push(row);
     }
-    let findings =
-        statuses.into_iter().filter_map(|((status, is_unread, may_be_markers), mut rows)| {
-            // Of two offsets given for one partition only one can be the consumer's, so they do not add up.
-            rows.sort_by_key(|row| (row.topic, row.partition));
-            rows.dedup_by_key(|row| (row.topic, row.partition));
-            // An empty partition keeps nothing waiting, and may simply have had no record yet.
-            rows.retain(|row| !(is_unread && row.retained == Some(0)));
-            let stranded = Stranded { analysis, group, rows };
-            let finding = match status {
-                Status::BeforeLogStart if stranded.sum(|row| row.lost) == 0 => {
-                    stranded.stale_start()?
-                }
-                Status::BeforeLogStart if may_be_markers => stranded.marker_deleted()?,
-                Status::BeforeLogStart => stranded.before_log_start(),
-                Status::BeyondLogEnd => stranded.beyond_log_end(),
-                Status::NoCommit if is_unread => stranded.unread()?,
-                Status::NoCommit => stranded.no_commit(),
-                _ => return None,
-            };
-            Some(
-                finding
-                    .about_groups(group.map(|group| group.name()))
-                    .about_topics(stranded.topic_names()),
-            )
-        });
-    findings.collect()
+    let finding = |(kind, mut rows): (_, Vec<PartitionReport<'a>>)| {
+        let (status, is_unread, may_be_markers): (Status, bool, bool) = kind;
+        // Of two offsets given for one partition only one can be the consumer's, so they do not add up.
+        rows.sort_by_key(|row| (row.topic, row.partition));
+        rows.dedup_by_key(|row| (row.topic, row.partition));
+        // An empty partition keeps nothing waiting, and may simply have had no record yet.
+        rows.retain(|row| !(is_unread && row.retained == Some(0)));
+        let commits = InvalidCommits { analysis, group, rows };
+        let finding = match status {
+            Status::BeforeLogStart if commits.sum(|row| row.lost) == 0 => commits.stale_start()?,
+            Status::BeforeLogStart if may_be_markers => commits.marker_deleted()?,
+            Status::BeforeLogStart => commits.before_log_start(),
+            Status::BeyondLogEnd => commits.beyond_log_end(),
+            Status::NoCommit if is_unread => commits.unread()?,
+            Status::NoCommit => commits.no_commit(),
+            _ => return None,
+        };
+        let finding = finding.about_groups(group.map(|group| group.name()));
+        Some(finding.about_topics(commits.topic_names()))
+    };
+    statuses.into_iter().filter_map(finding).collect()
 }
 
 /// Partitions in which a consumer has no valid place to resume.
-struct Stranded<'a> {
+struct InvalidCommits<'a> {
     analysis: &'a Analysis,
     /// `None` for offsets that the user gave.
     group: Option<GroupReport<'a>>,
@@ -58,21 +53,18 @@ struct Stranded<'a> {
     rows: Vec<PartitionReport<'a>>,
 }
 
-impl<'a> Stranded<'a> {
+impl<'a> InvalidCommits<'a> {
     fn before_log_start(&self) -> Finding {
-        let (lost, kept) = (
-            self.sum(|row| row.loss.most()),
-            counted(self.sum(PartitionReport::log_size), "offset"),
-        );
-        let deleted = format!(
-            "{} of {} {} deleted",
-            counted(lost, "offset"),
-            self.partitions(),
-            if lost == 1 { "was" } else { "were" }
-        );
+        let lost = self.sum(|row| row.loss.most());
+        let kept = counted(self.sum(PartitionReport::log_size), "offset");
+        let (was, them) = if lost == 1 { ("was", "it") } else { ("were", "them") };
+        let deleted = format!("{} of {} {was} deleted", counted(lost, "offset"), self.partitions());
         let expires = !self.topics().all(keeps_everything);
-        let retention =
-            if expires { "retention overtook the consumer" } else { "retention was shorter then" };
+        let retention = if expires {
+            "retention deleted them before the consumer got there"
+        } else {
+            "retention was shorter then"
+        };
         let retain_more = "To keep it from happening again, raise the topic's retention.ms or retention.bytes, or consume faster";
         let finding = match self.group {
             Some(group) if group.group_type() == Some(GroupType::Share) => {
@@ -81,27 +73,21 @@ impl<'a> Stranded<'a> {
             group => {
                 let reader =
                     group.map_or("the consumer".into(), |it| format!("group {}", it.name()));
-                let them = if lost == 1 { "it" } else { "them" };
-                Finding::new(
-                    Code::CommitBeforeLogStart,
-                    format!("{deleted} before {reader} committed {them}"),
-                )
-                .seen_all(self.numbers())
-                .seen(self.reading_ahead())
-                .seen_all(self.next_steps([
-                    format!("resumes at the log start and reads the {kept} retained"),
-                    format!("jumps to the log end, and skips the {kept} retained as well"),
-                    "stops with OffsetOutOfRangeException".into(),
-                ]))
-                .fix(self.reset(
-                    &format!("Resume at the oldest retained record{}", self.caution()),
-                    "earliest",
-                ))
+                let summary = format!("{deleted} before {reader} committed {them}");
+                Finding::new(Code::CommitBeforeLogStart, summary)
+                    .with_evidence_all(self.numbers())
+                    .with_evidence(self.reading_ahead())
+                    .with_evidence_all(self.next_steps([
+                        format!("resumes at the log start and reads the {kept} retained"),
+                        format!("jumps to the log end, and skips the {kept} retained as well"),
+                        "stops with OffsetOutOfRangeException".into(),
+                    ]))
+                    .fix(self.reset_to_earliest("Resume at the oldest retained record"))
             }
         };
         finding
-            .seen_all(self.retention())
-            .seen(format!("likely causes: {retention}; records were deleted by hand; the offset was reset, or mirrored from another cluster"))
+            .with_evidence_all(self.retention())
+            .with_evidence(format!("likely causes: {retention}; records were deleted by hand; the offset was reset, or mirrored from another cluster"))
             .fix_if(expires, retain_more)
     }
 
@@ -113,9 +99,9 @@ impl<'a> Stranded<'a> {
         );
         let finding = Finding::new(Code::MarkerDeleted, summary)
             .suspected()
-            .seen_all(self.numbers())
-            .seen("a consumer that has read everything often commits just before the last marker, and retention deletes that too")
-            .seen("a consumer that starts from this commit follows auto.offset.reset. With latest, it skips what was written while it was down");
+            .with_evidence_all(self.numbers())
+            .with_evidence("a consumer that has read everything often commits just before the last marker, and retention deletes that too")
+            .with_evidence("a consumer that starts from this commit follows auto.offset.reset. With latest, it skips what was written while it was down");
         Some(finding.usual_fix())
     }
 
@@ -134,19 +120,16 @@ impl<'a> Stranded<'a> {
     fn share_group_overtaken(&self, group: GroupReport<'_>, deleted: &str) -> Finding {
         let least = self.sum(|row| row.lost);
         let is_exact = self.rows.iter().all(|row| row.loss.is_exact());
-        let summary = format!(
-            "{}{deleted} before share group {} acknowledged them",
-            if is_exact { "" } else { "up to " },
-            group.name()
-        );
+        let (name, bound) = (group.name(), if is_exact { "" } else { "up to " });
+        let summary = format!("{bound}{deleted} before share group {name} acknowledged them");
         Finding::new(Code::CommitBeforeLogStart, summary)
-            .seen_all(self.numbers())
-            .seen_if(!is_exact, format!("at least {least} were lost. The broker does not say which records past the start offset are done"))
-            .seen("the broker's own lag, which Kafka's tool shows, still counts the deleted records")
+            .with_evidence_all(self.numbers())
+            .with_evidence_if(!is_exact, format!("at least {least} were lost. The broker does not say which records past the start offset are done"))
+            .with_evidence("the broker's own lag, which Kafka's tool shows, still counts the deleted records")
             .fix("Start a consumer: the group moves on to the log start by itself. Replay the lost records from their source if they matter")
     }
 
-    /// For a share group whose lag fits in what is retained, so that nothing need have been lost.
+    /// For a share group whose lag fits in what is retained, so perhaps nothing was lost.
     fn stale_start(&self) -> Option<Finding> {
         let (name, partitions) = (self.group?.name(), self.partitions());
         let most = counted(self.sum(|row| row.loss.most()), "offset");
@@ -154,8 +137,8 @@ impl<'a> Stranded<'a> {
             "the lag of share group {name} on {partitions} may count up to {most} that were deleted"
         );
         let finding = Finding::new(Code::ShareStartStale, summary)
-            .seen_all(self.numbers())
-            .seen("the broker stores the start offset lazily, and does not say which records past it are done. Most often those are the deleted ones, and nothing was lost");
+            .with_evidence_all(self.numbers())
+            .with_evidence("the broker stores the start offset lazily, and does not say which records past it are done. Most often those are the deleted ones, and nothing was lost");
         Some(finding.usual_fix())
     }
 
@@ -166,15 +149,15 @@ impl<'a> Stranded<'a> {
             format!("the commit of group {}", group.name())
         });
         Finding::new(Code::CommitBeyondLogEnd, format!("{whose} is {ahead} past the end of {}", self.partitions()))
-            .seen_all(self.numbers())
-            .seen("likely causes: the topic was created again; the offset was mirrored from another cluster, or set by hand; an unclean leader election cut the log short")
-            .seen_all(self.next_steps([
+            .with_evidence_all(self.numbers())
+            .with_evidence("likely causes: the topic was created again; the offset was mirrored from another cluster, or set by hand; an unclean leader election truncated the log")
+            .with_evidence_all(self.next_steps([
                 format!("goes back to the log start and reads {kept}, perhaps for the second time"),
                 format!("resumes at the log end, and skips any of the {kept} retained that it has not read"),
                 "stops with OffsetOutOfRangeException".into(),
             ]))
-            .seen(format!("if the log grows past the commit before the consumer starts, it skips those {ahead} with no error"))
-            .fix(self.reset(&format!("Read everything that is retained{}", self.caution()), "earliest"))
+            .with_evidence(format!("if the log grows past the commit before the consumer starts, it skips those {ahead} with no error"))
+            .fix(self.reset_to_earliest("Read everything that is retained"))
             .fix(self.reset("Or read only what arrives from now on", "latest"))
     }
 
@@ -190,11 +173,11 @@ impl<'a> Stranded<'a> {
             false => format!("nobody in group {name} reads {partitions}, which may hold records"),
         };
         let finding = Finding::new(Code::PartitionUnread, summary)
-            .seen_all(self.numbers())
-            .seen("they have no commit and no owner, so the group's lag leaves them out. Kafka's own tool does not show them");
+            .with_evidence_all(self.numbers())
+            .with_evidence("they have no commit and no owner, so the group's lag leaves them out. Kafka's own tool does not show them");
         let (members, restart) = match group.member_count() {
             Some(members @ 1..) => (
-                format!("the group has {}, and gave them to none", counted(members, "member")),
+                format!("the group has {}, and assigned these partitions to none", counted(members, "member")),
                 "If the topic has just grown, wait for metadata.max.age.ms (5 minutes by default). Otherwise restart a consumer, so that the group rebalances",
             ),
             _ => (
@@ -202,15 +185,12 @@ impl<'a> Stranded<'a> {
                 "Start the consumers. If they are running, restart them, or turn on partition discovery (in Flink, partition.discovery.interval.ms)",
             ),
         };
-        let start_early = format!(
-            "A consumer with auto.offset.reset=latest, the default, will skip those records when it finds them. To keep them, first commit the oldest offset for it{}",
-            self.caution()
-        );
+        let start_early = "A consumer with auto.offset.reset=latest, the default, will skip those records when it finds them. To keep them, first commit the oldest offset for it";
         let finding = finding
-            .seen(members)
+            .with_evidence(members)
             .fix_if(
                 self.group_type() != Some(GroupType::Share),
-                self.reset(&start_early, "earliest"),
+                self.reset_to_earliest(start_early),
             )
             .fix(restart)
             .fix(
@@ -226,16 +206,14 @@ impl<'a> Stranded<'a> {
         let effect =
             if is_empty { "where no record is waiting" } else { "so its lag there is unknown" };
         let summary = format!("group {name} has no commit on {}, {effect}", self.partitions());
-        let finding = Finding::new(Code::NoCommit, summary).seen_all(self.numbers());
+        let finding = Finding::new(Code::NoCommit, summary).with_evidence_all(self.numbers());
         if self.group_type() == Some(GroupType::Share) {
             return finding.fix("The group gets a start offset when a member first fetches there, as its share.auto.offset.reset says");
         }
         if self.is_unsubscribed() {
+            let topics = named("topic", Vec::from_iter(self.topic_names()));
             return finding
-                .seen(format!(
-                    "none of its members subscribes to {}",
-                    named("topic", Vec::from_iter(self.topic_names()))
-                ))
+                .with_evidence(format!("none of its members subscribes to {topics}"))
                 .fix("Check the names given with -g and -t: the group does not read there");
         }
         if is_empty {
@@ -244,14 +222,14 @@ impl<'a> Stranded<'a> {
             );
         }
         finding
-            .seen("it never committed there, or the commit expired (offsets.retention.minutes); the two look the same")
-            .seen_all(self.next_steps([
+            .with_evidence("it never committed there, or the commit expired (offsets.retention.minutes); the two look the same")
+            .with_evidence_all(self.next_steps([
                 format!("starts at the log start and reads the {kept} retained"),
                 format!("starts at the log end and skips the {kept} retained"),
                 "stops with NoOffsetForPartitionException".into(),
             ]))
             .fix("If the consumer is reading, check that it commits: enable.auto.commit, or its own calls to commit")
-            .fix(self.reset(&format!("To have it start at the oldest retained record, commit that offset for it{}", self.caution()), "earliest"))
+            .fix(self.reset_to_earliest("To have it start at the oldest retained record, commit that offset for it"))
     }
 
     /// Whether the members are known to read none of these topics, which are then here only because of `-t`.
@@ -347,10 +325,10 @@ impl<'a> Stranded<'a> {
         self.group.map(|group| group.name()).or_else(|| named().map(String::as_str))
     }
 
-    /// Follows the purpose of a finding's first reset.
-    fn caution(&self) -> String {
+    /// A finding's first reset, which carries the caution.
+    fn reset_to_earliest(&self, purpose: &str) -> Fix {
         let blank = if self.owner().is_some() { "" } else { ", filling in the consumer's <group>" };
-        format!("{blank}. {STOP_FIRST}")
+        self.reset(&format!("{purpose}{blank}. {STOP_FIRST}"), "earliest")
     }
 
     fn reset(&self, purpose: &str, target: &str) -> Fix {
@@ -358,12 +336,11 @@ impl<'a> Stranded<'a> {
             let numbers: Vec<_> = rows.iter().map(|row| row.partition.to_string()).collect();
             format!("{topic}:{}", numbers.join(","))
         });
-        let command =
-            Command::for_offsets(self.analysis, self.owner().unwrap_or("<group>"), topics)
-                .flag("--reset-offsets")
-                .flag(&format!("--to-{target}"))
-                .flag("--dry-run");
-        Fix::run(purpose, command.arguments())
+        Command::for_offsets(self.analysis, self.owner().unwrap_or("<group>"), topics)
+            .flag("--reset-offsets")
+            .flag(&format!("--to-{target}"))
+            .flag("--dry-run")
+            .fix(purpose)
     }
 }
 

@@ -17,18 +17,18 @@ const AFTER_ONE_RUN: i64 = 25 * HOUR;
 const LONGEST_FOR_CHECKPOINTS: i64 = 90 * MINUTE;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Patience {
-    pub stall_time: i64,
+pub(super) struct StallTime {
+    pub millis: i64,
     /// Lag from before this moment does not count.
     fresh_start: Option<i64>,
     is_set_by_user: bool,
 }
 
-impl Patience {
+impl StallTime {
     pub fn of(group: &GroupHistory, limits: &Limits) -> Self {
         if let Some(limit) = limits.stall_after {
-            let stall_time = i64::try_from(limit.as_millis()).unwrap_or(i64::MAX);
-            return Self { stall_time, fresh_start: None, is_set_by_user: true };
+            let millis = i64::try_from(limit.as_millis()).unwrap_or(i64::MAX);
+            return Self { millis, fresh_start: None, is_set_by_user: true };
         }
         let (rhythm, interval) = (Rhythm::of(group), commit_interval(group));
         let and_a_half = |time: i64| time.saturating_add(time / 2);
@@ -36,7 +36,7 @@ impl Patience {
         let by_rhythm = match rhythm {
             Rhythm::Idle | Rhythm::OneRun { has_members: false } => WITHOUT_RHYTHM,
             Rhythm::OneRun { has_members: true } => AFTER_ONE_RUN,
-            // With members, one slow commit is more likely a stall than a habit.
+            // With members, one slow commit is more likely a stall than its usual pace.
             Rhythm::Service => {
                 interval.filter(|_| group.commit_waits.len() >= 3).map_or(0, and_a_half)
             }
@@ -46,37 +46,30 @@ impl Patience {
                 two_and_a_half(period).min(LONGEST_FOR_CHECKPOINTS).max(and_a_half(period))
             }
         };
-        Self {
-            stall_time: by_rhythm.max(STALL_TIME),
-            fresh_start: group
-                .joined_at
-                .filter(|_| matches!(rhythm, Rhythm::Service | Rhythm::Committer)),
-            is_set_by_user: false,
-        }
+        let runs_steadily = matches!(rhythm, Rhythm::Service | Rhythm::Committer);
+        let fresh_start = group.joined_at.filter(|_| runs_steadily);
+        Self { millis: by_rhythm.max(STALL_TIME), fresh_start, is_set_by_user: false }
     }
 
     pub fn is_over(self, waited: i64) -> bool {
-        waited
-            >= if self.is_set_by_user { self.stall_time.max(1) } else { self.stall_time - JITTER }
+        waited >= if self.is_set_by_user { self.millis.max(1) } else { self.millis - JITTER }
     }
 
-    /// As of the partition's latest mark.
-    pub fn has_run_out(self, past: &PartitionHistory) -> bool {
+    /// As of the partition's latest sample.
+    pub fn has_expired(self, past: &PartitionHistory) -> bool {
         self.waited(past)
             .is_some_and(|waited| self.is_over(waited) || (past.is_overdue && !self.is_set_by_user))
     }
 
     /// Whether it may run out before the snapshot after the next.
-    pub fn is_wearing_thin(self, past: &PartitionHistory) -> bool {
-        let is_long = |waited| waited >= self.stall_time / 4 || !past.was_well || past.is_overdue;
+    pub fn may_expire_soon(self, past: &PartitionHistory) -> bool {
+        let is_long = |waited| waited >= self.millis / 4 || !past.was_well || past.is_overdue;
         past.telling_mark().is_some() && self.waited(past).is_some_and(is_long)
     }
 
     fn waited(self, past: &PartitionHistory) -> Option<i64> {
-        let since = past
-            .waiting_since
-            .filter(|_| past.is_in_use())?
-            .max(self.fresh_start.unwrap_or(i64::MIN));
+        let since = past.waiting_since.filter(|_| past.is_in_use())?;
+        let since = since.max(self.fresh_start.unwrap_or(i64::MIN));
         Some(past.marks.last()?.at.saturating_sub(since).saturating_sub(past.blind_for))
     }
 }

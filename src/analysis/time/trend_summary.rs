@@ -6,16 +6,17 @@ use super::{Health, OffsetRates, Trend};
 use crate::analysis::{Coverage, GroupReport, PartitionReport};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Motion {
+pub(crate) struct TrendSummary {
     pub health: Health,
-    /// Whether a commit that can be seen has stood for too long. Unlike health, it leaves out what has no commit.
+    /// Whether a commit that can be seen has not moved for too long. Unlike health, it leaves out what has no commit.
     pub is_stalled: Option<bool>,
-    pub flow: Rates,
+    pub rates: Rates,
     pub eta: Option<Duration>,
 }
 
-impl Motion {
-    pub fn of(group: GroupReport<'_>, trend: Option<Trend<'_>>) -> Self {
+impl TrendSummary {
+    pub fn of(group: GroupReport<'_>) -> Self {
+        let trend = group.trend();
         let of_commits = trend.map_or(Health::Unknown, |trend| trend.health());
         let health = match of_commits {
             // History says nothing of empty partitions that have no commit.
@@ -34,10 +35,10 @@ impl Motion {
                 Health::Unknown | Health::Rebalancing => (health == Health::Ok).then_some(false),
                 _ => is_sampled.then_some(false),
             },
-            flow: Rates::at(rates, group.partitions().any(|row| row.committed.is_some())),
+            rates: Rates::at(rates, group.partitions().any(|row| row.committed.is_some())),
             eta: trend
                 .filter(|_| health == Health::CatchingUp)
-                .and_then(|trend| trend.time_to_catch_up()),
+                .and_then(|it| it.time_to_catch_up()),
         }
     }
 }

@@ -5,29 +5,28 @@ use std::collections::BTreeSet;
 use super::incident::{Cost, Incident};
 use super::wording::verb;
 use crate::analysis::Analysis;
-use crate::findings::{Code, Finding, Severity, Step, Subject, sole};
+use crate::findings::{Code, Finding, Severity, Step, sole};
 use crate::model::{
     Cause, ClientProfile, Endpoint, Failure, ListenerProbe, Phase, Snapshot, TlsFacts, listed,
     named,
 };
 
-const TRY_NEXT: &str =
-    "Clients go on to an address that works. If the others are out of date, take them out of DNS";
+const TRY_NEXT: &str = "Clients try the next address until one works. If the others are out of date, take them out of DNS";
 
-pub(super) struct Case<'a> {
+pub(super) struct FailureGroup<'a> {
     pub analysis: &'a Analysis,
     pub snapshot: &'a Snapshot,
     pub client: &'a ClientProfile,
     pub code: Code,
-    /// The one that speaks for them all.
+    /// The one that represents them all.
     pub first: &'a Incident<'a>,
     pub incidents: Vec<&'a Incident<'a>>,
     /// The failures that show this cause themselves.
-    witnesses: Vec<&'a Failure>,
+    direct_failures: Vec<&'a Failure>,
     pub cost: Cost<'a>,
 }
 
-impl<'a> Case<'a> {
+impl<'a> FailureGroup<'a> {
     /// Each incident comes with whether this cause is hidden from its failure.
     pub fn new(
         analysis: &'a Analysis,
@@ -39,14 +38,14 @@ impl<'a> Case<'a> {
         });
         let mut cost = Cost::default();
         incidents.iter().for_each(|(incident, _)| cost.add(&incident.cost));
-        let witnesses = incidents.iter().filter(|(_, is_hidden)| !is_hidden);
+        let direct_failures = incidents.iter().filter(|(_, is_hidden)| !is_hidden);
         Some(Self {
             analysis,
             snapshot: &analysis.snapshot,
             client: &analysis.snapshot.client,
             code,
             first: incidents.first()?.0,
-            witnesses: witnesses.map(|(incident, _)| incident.failure).collect(),
+            direct_failures: direct_failures.map(|(incident, _)| incident.failure).collect(),
             incidents: incidents.into_iter().map(|(incident, _)| incident).collect(),
             cost,
         })
@@ -61,15 +60,11 @@ impl<'a> Case<'a> {
         let was_asked = |failure: &&Failure| {
             failure.cause != Cause::OutOfTime || *self.cause() == Cause::OutOfTime
         };
-        let all: BTreeSet<_> =
-            failures.filter(was_asked).map(|failure| &failure.endpoint).collect();
+        let all = BTreeSet::from_iter(failures.filter(was_asked).map(|failure| &failure.endpoint));
         // A broker that is also a bootstrap address is named once.
-        let is_twin = |endpoint: &Endpoint| {
-            endpoint.broker.is_none()
-                && all
-                    .iter()
-                    .any(|other| other.broker.is_some() && other.address == endpoint.address)
-        };
+        let brokers = || all.iter().filter(|it| it.broker.is_some());
+        let is_twin =
+            |it: &Endpoint| it.broker.is_none() && brokers().any(|own| own.address == it.address);
         all.iter().copied().filter(|endpoint| !is_twin(endpoint)).collect()
     }
 
@@ -107,8 +102,9 @@ impl<'a> Case<'a> {
     /// A finding that has each failure as its evidence.
     pub fn finding(&self, summary: impl Into<String>) -> Finding {
         let mut seen = BTreeSet::new();
-        let lines = self.witnesses.iter().map(|failure| self.describe(failure));
-        Finding::new(self.code, summary).seen_all(lines.filter(|line| seen.insert(line.clone())))
+        let lines = self.direct_failures.iter().map(|failure| self.describe(failure));
+        Finding::new(self.code, summary)
+            .with_evidence_all(lines.filter(|line| seen.insert(line.clone())))
     }
 
     fn describe(&self, failure: &Failure) -> String {
@@ -123,7 +119,7 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Adds what every such finding says: where it struck, what it cost, and so how serious it is.
+    /// Adds what every such finding says: where it happened, what it affected, and so how serious it is.
     pub fn complete(&self, mut finding: Finding) -> Finding {
         let Cost { listing, groups, topics } = &self.cost;
         let Failure { phase, endpoint, cause, .. } = self.first.failure;
@@ -139,11 +135,8 @@ impl<'a> Case<'a> {
             || self.snapshot.cluster.is_none();
         let place =
             sole(self.endpoints()).filter(|_| is_connection || finding.step == Step::Brokers);
-        finding.subject = Subject {
-            address: place.map(|endpoint| endpoint.address.to_string()),
-            broker: place.and_then(|endpoint| endpoint.broker),
-            ..Subject::default()
-        };
+        finding.subject.address = place.map(|endpoint| endpoint.address.to_string());
+        finding.subject.broker = place.and_then(|endpoint| endpoint.broker);
         finding = finding.about_groups(groups).about_topics(topics.keys());
         if is_connection && endpoint.broker.is_some() {
             finding.step = Step::Brokers;
@@ -154,11 +147,10 @@ impl<'a> Case<'a> {
             finding.step = (*phase).into();
         }
         if self.snapshot.cluster.is_some() && self.cost.is_nothing() {
-            let has_working_twin = |endpoint: &&Endpoint| {
-                let mut answers = self.snapshot.bootstrap.iter();
-                endpoint.broker.is_none()
-                    && answers
-                        .any(|(address, answer)| *address == endpoint.address && answer.is_ok())
+            let answers = &self.snapshot.bootstrap;
+            let has_working_twin = |it: &&Endpoint| {
+                it.broker.is_none()
+                    && answers.iter().any(|(at, answer)| *at == it.address && answer.is_ok())
             };
             finding.severity = Severity::Warning;
             if self.endpoints().iter().all(has_working_twin) {
@@ -192,8 +184,8 @@ mod tests {
     }
 
     fn diagnosis(snapshot: Snapshot) -> Vec<(&'static str, Severity)> {
-        let analysis = crate::analyse(snapshot);
-        analysis.findings().iter().map(|finding| (finding.code(), finding.severity())).collect()
+        let report = crate::analyse(snapshot);
+        report.findings().iter().map(|finding| (finding.code(), finding.severity())).collect()
     }
 
     #[test]
@@ -202,10 +194,8 @@ mod tests {
             (TlsFault::CpuUnsupported, "cpu-unsupported"),
             (TlsFault::Incompatible { reason: "no shared cipher".into() }, "tls-incompatible"),
         ] {
-            assert_eq!(
-                diagnosis(failing(Phase::Tls, Cause::Tls(fault))),
-                [(code, Severity::Error)]
-            );
+            let snapshot = failing(Phase::Tls, Cause::Tls(fault));
+            assert_eq!(diagnosis(snapshot), [(code, Severity::Error)]);
         }
     }
 
