@@ -5,7 +5,7 @@ use crate::model::{Needs, Query};
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct Arguments {
-    /// Tell a lag that is only transaction markers from a real one, by batch headers. Takes Read on the topics
+    /// Read batch headers, to see if a lag is only transaction markers. Needs the Read permission on the topics
     #[arg(long)]
     read_batches: bool,
 }

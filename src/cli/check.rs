@@ -19,7 +19,7 @@ const TIMEOUT: Duration = Duration::from_secs(8);
 pub(super) struct Arguments {
     #[command(flatten)]
     thresholds: thresholds::Arguments,
-    /// Keep a history between runs, so that stalls are seen without waiting
+    /// Keep a history between runs, to detect stalls without waiting
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
     #[command(flatten)]
@@ -65,7 +65,7 @@ fn gather(arguments: &Arguments) -> Result<(Report, Result<Saving, FileError>), 
     let mut query = arguments.batches.apply(arguments.connect.query()?);
     let needs_ages = options.policy.has_age_threshold();
     query.needs.ages = if needs_ages { Ages::All } else { arguments.connect.ages_for_retention() };
-    // A state file that cannot be used must not hide what is critical now, so the cluster is read all the same.
+    // A state file that cannot be used must not hide a critical state, so the cluster is still read.
     let mut state = arguments.state.as_deref().map(StateFile::open).transpose();
     let mut history = state.as_mut().ok().and_then(Option::as_mut).map(StateFile::take_history);
     let snapshot = arguments.sampling.collect(settings, &query, &options.policy, &mut history)?;

@@ -4,22 +4,23 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use clap::{ArgAction, ValueEnum};
+use clap::ArgAction;
 use jiff::Timestamp;
 
+use super::output::{self, StreamFormat};
 use super::progress::Progress;
 use super::values::positive_duration;
-use super::{Exit, connect, output};
-use crate::analysis::{Coverage, Options, Timeline};
+use super::{Exit, bad_settings, connect};
+use crate::analysis::{Coverage, Timeline};
 use crate::collect::{Collector, CommitSink, Runtime};
 use crate::diagnose::{empty_scan_findings, scan_findings};
 use crate::findings::Finding;
 use crate::model::{CommitRecord, OFFSETS_TOPIC, Query, Scan, Written, human_duration, named};
 use crate::render::commits::{Summary, Table, write_line};
-use crate::report::{Report, analyse, hidden_cause};
+use crate::report::{analyse, hidden_cause};
 use crate::settings::Settings;
 
-/// A scan that is over by now shows no progress.
+/// A scan that ends within this time shows no progress bar.
 const QUICK: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
@@ -32,12 +33,12 @@ const QUICK: Duration = Duration::from_secs(1);
     mut_arg("timeout", |flag| flag.help("The deadline for each request, such as 500ms or 2m [default: 10s]")),
 )]
 pub(super) struct Arguments {
-    /// Show only what is this recent, and read no more than that [default: all that Kafka still holds]
+    /// Read and show only the commits of this last period [default: all that Kafka still holds]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration)]
     since: Option<Duration>,
-    /// The form of the result. JSON takes a line for each commit, and a last one that sums them up
+    /// The output format. JSON has one line for each commit, and then a summary line
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: StreamFormat,
     #[command(flatten)]
     connect: connect::Arguments,
 }
@@ -48,15 +49,8 @@ Examples:
   lagprobe commits -F client.properties -g billing -t orders | grep rewound
   lagprobe commits -F client.properties -g billing --format json | tail -n 1
 
-It takes Read on the topic __consumer_offsets.
-Exit status: 0 all of it was read, 1 none was or there is no such group, 2 bad usage or settings, 3 part is missing.";
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-enum Format {
-    #[default]
-    Table,
-    Json,
-}
+It needs the Read permission on the topic __consumer_offsets.
+Exit status: 0 everything was read, 1 nothing was read or there is no such group, 2 bad usage or settings, 3 part is missing.";
 
 pub(super) fn run(arguments: &Arguments) -> Exit {
     let connect = &arguments.connect;
@@ -64,39 +58,31 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     let group = query.groups.first().map_or("", String::as_str);
     let mut exit = Exit::Success;
     let written = output::results(|out, terminal| {
-        let table = (arguments.format == Format::Table).then(|| Table::new(terminal));
+        let table = (arguments.format == StreamFormat::Table).then(|| Table::new(terminal));
         let mut printer = Printer::new(out, table, &query);
         let settings = connect.settings(None);
         let is_bad_usage = settings.is_err();
         let (scan, findings) = match settings {
             Ok(settings) => read(arguments, settings, group, &mut printer),
-            Err(error) => {
-                let report = Report::of_bad_settings(error, Options::default(), Timestamp::now());
-                (Scan::default(), report.findings().to_vec())
-            }
+            Err(error) => (Scan::default(), bad_settings(error).findings().to_vec()),
         };
         let (timeline, options) = (printer.finish()?, connect.options());
-        // Ignoring a finding does not make a result whole.
+        // Ignoring a finding does not make a result complete.
         let coverage = timeline.coverage(&scan, &findings);
         let (silenced, findings): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(|finding| options.ignored.contains(&finding.code));
         let (scope, now) = (scope(arguments.since, &query), Timestamp::now());
-        let summary = Summary {
-            group,
-            now,
-            scope,
-            timeline: &timeline,
-            scan: &scan,
-            coverage,
-            findings: &findings,
-        };
+        let (timeline, scan, findings) = (&timeline, &scan, &findings);
+        let summary = Summary { group, now, scope, timeline, scan, coverage, findings };
         exit = if is_bad_usage { Exit::Usage } else { Exit::of_coverage(coverage) };
         match arguments.format {
-            Format::Json => summary.write_line(out)?,
-            Format::Table => output::remarks(|out, terminal| summary.write_text(out, terminal)),
+            StreamFormat::Json => summary.write_line(out)?,
+            StreamFormat::Table => {
+                output::remarks(|out, terminal| summary.write_text(out, terminal))
+            }
         }
         if coverage != Coverage::Complete
-            && let Some(cause) = hidden_cause(&options, &findings, &silenced)
+            && let Some(cause) = hidden_cause(&options, findings, &silenced)
         {
             output::error(format_args!("the commits could not all be read: {cause}"));
         }
@@ -124,11 +110,8 @@ fn read(
         let mut query = Query::default().group(group);
         query.accepted.hidden_topics = true;
         let is_filtered = since.is_some() || !printer.query.topics.is_empty();
-        findings.extend(empty_scan_findings(
-            &analyse(runtime.round(&mut collector, &query)).analysis,
-            &scan,
-            is_filtered,
-        ));
+        let report = analyse(runtime.round(&mut collector, &query));
+        findings.extend(empty_scan_findings(&report.analysis, &scan, is_filtered));
     }
     (scan, findings)
 }

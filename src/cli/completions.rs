@@ -28,7 +28,7 @@ pub(super) fn run(arguments: &Arguments, program: clap::Command) -> Exit {
     let codes = PossibleValuesParser::new(BTreeSet::from_iter(words));
     let mut program = program
         .mut_subcommand("explain", |explain| explain.mut_arg("code", |it| it.value_parser(codes)));
-    // Its generator panics on a closed pipe, so it is given memory to write to.
+    // Its generator panics on a closed pipe, so it writes to a buffer.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut program, "lagprobe", &mut script);
     Exit::of(output::results(|out, _| out.write_all(&script)))

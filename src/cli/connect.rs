@@ -27,8 +27,8 @@ pub(super) struct Arguments {
     exclude_group: Vec<String>,
     /// Read only this topic; repeatable
     #[arg(short, long, value_name = "NAME", value_parser = name, help_heading = "Selection")]
-    topic: Vec<String>,
-    /// Drop this finding, and skip any request made only for it; repeatable
+    pub topic: Vec<String>,
+    /// Hide this finding, and skip any request made only for it; repeatable
     #[arg(long, value_name = "CODE", value_delimiter = ',', help_heading = "Selection")]
     ignore: Vec<Code>,
 
@@ -47,7 +47,7 @@ pub(super) struct Arguments {
     /// The deadline for reading the cluster once, such as 500ms or 2m [default: 10s; 8s for check]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration, help_heading = "Connection")]
     timeout: Option<Duration>,
-    /// Dial the second address in place of the first, as through a tunnel; repeatable
+    /// Connect to the second address instead of the first, for example through a tunnel; repeatable
     #[arg(long, value_name = "HOST:PORT=HOST:PORT", value_parser = reroute, help_heading = "Connection")]
     resolve: Vec<(String, String)>,
     /// The largest reply to accept, in bytes, KiB, MiB or GiB [default: 256MiB]
@@ -56,7 +56,7 @@ pub(super) struct Arguments {
     /// Write a line for each connection and request to standard error
     #[arg(long, help_heading = "Connection")]
     trace: bool,
-    /// The form of those lines, and of the log of serve
+    /// The format of --trace lines, and of the log of serve
     #[arg(long, value_name = "FORMAT", value_enum, default_value_t, help_heading = "Connection")]
     log_format: log::Format,
 }
@@ -79,10 +79,6 @@ impl Arguments {
     /// The ages that the check of retention needs, unless it is ignored.
     pub fn ages_for_retention(&self) -> Ages {
         if self.ignore.contains(&Code::RetentionRisk) { Ages::No } else { Ages::ForRetention }
-    }
-
-    pub fn topic_count(&self) -> usize {
-        self.topic.len()
     }
 
     pub fn settings(&self, default_timeout: Option<Duration>) -> Result<Settings, SettingsError> {
@@ -119,22 +115,17 @@ impl Arguments {
     }
 
     pub fn query(&self) -> Result<Query, SettingsError> {
-        let query = self
-            .topic
-            .iter()
-            .fold(self.group.iter().fold(Query::default(), Query::group), Query::topic);
-        let with_patterns = || -> Result<Query, PatternError> {
-            let query = self
-                .group_regex
-                .iter()
-                .try_fold(query, |query, pattern| query.groups_matching(pattern))?;
-            self.exclude_group
-                .iter()
-                .try_fold(query, |query, pattern| query.groups_not_matching(pattern))
-        };
-        let mut query = with_patterns().map_err(|error| {
+        let invalid = |error: PatternError| {
             SettingsError::invalid("a group pattern", error.to_string(), "Correct it")
-        })?;
+        };
+        let mut query = self.group.iter().fold(Query::default(), Query::group);
+        query = self.topic.iter().fold(query, Query::topic);
+        for pattern in &self.group_regex {
+            query = query.groups_matching(pattern).map_err(invalid)?;
+        }
+        for pattern in &self.exclude_group {
+            query = query.groups_not_matching(pattern).map_err(invalid)?;
+        }
         query.accepted.expiring_offsets = self.ignore.contains(&Code::OffsetsExpiring);
         query.accepted.hidden_groups = self.ignore.contains(&Code::GroupsMayBeHidden);
         query.accepted.hidden_topics = self.ignore.contains(&Code::TopicsMayBeHidden);

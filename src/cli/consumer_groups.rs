@@ -5,17 +5,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction};
-use jiff::Timestamp;
 
-use super::{Exit, output, values};
-use crate::analysis::Options;
+use super::{Exit, bad_settings, output, values};
 use crate::collect::collect;
 use crate::compat::{Description, Listing, Names, STATES, Subject, TYPES};
 use crate::config::SettingsError;
 use crate::findings::Code;
 use crate::model::{Accepted, Members, Needs, Query};
 use crate::render::findings;
-use crate::report::{Report, analyse};
+use crate::report::analyse;
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -58,7 +56,7 @@ pub(super) struct Arguments {
     /// The deadline for the whole run, in milliseconds
     #[arg(long, value_name = "MS", default_value_t = 30_000, value_parser = clap::value_parser!(u64).range(1..), help_heading = "Connection")]
     timeout: u64,
-    /// Do not test whether rights hide groups or topics. Kafka's tool has no such flag
+    /// Do not test whether missing permissions hide groups or topics. Kafka's tool has no such flag
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = [Code::GroupsMayBeHidden.as_str(), Code::TopicsMayBeHidden.as_str()], help_heading = "Connection")]
     ignore: Vec<String>,
 
@@ -80,8 +78,8 @@ Examples:
   lagprobe consumer-groups --bootstrap-server kafka-1:9092 --describe --group billing
   lagprobe consumer-groups --command-config client.properties --describe --all-groups --members
 
-Standard output is that of Kafka 4.4.0's tool. Its actions that write are refused.
-Exit status: 0 all was read, 1 nothing was, 2 bad usage or settings, 3 part is missing.";
+Standard output is that of Kafka 4.4.0's tool. Actions that change the cluster are refused.
+Exit status: 0 everything was read, 1 nothing was read, 2 bad usage or settings, 3 part is missing.";
 
 /// The flags that go with `--reset-offsets`. Kafka's tool ignores them beside any other action.
 fn companions() -> impl Iterator<Item = Arg> {
@@ -117,7 +115,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     }
     let report = match arguments.settings() {
         Ok(settings) => analyse(collect(&settings, &arguments.query())),
-        Err(error) => Report::of_bad_settings(error, Options::default(), Timestamp::now()),
+        Err(error) => bad_settings(error),
     };
     let names = if io::stdout().is_terminal() { Names::Escaped } else { Names::Exact };
     let (written, has_any) = if arguments.list {
@@ -125,11 +123,11 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         let listing = Listing { types, states };
         (output::results(|out, _| listing.write(out, &report, names)), report.groups().len() > 0)
     } else {
-        let description = Description::of(&report, arguments.subject(), arguments.verbose);
+        let description = Description::of(&report, arguments.subject(), arguments.verbose, names);
         output::remarks(|out, _| description.write_remarks(out));
-        (output::results(|out, _| description.write(out, names)), !description.is_empty())
+        (output::results(|out, _| description.write(out)), !description.is_empty())
     };
-    output::remarks(|out, terminal| findings::write_beside_stand_in(out, &report, terminal));
+    output::remarks(|out, terminal| findings::write_beside_kafka_tool(out, &report, terminal));
     match report.causes_of_gaps().next() {
         _ if report.analysis.has_bad_settings() => Exit::Usage,
         None if written => Exit::Success,
@@ -146,18 +144,17 @@ impl Arguments {
             (self.reset_offsets, "--reset-offsets"),
         ];
         if let Some((_, action)) = writing.into_iter().find(|&(is_given, _)| is_given) {
-            return Some(format!(
-                "lagprobe only reads, so run {action} with kafka-consumer-groups.sh"
-            ));
+            let fix = format!("run {action} with kafka-consumer-groups.sh");
+            return Some(format!("lagprobe only reads, so {fix}"));
         }
         let message = if self.validate_regex.is_some() {
-            "--validate-regex takes Kafka's own parser, so run it with kafka-consumer-groups.sh"
+            "--validate-regex needs Kafka's own parser, so run it with kafka-consumer-groups.sh"
         } else if !self.list && !self.describe {
             "give an action: --list or --describe"
         } else if !self.topic.is_empty() {
-            "--topic goes with neither --list nor --describe; lagprobe lag -t reads one topic"
+            "--topic cannot be used with --list or --describe; lagprobe lag -t reads one topic"
         } else if self.describe && self.group.is_empty() && !self.all_groups {
-            "--describe takes --group NAME or --all-groups"
+            "--describe needs --group NAME or --all-groups"
         } else if self.describe && self.filters_states() {
             "--state takes a value only with --list"
         } else {

@@ -12,13 +12,13 @@ use crate::render::{self, Order};
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub(super) struct Arguments {
-    /// The form of the result
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: DoctorFormat,
     /// Also check that these credentials could consume, without joining or reading
     #[arg(long)]
     as_consumer: bool,
-    /// Judge an offset of the topic given with -t, such as one from a log line; repeatable
+    /// Check an offset of the topic given with -t, such as one from a log line; repeatable
     #[arg(long, value_name = "PARTITION:OFFSET", value_parser = offset, requires = "topic")]
     offset: Vec<(i32, i64)>,
     /// Show each broker's API versions, ours, and the one chosen
@@ -27,10 +27,10 @@ pub(super) struct Arguments {
     /// Also check that an application built on this kafka-clients or librdkafka can fetch lag and consume
     #[arg(long, value_name = "LIBRARY:VERSION")]
     client: Option<ClientRelease>,
-    /// Whom to grant missing rights to. The rights that are checked are still those of the login [default: the principal that the credentials imply]
+    /// The principal to name in fixes that grant permissions. The checks still use the login's own permissions [default: the principal that the credentials imply]
     #[arg(long, value_name = "NAME")]
     principal: Option<String>,
-    /// How to grant missing rights [default: msk-iam with an IAM login, else kafka-acls]
+    /// How fixes grant missing permissions [default: msk-iam with an IAM login, else kafka-acls]
     #[arg(long, value_enum, value_name = "STYLE")]
     fix_style: Option<Style>,
     #[command(flatten)]
@@ -48,7 +48,7 @@ Without -g, doctor checks the group.id of the properties file, or every group if
 Exit status: 0 no error was found, 1 an error was found, 2 bad usage.";
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
+enum DoctorFormat {
     #[default]
     #[value(alias = "table")]
     Text,
@@ -64,7 +64,7 @@ enum Style {
 
 pub(super) fn run(arguments: &Arguments) -> Exit {
     let (offsets, connect) = (&arguments.offset, &arguments.source.connect);
-    if !offsets.is_empty() && connect.topic_count() > 1 {
+    if !offsets.is_empty() && connect.topic.len() > 1 {
         output::error("--offset belongs to one topic, so give -t only once");
         return Exit::Usage;
     }
@@ -91,14 +91,11 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     });
     let has_error = report.findings().iter().any(|finding| finding.severity() == Severity::Error);
     let written = output::results(|out, terminal| match arguments.format {
-        Format::Json => {
-            let extras = Extras {
-                ladder: Some(report.doctor_steps()),
-                api_versions: arguments.api_versions,
-            };
-            render::json::write(out, &report, Order::Name, &extras)
+        DoctorFormat::Json => {
+            let (steps, api_versions) = (Some(report.doctor_steps()), arguments.api_versions);
+            render::json::write(out, &report, Order::Name, &Extras { steps, api_versions })
         }
-        Format::Text => {
+        DoctorFormat::Text => {
             render::doctor_steps::write(out, &report.doctor_steps(), terminal)?;
             if arguments.api_versions {
                 render::api_versions::write(out, &report, terminal)?;
@@ -110,9 +107,9 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
 }
 
 fn offset(text: &str) -> Result<(i32, i64), &'static str> {
-    let pair = text
-        .split_once(':')
-        .and_then(|(partition, offset)| Some((partition.parse().ok()?, offset.parse().ok()?)));
-    pair.filter(|&(partition, offset)| partition >= 0 && offset >= 0)
-        .ok_or("expected a partition and an offset, such as 2:18446")
+    let (partition, offset) = text.split_once(':').unwrap_or_default();
+    match (partition.parse(), offset.parse()) {
+        (Ok(partition @ 0..), Ok(offset @ 0..)) => Ok((partition, offset)),
+        _ => Err("expected a partition and an offset, such as 2:18446"),
+    }
 }

@@ -1,4 +1,4 @@
-//! The flags that say how to judge a group.
+//! The flags that set the limits for stalls and retention.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -11,10 +11,10 @@ use crate::model::{Limits, Policy};
 #[derive(Clone, clap::Args)]
 #[group(skip)]
 pub(super) struct Arguments {
-    /// How long lag may wait with no commit [default: 5m, or longer by the group's own rhythm]
+    /// Report a stall after this long with lag and no commit [default: 5m, or longer for a group that commits rarely]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration, help_heading = "Time")]
     stall_after: Option<Duration>,
-    /// Exempt a partition with no more lag than this from stall and age rules. 0 says that no lag is a transaction marker
+    /// Skip the stall and age rules for a partition with at most this lag. With 0, a small lag is never assumed to be transaction markers
     #[arg(long, value_name = "N", help_heading = "Time")]
     allowed_lag: Option<u64>,
     /// Warn when unread records have used this much of their retention [default: 80]

@@ -11,15 +11,15 @@ use crate::report::Report;
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub(super) struct Arguments {
-    /// The form of the result
+    /// The output format
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
-    /// What a row of the table stands for [default: group, or partition with -g]
+    format: LagFormat,
+    /// What each row of the table shows [default: group, or partition with -g]
     #[arg(long, value_enum)]
-    by: Option<By>,
+    by: Option<View>,
     /// The order of groups and their rows
     #[arg(long, value_enum, default_value_t)]
-    sort: Sort,
+    sort: Order,
     #[command(flatten)]
     source: source::Arguments,
 }
@@ -34,65 +34,36 @@ Examples:
 Exit status: 0 everything visible was read, 1 no lag could be read, 2 bad usage or settings, 3 part is missing.";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum LagFormat {
     #[default]
     Table,
     Json,
     Csv,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum By {
-    Group,
-    Topic,
-    Partition,
-    Member,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Sort {
-    #[default]
-    Name,
-    Lag,
-}
-
 pub(super) fn run(arguments: &Arguments) -> Exit {
     let connect = &arguments.source.connect;
     let (report, saved) = arguments.source.report(connect.options(), |query, _| query);
-    let order = match arguments.sort {
-        Sort::Name => Order::Name,
-        Sort::Lag => Order::Lag,
-    };
-    let view = match arguments.by {
-        Some(By::Topic) => View::Topic,
-        Some(By::Member) => View::Member,
-        Some(By::Partition) => View::Partition,
-        None if !report.analysis.named_groups().is_empty() => View::Partition,
-        Some(By::Group) | None => View::Group,
-    };
+    let (view, order) = (arguments.by.unwrap_or(View::default_for(&report)), arguments.sort);
     let written = output::results(|out, terminal| match arguments.format {
-        Format::Json => render::json::write(out, &report, order, &Default::default()),
+        LagFormat::Json => render::json::write(out, &report, order, &Default::default()),
         _ if report.analysis.has_bad_settings() => Ok(()),
-        Format::Csv => render::csv::write(out, &report, order),
-        Format::Table => render::table::write(out, &report, view, order, terminal),
+        LagFormat::Csv => render::csv::write(out, &report, order),
+        LagFormat::Table => render::table::write(out, &report, view, order, terminal),
     });
     output::remarks(|out, terminal| {
-        if arguments.format != Format::Table && arguments.by.is_some_and(|by| by != By::Partition) {
-            writeln!(
-                out,
-                "warning: --by shapes only the table; CSV and JSON always hold every partition"
-            )?;
+        let is_grouped = arguments.by.is_some_and(|by| by != View::Partition);
+        if arguments.format != LagFormat::Table && is_grouped {
+            let warning = "--by affects only the table; CSV and JSON always list every partition";
+            writeln!(out, "warning: {warning}")?;
         }
-        if arguments.format == Format::Json {
+        if arguments.format == LagFormat::Json {
             return Ok(());
         }
         if report.groups().len() == 0 && report.coverage() == Coverage::Complete {
-            let is_filtered = connect.selects_groups() || connect.topic_count() > 0;
-            writeln!(
-                out,
-                "{}",
-                if is_filtered { "No group matches." } else { "The cluster has no groups." }
-            )?;
+            let is_filtered = connect.selects_groups() || !connect.topic.is_empty();
+            let why = if is_filtered { "No group matches." } else { "The cluster has no groups." };
+            writeln!(out, "{why}")?;
         }
         render::findings::write_beside_lag(out, &report, terminal)
     });

@@ -84,7 +84,7 @@ fn write_page(out: &mut dyn Write, command: &Command) -> io::Result<()> {
     }
 }
 
-/// The generator's own leaves out the names of values.
+/// clap_mangen's own synopsis leaves out the names of values.
 fn synopsis(command: &Command) -> String {
     let mut flags = Vec::from_iter(command.get_arguments().filter(|flag| !flag.is_hide_set()));
     flags.sort_by_key(|flag| flag.is_positional());

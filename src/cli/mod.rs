@@ -33,6 +33,8 @@ use std::ffi::OsString;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::analysis::Coverage;
+use crate::config::SettingsError;
+use crate::report::Report;
 
 /// Scripts depend on these.
 #[derive(Clone, Copy)]
@@ -55,6 +57,11 @@ impl Exit {
             Coverage::None => Self::Failure,
         }
     }
+}
+
+/// A report that holds only this error.
+fn bad_settings(error: SettingsError) -> Report {
+    Report::of_bad_settings(error, Default::default(), jiff::Timestamp::now())
 }
 
 /// How far behind each Kafka consumer group is, or exactly why that cannot be fetched and what to change
@@ -85,9 +92,9 @@ enum Command {
     /// Keep reading lag, for Prometheus, a browser and a webhook
     #[cfg(feature = "serve")]
     Serve(serve::Arguments),
-    /// Stand in for kafka-consumer-groups.sh --list and --describe
+    /// Replace kafka-consumer-groups.sh --list and --describe
     ConsumerGroups(consumer_groups::Arguments),
-    /// Stand in for storm-kafka-monitor, which Storm UI runs
+    /// Replace storm-kafka-monitor, which Storm UI runs
     StormMonitor(storm_monitor::Arguments),
     /// Show when a group committed what, and where it was rewound
     Commits(commits::Arguments),

@@ -27,7 +27,7 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    /// `thresholds` are the limits that other flags gave. The function reads the rules afresh at each call.
+    /// `thresholds` are the limits that other flags gave. The function reads the rules file again at each call.
     pub fn policy_reader(
         &self,
         thresholds: Limits,

@@ -8,19 +8,25 @@ use super::values::variable;
 use crate::model::printable;
 use crate::render::Terminal;
 
+/// For the commands that print as they read.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum StreamFormat {
+    #[default]
+    Table,
+    Json,
+}
+
 /// Whether the result was written.
 pub(super) fn results(write: impl FnOnce(&mut dyn Write, Terminal) -> io::Result<()>) -> bool {
     is_written(buffered(io::stdout().lock(), write))
 }
 
-/// Reports a failure. A closed pipe is none, since its reader has all that it wants.
+/// Reports a failed write. A closed pipe is not a failure, since its reader has all that it wants.
 pub(super) fn is_written(outcome: io::Result<()>) -> bool {
     let failure = outcome.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
-    failure
-        .inspect(|cause| {
-            error(format_args!("the output is incomplete, as it could not be written: {cause}"))
-        })
-        .is_none()
+    let Some(cause) = failure else { return true };
+    error(format_args!("the output is incomplete, as it could not be written: {cause}"));
+    false
 }
 
 pub(super) fn error(message: impl Display) {

@@ -16,7 +16,7 @@ impl Progress {
         bar.set_message(text);
     }
 
-    /// Makes way for other output, until the next `show`.
+    /// Hides the bar for other output, until the next `show`.
     pub fn clear(&mut self) {
         self.0 = None;
     }

@@ -13,10 +13,8 @@ pub(super) fn replay(
     query: &Query,
     policy: &Policy,
 ) -> Result<Option<(Snapshot, Option<History>)>, SettingsError> {
-    let mut files = paths
-        .iter()
-        .map(|path| Ok((path, load(path)?)))
-        .collect::<Result<Vec<_>, SettingsError>>()?;
+    let files = paths.iter().map(|path| load(path).map(|stored| (path, stored)));
+    let mut files = files.collect::<Result<Vec<_>, _>>()?;
     files.sort_by_key(|(_, stored)| stored.snapshot.taken_at);
     let mut files = files.into_iter();
     let Some((mut path, Stored { mut snapshot, mut history })) = files.next() else {
@@ -24,11 +22,8 @@ pub(super) fn replay(
     };
     for (later_path, later) in files {
         if later.snapshot.taken_at == snapshot.taken_at {
-            return Err(SettingsError::invalid(
-                shown_path(later_path),
-                format!("it is of the same moment as {}", shown_path(path)),
-                "Give each snapshot once",
-            ));
+            let cause = format!("it was taken at the same time as {}", shown_path(path));
+            return Err(invalid(later_path, &cause, "Give each snapshot once"));
         }
         if history.is_none() {
             add_to_history(history.insert(History::default()), &snapshot, policy)?;
@@ -37,36 +32,31 @@ pub(super) fn replay(
         (path, snapshot) = (later_path, later.snapshot);
     }
     if snapshot.cluster.is_none() {
-        // Why nothing could be read is the answer to whatever is asked of it.
+        // The snapshot holds only a failure, which answers any query.
         return Ok(Some((snapshot, history)));
     }
     if query.needs.ages == Ages::All && snapshot.query.needs.ages != Ages::All {
-        return Err(SettingsError::invalid(
-            shown_path(path),
-            "it holds no ages",
-            "Save it again with --age",
-        ));
+        return Err(invalid(path, "it contains no ages", "Save it again with --age"));
     }
     if query.needs.batches && !snapshot.query.needs.batches {
-        return Err(SettingsError::invalid(
-            shown_path(path),
+        return Err(invalid(
+            path,
             "no batches were read for it",
             "Save it again with --read-batches",
         ));
     }
-    snapshot.narrow(query).map_err(|group| {
-        SettingsError::invalid(
-            shown_path(path),
-            format!("it does not hold group {group}"),
-            "Leave -g out to see those that it holds",
-        )
-    })?;
+    if let Err(group) = snapshot.narrow(query) {
+        let cause = format!("it does not contain group {group}");
+        return Err(invalid(path, &cause, "Leave out -g to see the groups that it contains"));
+    }
     Ok(Some((snapshot, history)))
 }
 
 fn load(path: &Path) -> Result<Stored, SettingsError> {
     let cause = if path.exists() { "it is empty" } else { "there is no such file" };
-    store::load(path)?.ok_or_else(|| {
-        SettingsError::invalid(shown_path(path), cause, "Give --from a file that --save wrote")
-    })
+    store::load(path)?.ok_or_else(|| invalid(path, cause, "Give --from a file that --save wrote"))
+}
+
+fn invalid(path: &Path, cause: &str, fix: &str) -> SettingsError {
+    SettingsError::invalid(shown_path(path), cause, fix)
 }

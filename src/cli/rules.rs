@@ -50,44 +50,33 @@ pub(crate) fn read(
     flags: &Limits,
 ) -> Result<Vec<(NamePattern, Limits)>, SettingsError> {
     const FORM: &str = "Write each rule as [[group]], then match = 'PATTERN' and limits named like the flags, with durations in quotes";
-    let text = read_text(path)
-        .map_err(|cause| SettingsError::invalid(shown_path(path), cause, "Correct --rules"))?;
+    let invalid = |cause: String, fix| SettingsError::invalid(shown_path(path), cause, fix);
+    let text = read_text(path).map_err(|cause| invalid(cause, "Correct --rules"))?;
     if text.expose().len() > MOST_KIB << 10 {
         let cause = format!("it is larger than the limit of {MOST_KIB} KiB");
-        return Err(SettingsError::invalid(
-            shown_path(path),
-            cause,
-            "Match several groups with each pattern",
-        ));
+        return Err(invalid(cause, "Match several groups with each pattern"));
     }
     let line_at = |offset| text.expose().get(..offset).unwrap_or_default().matches('\n').count();
     let place_of = |line| format!("{}, line {}", shown_path(path), line + 1);
     let file: RulesFile = toml::from_str(text.expose()).map_err(|error| {
         let line = line_at(error.span().map_or(0, |span| span.start));
-        let place = place_of(line);
-        match text.expose().lines().nth(line).and_then(look_alike) {
-            Some(what) => {
-                SettingsError::invalid(place, format!("it has {what}"), "Type the line again")
-            }
-            None => SettingsError::invalid(place, without_secrets(error.message()), FORM),
-        }
+        let (cause, fix) = match text.expose().lines().nth(line).and_then(look_alike) {
+            Some(what) => (format!("it has {what}"), "Type the line again"),
+            None => (without_secrets(error.message()), FORM),
+        };
+        SettingsError::invalid(place_of(line), cause, fix)
     })?;
     if file.group.is_empty() {
         // A template that came out empty would otherwise turn every threshold off, and all would look well.
-        return Err(SettingsError::invalid(shown_path(path), "it holds no rule", FORM));
+        return Err(invalid("it contains no rule".into(), FORM));
     }
     let mut patterns: Vec<NamePattern> = Vec::new();
     for Rule { r#match, .. } in &file.group {
-        let pattern =
-            NamePattern::compile_beside(r#match.get_ref(), &patterns).map_err(|error| {
-                let place = place_of(line_at(r#match.span().start));
-                SettingsError::invalid(
-                    place,
-                    error.to_string(),
-                    "Correct the pattern after `match`",
-                )
-            })?;
-        patterns.push(pattern);
+        let pattern = NamePattern::compile_beside(r#match.get_ref(), &patterns);
+        patterns.push(pattern.map_err(|error| {
+            let place = place_of(line_at(r#match.span().start));
+            SettingsError::invalid(place, error.to_string(), "Correct the pattern after `match`")
+        })?);
     }
     let rules = file.group.into_iter().zip(patterns).zip(1..).map(|((rule, pattern), number)| {
         let own = Limits {
@@ -174,20 +163,15 @@ fn percent<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u8>, D::Error> 
 }
 
 fn codes<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<&'static str>, D::Error> {
-    let code = |name: &String| match name.parse::<Code>() {
+    let known = || Code::ALL.iter().map(|code| code.as_str());
+    let code = |name: String| match name.parse::<Code>() {
         // Dropping the finding for some groups would leave the coverage unverified, and unexplained.
         Ok(Code::GroupsMayBeHidden | Code::TopicsMayBeHidden) => {
-            Err(format!("{name} concerns the whole run, so pass --ignore {name}"))
+            Err(format!("{name} applies to the whole run, so pass --ignore {name}"))
         }
         Ok(code) => Ok(code.as_str()),
-        Err(why) => Err(format!(
-            "`{}`: {why}",
-            shown_value(name, Code::ALL.iter().map(|code| code.as_str()))
-        )),
+        Err(why) => Err(format!("`{}`: {why}", shown_value(&name, known()))),
     };
-    Vec::<String>::deserialize(input)?
-        .iter()
-        .map(code)
-        .collect::<Result<_, _>>()
-        .map_err(D::Error::custom)
+    let names = Vec::<String>::deserialize(input)?;
+    names.into_iter().map(|name| code(name).map_err(D::Error::custom)).collect()
 }

@@ -35,17 +35,14 @@ fn refuse_secrets(words: &[&str]) -> Result<(), Error> {
             && let Some(secret) = secret_in(value)
         {
             let has_flag = is_flag(flag) && (value != word || !word.starts_with('-'));
-            let place = if has_flag {
-                format!("the value of {flag}")
-            } else {
-                format!("argument {number}")
+            let place = match has_flag {
+                true => format!("the value of {flag}"),
+                false => format!("argument {number}"),
             };
             let fix =
                 "Give a name or a path there. A property goes in the properties file, or after -X";
-            return Err(Error::raw(
-                ErrorKind::ValueValidation,
-                format!("{place} holds {secret}. {fix}\n"),
-            ));
+            let message = format!("{place} holds {secret}. {fix}\n");
+            return Err(Error::raw(ErrorKind::ValueValidation, message));
         }
     }
     Ok(())
@@ -84,10 +81,8 @@ fn without_secrets(mut error: Error, words: &[&str]) -> Error {
         return error;
     }
     let position = words.iter().position(|it| it == word).map(|it| format!("it is argument {it}"));
-    let tips = position
-        .into_iter()
-        .chain(may_be_property.then(|| "write each property as -X 'KEY=VALUE'".into()));
-    let tips: Vec<_> = tips.map(Into::into).collect();
+    let quoting = may_be_property.then(|| "write each property as -X 'KEY=VALUE'".into());
+    let tips: Vec<_> = position.into_iter().chain(quoting).map(Into::into).collect();
     error.insert(context, ContextValue::String(HIDDEN.into()));
     // clap's own tips repeat the word.
     error.remove(ContextKind::Suggested);

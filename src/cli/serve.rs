@@ -22,7 +22,7 @@ const WEBHOOK_VARIABLE: &str = "LAGPROBE_WEBHOOK";
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub(super) struct Arguments {
-    /// Where to listen. Beyond loopback, --web-token-file or --web-open is needed
+    /// Where to listen. An address other than loopback needs --web-token-file or --web-open
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:9308", value_parser = socket)]
     listen: SocketAddr,
     /// Require the token in this file, as a bearer token or as the password of any user
@@ -34,7 +34,7 @@ pub(super) struct Arguments {
     /// Also give the metrics under another exporter's names; repeatable
     #[arg(long, value_name = "EXPORTER", value_enum, value_delimiter = ',')]
     compat: Vec<Compat>,
-    /// Leave out the series of single partitions
+    /// Leave out the per-partition metrics
     #[arg(long)]
     no_partition_metrics: bool,
     /// What to call the cluster on the page, in webhook posts and in kafka-lag-exporter's label [default: its id]
@@ -43,7 +43,7 @@ pub(super) struct Arguments {
     /// Post here when a group's state changes. It is safer in the environment [env: LAGPROBE_WEBHOOK]
     #[arg(long, value_name = "URL")]
     webhook: Option<String>,
-    /// How long a change must last before it is posted [default: 2m, but no wait for a stall or other lasting trouble]
+    /// How long a change must last before it is posted [default: 2m, but no wait for a problem that has already lasted, such as a stall]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     alert_after: Option<Duration>,
     /// Keep history, charts and what was posted in this file [default: one in $STATE_DIRECTORY, or in ~/.local/state/lagprobe]
@@ -52,7 +52,7 @@ pub(super) struct Arguments {
     /// Remember nothing across a restart
     #[arg(long, conflicts_with = "state")]
     no_state: bool,
-    /// The least important lines to log. `debug` is the same as --trace
+    /// The lowest level to log. `debug` is the same as --trace
     #[arg(long, value_name = "LEVEL", default_value = "info")]
     #[arg(value_parser = PossibleValuesParser::new(["error", "warn", "info", "debug"]).try_map(|it| it.parse::<Level>()))]
     log_level: Level,
@@ -70,7 +70,7 @@ Examples:
 
 It serves /, /metrics, /api/report, /healthz and /readyz until SIGTERM or Ctrl-C. SIGHUP reads --rules again.
 
-Exit status: 0 told to stop, 1 it could not listen or go on, 2 bad usage or settings.";
+Exit status: 0 stopped by a signal, 1 could not listen or continue, 2 bad usage or settings.";
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Compat {
@@ -110,15 +110,8 @@ impl Arguments {
             cluster_name: self.cluster_name.clone(),
             named_groups: plan.query.groups.clone(),
         };
-        Ok(Service {
-            listen: self.listen,
-            access,
-            plan,
-            selection,
-            webhook: self.webhook()?,
-            rules,
-            state_file,
-        })
+        let (listen, webhook) = (self.listen, self.webhook()?);
+        Ok(Service { listen, access, plan, selection, webhook, rules, state_file })
     }
 
     /// The URL is not left to clap, whose message would quote it.
@@ -135,7 +128,7 @@ impl Arguments {
     }
 }
 
-/// Each pair of a listening address and a cluster has its own, so that two servers need no flags to keep apart.
+/// Each pair of a listening address and a cluster has its own, so that two servers never share a file by default.
 fn usual_state_file(listen: SocketAddr, bootstrap: &[Address]) -> Option<PathBuf> {
     let folder = |name| values::variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
     // systemd joins several with colons.
@@ -146,22 +139,18 @@ fn usual_state_file(listen: SocketAddr, bootstrap: &[Address]) -> Option<PathBuf
     let brokers = BTreeSet::from_iter(bootstrap.iter().map(Address::to_string));
     let key =
         crc32c::crc32c(format!("{},{}", listen.ip(), Vec::from_iter(brokers).join(",")).as_bytes());
-    Some(
-        of_service
-            .or_else(|| Some(of_user()?.join("lagprobe")))?
-            .join(format!("serve-{}-{key:08x}.json.gz", listen.port())),
-    )
+    let folder = of_service.or_else(|| Some(of_user()?.join("lagprobe")))?;
+    Some(folder.join(format!("serve-{}-{key:08x}.json.gz", listen.port())))
 }
 
 /// `:9308` means every IPv4 interface, as it does to other exporters.
 fn socket(text: &str) -> Result<SocketAddr, String> {
     let host = if text.starts_with(':') && !text.starts_with("::") { "0.0.0.0" } else { "" };
-    let mut found =
-        format!("{host}{text}").to_socket_addrs().map_err(|error| match error.kind() {
-            io::ErrorKind::InvalidInput => {
-                "expected a host and a port, such as 127.0.0.1:9308".into()
-            }
-            _ => error.to_string(),
-        })?;
-    found.next().ok_or_else(|| "the name has no address".into())
+    match format!("{host}{text}").to_socket_addrs() {
+        Ok(mut found) => found.next().ok_or_else(|| "the name has no address".into()),
+        Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+            Err("expected a host and a port, such as 127.0.0.1:9308".into())
+        }
+        Err(error) => Err(error.to_string()),
+    }
 }

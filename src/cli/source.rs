@@ -20,12 +20,12 @@ pub(super) struct Arguments {
     batches: batches::Arguments,
     #[command(flatten)]
     pub connect: connect::Arguments,
-    /// Find the age of each first unread record, by ListOffsets alone
+    /// Find the age of each first unread record, using only ListOffsets
     #[arg(long, help_heading = "Time")]
     age: bool,
     #[command(flatten)]
     sampling: window::Arguments,
-    /// Store what was collected, failures included and secrets never
+    /// Save what was collected, including failures. Secrets are never saved
     #[arg(long, value_name = "FILE", help_heading = "Snapshots")]
     save: Option<PathBuf>,
     /// Report on a saved snapshot, with no network. Two or more give rates and health
@@ -34,33 +34,30 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    /// Bad settings give a report that holds only that fault. `adapt` has the last word on a live query.
+    /// Bad settings give a report that holds only that fault. `adapt` makes the final changes to a live query.
     ///
-    /// The flag is false if `--save` failed, which has been said and does not spoil the report.
+    /// The flag is false if `--save` failed, which is already on standard error and leaves the report valid.
     pub fn report(
         &self,
-        options: Options,
+        mut options: Options,
         adapt: impl FnOnce(Query, &Settings) -> Query,
     ) -> (Report, bool) {
-        let options = match self.sampling.judging.policy(Limits::default()) {
-            Ok(policy) => Options { policy, ..options },
-            Err(error) => return (Report::of_bad_settings(error, options, Timestamp::now()), true),
-        };
-        match self.gather(&options.policy, adapt) {
+        match self.gather(&mut options.policy, adapt) {
             Ok((snapshot, history, destination)) => {
-                let saved = destination
-                    .map_or(Ok(()), |destination| destination.write(&snapshot, history.as_ref()));
+                let saved = destination.map_or(Ok(()), |it| it.write(&snapshot, history.as_ref()));
                 (Report::new(snapshot, history, options), saved.map_err(output::error).is_ok())
             }
             Err(error) => (Report::of_bad_settings(error, options, Timestamp::now()), true),
         }
     }
 
+    /// Also reads the rules into `policy`.
     fn gather(
         &self,
-        policy: &Policy,
+        policy: &mut Policy,
         adapt: impl FnOnce(Query, &Settings) -> Query,
     ) -> Result<(Snapshot, Option<History>, Option<Destination>), SettingsError> {
+        *policy = self.sampling.judging.policy(Limits::default())?;
         let destination = self.save.as_deref().map(Destination::open).transpose()?;
         let mut query = self.batches.apply(self.connect.query()?);
         if self.age || (policy.has_age_threshold() && self.from.is_empty()) {
@@ -73,13 +70,10 @@ impl Arguments {
         }
         let settings = match self.connect.settings(None) {
             Ok(settings) => settings,
-            // Whoever is sent the snapshot needs this failure as much as any other.
+            // A saved snapshot must record this failure too.
             Err(SettingsError(fault)) => {
-                return Ok((
-                    Snapshot::without_settings(fault, Timestamp::now()),
-                    None,
-                    destination,
-                ));
+                let snapshot = Snapshot::without_settings(fault, Timestamp::now());
+                return Ok((snapshot, None, destination));
             }
         };
         let (query, mut history) = (adapt(query, &settings), None);

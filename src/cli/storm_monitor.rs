@@ -6,16 +6,14 @@ use std::time::Duration;
 use std::{env, fs, iter};
 
 use clap::error::ErrorKind;
-use jiff::Timestamp;
 
 use super::values::{self, variable};
-use super::{Exit, output};
-use crate::analysis::Options;
+use super::{Exit, bad_settings, output};
 use crate::collect::collect;
-use crate::compat::{TIMEOUT_VARIABLE, storm};
+use crate::compat::storm::{self, TIMEOUT_VARIABLE};
 use crate::config::SettingsError;
 use crate::model::{Members, Needs, Query};
-use crate::report::{Report, analyse};
+use crate::report::analyse;
 use crate::settings::Settings;
 
 pub(super) const COMMAND: &str = "storm-monitor";
@@ -41,7 +39,7 @@ pub(super) struct Arguments {
     /// The SASL mechanism [default: GSSAPI]
     #[arg(short = 'm', long, value_name = "NAME")]
     sasl_mechanism: Option<String>,
-    /// The spout's other Kafka properties. They beat the flags
+    /// The spout's other Kafka properties. They override the flags
     #[arg(short, long, value_name = "FILE")]
     consumer_config: Option<PathBuf>,
 }
@@ -69,7 +67,7 @@ pub(super) fn run(arguments: &Arguments, link: Option<PathBuf>) -> Exit {
         arguments.settings(link).and_then(|settings| Ok((arguments.query(&settings)?, settings)));
     let (report, reads_committed) = match prepared {
         Ok((query, settings)) => (analyse(collect(&settings, &query)), settings.reads_committed),
-        Err(error) => (Report::of_bad_settings(error, Options::default(), Timestamp::now()), false),
+        Err(error) => (bad_settings(error), false),
     };
     Exit::of(output::results(|out, _| storm::write(out, &report, reads_committed)))
 }
@@ -88,14 +86,11 @@ impl Arguments {
             .like_storms_monitor(jaas_file(link))
             .bootstrap_servers(&self.bootstrap_brokers)
             .property("group.id", &self.groupid);
-        let flags = [
-            ("security.protocol", &self.security_protocol),
-            ("sasl.mechanism", &self.sasl_mechanism),
-        ];
-        for (key, value) in
-            flags.into_iter().filter_map(|(key, value)| Some((key, value.as_ref()?)))
-        {
-            builder = builder.property(key, value);
+        if let Some(protocol) = &self.security_protocol {
+            builder = builder.property("security.protocol", protocol);
+        }
+        if let Some(mechanism) = &self.sasl_mechanism {
+            builder = builder.property("sasl.mechanism", mechanism);
         }
         if let Some(path) = &self.consumer_config {
             builder = builder.properties_file(path);

@@ -19,9 +19,8 @@ pub(super) fn pattern(text: &str) -> Result<String, PatternError> {
 }
 
 pub(super) fn positive_duration(text: &str) -> Result<Duration, String> {
-    Some(parse_duration(text)?)
-        .filter(|duration| !duration.is_zero())
-        .ok_or_else(|| "it must be more than 0".into())
+    let duration = parse_duration(text)?;
+    if duration.is_zero() { Err("it must be more than 0".into()) } else { Ok(duration) }
 }
 
 pub(super) fn reroute(text: &str) -> Result<(String, String), &'static str> {
@@ -31,28 +30,25 @@ pub(super) fn reroute(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub(super) fn size(text: &str) -> Result<usize, &'static str> {
+    const EXPECTED: &str = "expected a number of bytes, KiB, MiB or GiB, such as 512MiB";
     let (digits, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let unit = match unit.trim().to_ascii_lowercase().as_str() {
-        "" | "b" => Some(1),
-        "k" | "kib" => Some(1 << 10),
-        "m" | "mib" => Some(1 << 20),
-        "g" | "gib" => Some(1 << 30),
-        _ => None,
+    let unit: usize = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "b" => 1,
+        "k" | "kib" => 1 << 10,
+        "m" | "mib" => 1 << 20,
+        "g" | "gib" => 1 << 30,
+        _ => return Err(EXPECTED),
     };
-    let bytes =
-        digits.parse::<usize>().ok().zip(unit).and_then(|(count, unit)| count.checked_mul(unit));
-    bytes
-        .filter(|&bytes| bytes > 0)
-        .ok_or("expected a number of bytes, KiB, MiB or GiB, such as 512MiB")
+    let bytes = digits.parse().ok().and_then(|count| unit.checked_mul(count));
+    bytes.filter(|&bytes| bytes > 0).ok_or(EXPECTED)
 }
 
 pub(super) fn percent(text: &str) -> Result<u8, &'static str> {
-    text.trim_end_matches('%')
-        .parse()
-        .ok()
-        .filter(|percent| (1..=100).contains(percent))
-        .ok_or("expected a whole number from 1 to 100")
+    match text.trim_end_matches('%').parse() {
+        Ok(percent @ 1..=100) => Ok(percent),
+        _ => Err("expected a whole number from 1 to 100"),
+    }
 }
 
 /// An empty one counts as not set.

@@ -4,9 +4,8 @@ use std::io::{self, IsTerminal, Write, stderr, stdin, stdout};
 use std::num::NonZeroU64;
 use std::time::Duration;
 
-use clap::ValueEnum;
-
-use super::{Exit, lag, monitor, output};
+use super::output::{self, StreamFormat};
+use super::{Exit, bad_settings, lag, monitor};
 use crate::analysis::Coverage;
 use crate::config::SettingsError;
 use crate::model::counted;
@@ -21,10 +20,10 @@ const INTERVAL: Duration = Duration::from_secs(2);
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub(super) struct Arguments {
-    /// Print each round in this form, even on a terminal. JSON takes a line a round [default off a terminal: table]
+    /// Print each round in this format, even on a terminal. JSON has one line per round [default without a terminal: table]
     #[arg(long, value_enum)]
-    format: Option<Format>,
-    /// Print this many rounds, and exit as `lag` would on the last
+    format: Option<StreamFormat>,
+    /// Print this many rounds, and exit with the status that `lag` would give for the last
     #[arg(long, value_name = "N")]
     count: Option<NonZeroU64>,
     #[command(flatten)]
@@ -36,13 +35,7 @@ Examples:
   lagprobe watch -F client.properties
   lagprobe watch -F client.properties -g billing --format json >> billing.jsonl
 
-On a terminal it takes the whole screen: press ? for the keys, and q to quit.";
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Table,
-    Json,
-}
+On a terminal it uses the whole screen: press ? for the keys, and q to quit.";
 
 pub(super) fn run(arguments: &Arguments) -> Exit {
     let is_interactive = arguments.format.is_none()
@@ -50,13 +43,12 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         && stdin().is_terminal()
         && stdout().is_terminal()
         && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+    let is_json = arguments.format == Some(StreamFormat::Json);
     let plan = match plan(arguments, is_interactive) {
         Ok(plan) => plan,
         Err(error) => {
-            if arguments.format == Some(Format::Json) {
-                let report =
-                    Report::of_bad_settings(error, Default::default(), jiff::Timestamp::now());
-                output::results(|out, terminal| write(out, &report, arguments.format, terminal));
+            if is_json {
+                output::results(|out, terminal| write(out, &bad_settings(error), true, terminal));
             } else {
                 output::error(error);
             }
@@ -66,16 +58,14 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     let interval = plan.interval;
     let outcome = Monitor::start(plan, Default::default()).and_then(|monitor| {
         if is_interactive {
-            watch::run(&monitor, interval, output::describe(&stdout()).colour)
-                .map(|()| Exit::Success)
-        } else {
-            tokio::runtime::Builder::new_current_thread()
-                .build()?
-                .block_on(print(&monitor, arguments))
+            let colour = output::describe(&stdout()).colour;
+            return watch::run(&monitor, interval, colour).map(|()| Exit::Success);
         }
+        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+        runtime.block_on(print(&monitor, arguments.count, is_json))
     });
     outcome.unwrap_or_else(|error| {
-        output::error(format_args!("watch cannot go on: {error}"));
+        output::error(format_args!("watch cannot continue: {error}"));
         Exit::Failure
     })
 }
@@ -89,28 +79,28 @@ fn plan(arguments: &Arguments, is_interactive: bool) -> Result<Plan, SettingsErr
     Ok(plan)
 }
 
-async fn print(monitor: &Monitor, arguments: &Arguments) -> io::Result<Exit> {
+async fn print(monitor: &Monitor, count: Option<NonZeroU64>, is_json: bool) -> io::Result<Exit> {
     let (mut rounds, mut printed) = (monitor.rounds(), 0);
     loop {
         let (round, mut is_read) = (next(&mut rounds).await?, false);
         let is_written = output::results(|out, terminal| {
-            if printed > 0 && arguments.format != Some(Format::Json) {
+            if printed > 0 && !is_json {
                 writeln!(out)?;
             }
-            write(out, &round.report, arguments.format, terminal)?;
+            write(out, &round.report, is_json, terminal)?;
             out.flush().map(|()| is_read = true)
         });
         if !is_read {
             return Ok(Exit::of(is_written));
         }
-        if arguments.format != Some(Format::Json) {
+        if !is_json {
             output::remarks(|out, terminal| {
                 render::findings::write_beside_lag(out, &round.report, terminal)
             });
         }
         round.report.silenced_shortfall().into_iter().for_each(output::error);
         printed += 1;
-        if arguments.count.is_some_and(|count| printed == count.get()) {
+        if count.is_some_and(|count| printed == count.get()) {
             return Ok(lag::exit_status(&round.report));
         }
     }
@@ -119,10 +109,10 @@ async fn print(monitor: &Monitor, arguments: &Arguments) -> io::Result<Exit> {
 fn write(
     out: &mut dyn Write,
     report: &Report,
-    format: Option<Format>,
+    is_json: bool,
     terminal: Terminal,
 ) -> io::Result<()> {
-    if format == Some(Format::Json) {
+    if is_json {
         return render::json::write(out, report, Order::Name, &Default::default());
     }
     let (taken_at, groups) = (report.analysis.taken_at(), counted(report.groups().len(), "group"));
@@ -130,7 +120,5 @@ fn write(
         Coverage::None => writeln!(out, "{taken_at:.0}  no lag could be read")?,
         coverage => writeln!(out, "{taken_at:.0}  {groups}, coverage {}", coverage.as_str())?,
     }
-    let view =
-        if report.analysis.named_groups().is_empty() { View::Group } else { View::Partition };
-    render::table::write(out, report, view, Order::Name, terminal)
+    render::table::write(out, report, View::default_for(report), Order::Name, terminal)
 }

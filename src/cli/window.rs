@@ -49,7 +49,7 @@ impl Arguments {
                 let (round_started, snapshot) =
                     (Instant::now(), runtime.round(&mut collector, &history.recall(&light)));
                 if snapshot.cluster.is_none() && taken == 1 {
-                    // Nobody should wait out a window to learn of a wrong address or password.
+                    // Report a wrong address or password at once, without waiting for the window.
                     return Ok(snapshot);
                 }
                 add_to_history(history, &snapshot, policy)?;
@@ -90,10 +90,7 @@ pub(super) fn add_to_history(
     observe(history, snapshot, policy).map_err(|OtherCluster(earlier)| {
         let now = snapshot.cluster_id().unwrap_or_default();
         let fix = "Keep one state file, or one set of snapshots, for each cluster";
-        SettingsError::invalid(
-            "the history",
-            format!("it is of cluster {earlier}, and this is cluster {now}"),
-            fix,
-        )
+        let cause = format!("it belongs to cluster {earlier}, but this is cluster {now}");
+        SettingsError::invalid("the history", cause, fix)
     })
 }

@@ -24,26 +24,27 @@ pub(crate) struct Description<'a> {
     groups: Vec<GroupReport<'a>>,
     subject: Subject,
     is_verbose: bool,
+    names: Names,
 }
 
 type Detailed<'a> = (&'a Member, &'a MemberDetails);
 
 impl<'a> Description<'a> {
-    pub fn of(report: &'a Report, subject: Subject, is_verbose: bool) -> Self {
+    pub fn of(report: &'a Report, subject: Subject, is_verbose: bool, names: Names) -> Self {
         let mut groups: Vec<_> = report.groups().filter(GroupReport::can_be_described).collect();
         groups.sort_by(|a, b| a.name().encode_utf16().cmp(b.name().encode_utf16()));
-        Self { report, groups, subject, is_verbose }
+        Self { report, groups, subject, is_verbose, names }
     }
 
     pub fn is_empty(&self) -> bool {
         self.groups.is_empty()
     }
 
-    pub fn write(&self, out: &mut dyn Write, names: Names) -> io::Result<()> {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         self.groups.iter().try_for_each(|&group| match self.subject {
-            Subject::Offsets => self.write_offsets(out, group, names),
-            Subject::Members => self.write_members(out, group, names),
-            Subject::State => self.write_state(out, group, names),
+            Subject::Offsets => self.write_offsets(out, group),
+            Subject::Members => self.write_members(out, group),
+            Subject::State => self.write_state(out, group),
         })
     }
 
@@ -60,12 +61,7 @@ impl<'a> Description<'a> {
         Ok(())
     }
 
-    fn write_offsets(
-        &self,
-        out: &mut dyn Write,
-        group: GroupReport<'a>,
-        names: Names,
-    ) -> io::Result<()> {
+    fn write_offsets(&self, out: &mut dyn Write, group: GroupReport<'a>) -> io::Result<()> {
         let mut members = group.member_details();
         members.sort_by_key(|(_, details)| Reverse(size(&details.assignment)));
         let assigned = members.into_iter().flat_map(|(member, details)| {
@@ -91,15 +87,10 @@ impl<'a> Description<'a> {
             .column("CONSUMER-ID", AtLeast(15), |&(_, member)| Some(&member?.id))
             .column("HOST", AtLeast(15), |&(_, member)| Some(&member?.host))
             .column("CLIENT-ID", UNPADDED, |&(_, member)| Some(&member?.client_id))
-            .write(out, &rows, names)
+            .write(out, &rows, self.names)
     }
 
-    fn write_members(
-        &self,
-        out: &mut dyn Write,
-        group: GroupReport<'a>,
-        names: Names,
-    ) -> io::Result<()> {
+    fn write_members(&self, out: &mut dyn Write, group: GroupReport<'a>) -> io::Result<()> {
         let (members, verbose) = (group.member_details(), self.is_verbose);
         let instance_id =
             |&(_, details): &Detailed<'a>| details.instance_id.as_deref().unwrap_or_default();
@@ -123,15 +114,10 @@ impl<'a> Description<'a> {
             .column_if(verbose, "TARGET-EPOCH", Fixed(15), |_| group.details()?.target_epoch)
             .column_if(verbose, "TARGET-ASSIGNMENT", AtLeast(20), |(_, own)| text(&own.target))
             .column_if(verbose && is_migrating, "UPGRADED", UNPADDED, |(_, own)| own.is_upgraded)
-            .write(out, &members, names)
+            .write(out, &members, self.names)
     }
 
-    fn write_state(
-        &self,
-        out: &mut dyn Write,
-        group: GroupReport<'a>,
-        names: Names,
-    ) -> io::Result<()> {
+    fn write_state(&self, out: &mut dyn Write, group: GroupReport<'a>) -> io::Result<()> {
         let mut brokers = self.report.analysis.brokers().into_iter().flatten();
         let coordinator = brokers.find(|&(id, _)| Some(id) == group.coordinator());
         let (details, verbose) = (group.details(), self.is_verbose);
@@ -149,7 +135,7 @@ impl<'a> Description<'a> {
             .column_if(verbose, "GROUP-EPOCH", Fixed(15), |()| details?.epoch)
             .column_if(verbose, "TARGET-ASSIGNMENT-EPOCH", Fixed(25), |()| details?.target_epoch)
             .column("#MEMBERS", UNPADDED, |()| group.member_count())
-            .write(out, &[()], names)
+            .write(out, &[()], self.names)
     }
 }
 

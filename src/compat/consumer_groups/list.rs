@@ -40,14 +40,11 @@ impl Listing<'_> {
             return groups.iter().try_for_each(|group| writeln!(out, "{}", name(group)));
         }
         let longest = groups.iter().map(|group| length(&name(group))).fold(15, usize::max);
+        let kind = |&group: &GroupReport<'_>| Some(type_of(group).unwrap_or(UNKNOWN));
         Table::<GroupReport<'_>>::new()
             .column("GROUP", Width::Fixed(longest + 10), |group| Some(group.name()))
-            .column_if(self.types.is_some(), "TYPE", Width::Fixed(20), |&group| {
-                Some(type_of(group).unwrap_or(UNKNOWN))
-            })
-            .column_if(self.states.is_some(), "STATE", Width::Fixed(20), |&group| {
-                Some(state_of(group))
-            })
+            .column_if(self.types.is_some(), "TYPE", Width::Fixed(20), kind)
+            .column_if(self.states.is_some(), "STATE", Width::Fixed(20), |&it| Some(state_of(it)))
             .write(out, &groups, names)
     }
 
