@@ -19,30 +19,16 @@ pub(crate) fn write(out: &mut dyn Write, report: &Report, terminal: Terminal) ->
         }
     }
     for (ranges, endpoints) in kinds {
-        terminal.paragraph(
-            out,
-            "\n",
-            0,
-            STRONG,
-            &format!("{}: likely Kafka {}", endpoints.join(", "), likely_release(ranges)),
-        )?;
-        let columns = [
-            Column::text("API"),
-            Column::number("KEY"),
-            Column::number("BROKER"),
-            Column::number("LAGPROBE"),
-            Column::number("CHOSEN"),
-        ];
+        let title = format!("{}: likely Kafka {}", endpoints.join(", "), likely_release(ranges));
+        terminal.paragraph(out, "\n", STRONG, &title)?;
+        let [key, broker, ours, chosen] =
+            ["KEY", "BROKER", "LAGPROBE", "CHOSEN"].map(Column::number);
+        let columns = [Column::text("API"), key, broker, ours, chosen];
         let row = |api: Api| {
+            let (broker, ours) = (Cell::or_dash(ranges.of(api)), Cell::new(api.ours()));
             let chosen =
                 ranges.chosen(api).map_or_else(|| Cell::new("none").styled(DOUBT), Cell::new);
-            [
-                Cell::new(api),
-                Cell::new(api.key()),
-                Cell::or_dash(ranges.of(api)),
-                Cell::new(api.ours()),
-                chosen,
-            ]
+            [Cell::new(api), Cell::new(api.key()), broker, ours, chosen]
         };
         grid::write(out, terminal, &columns, || Api::ALL.into_iter().map(row))?;
     }

@@ -15,18 +15,20 @@ fn by_step() -> impl Iterator<Item = (Step, impl Iterator<Item = Code>)> {
 
 pub(crate) fn write_list(out: &mut dyn Write, terminal: Terminal) -> io::Result<()> {
     let width = Code::ALL.iter().map(|code| code.as_str().len()).max().unwrap_or(0);
-    for (step, codes) in by_step() {
+    let write_word = |out: &mut dyn Write, word: &str, meaning: &str| {
+        terminal.paragraph(
+            out,
+            &terminal.paint(CODE, &format!("  {word:width$}  ")),
+            PLAIN,
+            meaning,
+        )
+    };
+    for (step, mut codes) in by_step() {
         writeln!(out, "{}", terminal.paint(STRONG, step.title()))?;
-        for code in codes {
-            let lead = terminal.paint(CODE, &format!("  {:width$}  ", code.as_str()));
-            terminal.paragraph(out, &lead, width + 4, PLAIN, code.entry().meaning)?;
-        }
+        codes.try_for_each(|code| write_word(out, code.as_str(), code.entry().meaning))?;
     }
     writeln!(out, "{}", terminal.paint(STRONG, "Health"))?;
-    Health::ALL.into_iter().try_for_each(|health| {
-        let lead = terminal.paint(CODE, &format!("  {:width$}  ", health.as_str()));
-        terminal.paragraph(out, &lead, width + 4, PLAIN, about(health).0)
-    })
+    Health::ALL.into_iter().try_for_each(|health| write_word(out, health.as_str(), about(health).0))
 }
 
 pub(crate) fn write_health(
@@ -35,14 +37,13 @@ pub(crate) fn write_health(
     terminal: Terminal,
 ) -> io::Result<()> {
     let (meaning, advice) = about(health);
-    writeln!(
-        out,
-        "{} {}",
-        terminal.paint(STRONG, health.as_str()),
-        terminal.paint(FAINT, "(health)")
-    )?;
-    terminal.paragraph(out, "", 0, PLAIN, meaning)?;
-    terminal.paragraph(out, "", 0, PLAIN, advice)
+    writeln!(out, "{}", title(health.as_str(), "health", terminal))?;
+    terminal.paragraph(out, "", PLAIN, meaning)?;
+    terminal.paragraph(out, "", PLAIN, advice)
+}
+
+fn title(word: &str, kind: &str, terminal: Terminal) -> String {
+    format!("{} {}", terminal.paint(STRONG, word), terminal.paint(FAINT, &format!("({kind})")))
 }
 
 /// What it means, and what follows from it.
@@ -58,7 +59,7 @@ fn about(health: Health) -> (&'static str, &'static str) {
         ),
         Health::Unknown => (
             "No commit has been seen yet, one is late, or part of the lag is not known.",
-            "Look for longer, with --window, watch or serve. If part of the lag is not known, a finding says why.",
+            "Observe it for longer, with --window, watch or serve. If part of the lag is not known, a finding says why.",
         ),
         Health::FallingBehind => (
             "The group commits, but its lag grows from commit to commit.",
@@ -66,18 +67,18 @@ fn about(health: Health) -> (&'static str, &'static str) {
         ),
         Health::Rebalancing => (
             "The group is in a rebalance, or has had three within ten minutes.",
-            "That pages nobody unless its commits stop too. The coordinator's log gives the reason for each rebalance.",
+            "This raises no alert unless its commits stop too. The coordinator's log gives the reason for each rebalance.",
         ),
         Health::Rewound => (
-            "A commit went back within the last hour, and has not regained its place.",
-            "That pages nobody, since a replay is often meant.",
+            "A commit moved backwards within the last hour, and has not yet returned to its earlier offset.",
+            "This raises no alert, since a replay is often intended.",
         ),
         Health::Stalled => (
-            "Lag has waited on a partition for the stall time with no commit, although the group has members or commits elsewhere.",
+            "A partition has had lag and no commit for the stall time (--stall-after), although the group has members or commits elsewhere.",
             "Its check state is CRITICAL. The finding stalled, blocked-by-transaction or commit-pending names the cause.",
         ),
         Health::Stopped => (
-            "Lag has waited for the stall time, the group has no members, and none of its commits moves.",
+            "There has been lag for the stall time (--stall-after), the group has no members, and none of its commits moves.",
             "Its check state is CRITICAL if it was selected or was seen to run. Start it again, or delete the group if it is no longer wanted. See the finding no-members.",
         ),
     }
@@ -85,17 +86,12 @@ fn about(health: Health) -> (&'static str, &'static str) {
 
 pub(crate) fn write_entry(out: &mut dyn Write, code: Code, terminal: Terminal) -> io::Result<()> {
     let entry = code.entry();
-    writeln!(
-        out,
-        "{} {}",
-        terminal.paint(STRONG, code.as_str()),
-        terminal.paint(FAINT, &format!("({})", entry.severity.as_str()))
-    )?;
-    terminal.paragraph(out, "", 0, PLAIN, entry.meaning)?;
-    terminal.paragraph(out, "\n", 0, STRONG, "Usual causes")?;
-    entry.causes.iter().try_for_each(|cause| terminal.paragraph(out, "  - ", 4, PLAIN, cause))?;
-    terminal.paragraph(out, "\n", 0, GOOD.bold(), "Fix")?;
-    terminal.paragraph(out, "  ", 2, PLAIN, &format!("{}.", entry.fix))
+    writeln!(out, "{}", title(code.as_str(), entry.severity.as_str(), terminal))?;
+    terminal.paragraph(out, "", PLAIN, entry.meaning)?;
+    terminal.paragraph(out, "\n", STRONG, "Usual causes")?;
+    entry.causes.iter().try_for_each(|cause| terminal.paragraph(out, "  - ", PLAIN, cause))?;
+    terminal.paragraph(out, "\n", GOOD.bold(), "Fix")?;
+    terminal.paragraph(out, "  ", PLAIN, &format!("{}.", entry.fix))
 }
 
 #[cfg(test)]
@@ -112,14 +108,8 @@ mod tests {
             writeln!(page, "\n## {}", step.title()).unwrap();
             for code in codes {
                 let entry = code.entry();
-                writeln!(
-                    page,
-                    "\n### {}\n\n*{}.* {}\n",
-                    code.as_str(),
-                    entry.severity.as_str(),
-                    entry.meaning
-                )
-                .unwrap();
+                let (name, severity) = (code.as_str(), entry.severity.as_str());
+                writeln!(page, "\n### {name}\n\n*{severity}.* {}\n", entry.meaning).unwrap();
                 entry.causes.iter().for_each(|cause| writeln!(page, "- {cause}").unwrap());
                 writeln!(page, "\n**Fix:** {}.", entry.fix).unwrap();
             }
@@ -135,9 +125,7 @@ mod tests {
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(path, &current).unwrap();
         }
-        assert!(
-            std::fs::read_to_string(path).unwrap() == current,
-            "docs/findings.md is out of date: {MARK}"
-        );
+        let page = std::fs::read_to_string(path).unwrap();
+        assert!(page == current, "docs/findings.md is out of date: {MARK}");
     }
 }

@@ -125,12 +125,12 @@ fn rate(rate: Option<f64>) -> Field<'static> {
 
 fn lag_cell(summary: &Summary<'_>) -> Cell {
     let Some(lag) = summary.lag() else { return Cell::or_dash(None::<u64>) };
-    match lag.exact() {
-        Some(exact) => Cell::new(lag).styled_if(exact > 0, STRONG),
-        None => {
-            Cell::new(lag).styled(if summary.coverage() >= Coverage::Partial { BAD } else { DOUBT })
-        }
-    }
+    Cell::new(lag).styled(match lag.exact() {
+        Some(0) => PLAIN,
+        Some(_) => STRONG,
+        None if summary.coverage() >= Coverage::Partial => BAD,
+        None => DOUBT,
+    })
 }
 
 fn age_cell(summary: &Summary<'_>) -> Cell {
@@ -139,8 +139,8 @@ fn age_cell(summary: &Summary<'_>) -> Cell {
 }
 
 fn rate_cell(summary: &Summary<'_>, rate: fn(Rates) -> Option<f64>) -> Cell {
-    let flow = summary.flow().filter(|_| !summary.is_bare());
-    flow.map(|flow| Cell::or_dash(rate(flow).map(per_second))).unwrap_or_default()
+    let rates = summary.flow().filter(|_| !summary.is_bare());
+    rates.map(|rates| Cell::or_dash(rate(rates).map(per_second))).unwrap_or_default()
 }
 
 fn time_cell(time: Option<Duration>) -> Cell {

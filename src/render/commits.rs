@@ -61,12 +61,10 @@ impl Table {
     }
 }
 
-/// `None` for a time that no calendar holds.
+/// `None` for a time that is negative or out of range.
 fn time(millis: i64) -> Option<String> {
-    Timestamp::from_millisecond(millis)
-        .ok()
-        .filter(|_| millis >= 0)
-        .map(|time| format!("{time:.3}"))
+    let time = Timestamp::from_millisecond(millis).ok().filter(|_| millis >= 0)?;
+    Some(format!("{time:.3}"))
 }
 
 #[derive(Serialize)]
@@ -110,7 +108,7 @@ pub(crate) fn write_line(out: &mut dyn Write, entry: &TimelineEntry) -> io::Resu
 pub(crate) struct Summary<'a> {
     pub group: &'a str,
     pub now: Timestamp,
-    /// What `--since` and `-t` kept the history to, in words.
+    /// The limits from `--since` and `-t`, in words.
     pub scope: String,
     pub timeline: &'a Timeline,
     pub scan: &'a Scan,
@@ -161,13 +159,13 @@ impl Summary<'_> {
             writeln!(out)?;
         }
         for sentence in self.sentences() {
-            terminal.paragraph(out, "", 0, PLAIN, &sentence)?;
+            terminal.paragraph(out, "", PLAIN, &sentence)?;
         }
         if let Some(number) = self.scan.partition.filter(|_| !self.timeline.is_empty()) {
             let source = format!(
                 "Read from {OFFSETS_TOPIC}-{number}, where compaction drops older commits."
             );
-            terminal.paragraph(out, "", 0, FAINT, &source)?;
+            terminal.paragraph(out, "", FAINT, &source)?;
         }
         findings::write_each(out, self.findings.iter(), terminal)
     }
@@ -197,11 +195,9 @@ impl Summary<'_> {
         });
         let rewind = timeline.last_rewind.as_ref().and_then(|entry| {
             let (record, from, to) = (&entry.record, entry.previous?, entry.offset()?);
-            let moment = self.moment(record.time);
-            Some(format!(
-                "The last rewind took {}-{} from {from} to {to} {moment}.",
-                record.topic, record.partition
-            ))
+            let (topic, number, moment) =
+                (&record.topic, record.partition, self.moment(record.time));
+            Some(format!("The last rewind took {topic}-{number} from {from} to {to} {moment}."))
         });
         let unsettled = timeline.last_unsettled.map(|at| {
             format!(

@@ -12,28 +12,28 @@ const INDENT: usize = 7 + 2 + 12 + 7 + 2;
 
 pub(crate) fn write(
     out: &mut dyn Write,
-    ladder: &[DoctorStep],
+    steps: &[DoctorStep],
     terminal: Terminal,
 ) -> io::Result<()> {
-    for rung in ladder {
-        let (mark, name, detail, pointer) = match rung.outcome {
+    for DoctorStep { step, outcome, time, learned, codes, .. } in steps {
+        let (mark, name, detail, pointer) = match outcome {
             Outcome::Passed => (GOOD, STRONG, PLAIN, DOUBT),
             Outcome::Failed => (BAD.bold(), STRONG, PLAIN, BAD),
             Outcome::Skipped => (FAINT, FAINT, FAINT, DOUBT),
         };
-        let see = format!("see {} below", listed(rung.codes.iter().map(|code| code.as_str())));
-        let see = (!rung.codes.is_empty()).then_some((pointer, &see));
-        let mut lines = rung.learned.iter().map(|line| (detail, line)).chain(see).peekable();
+        let see = format!("see {} below", listed(codes.iter().map(|code| code.as_str())));
+        let see = (!codes.is_empty()).then_some((pointer, &see));
+        let mut lines = learned.iter().map(|line| (detail, line)).chain(see).peekable();
 
-        let outcome = terminal.paint(mark, &format!("{:7}", rung.outcome.as_str()));
+        let outcome = terminal.paint(mark, &format!("{:7}", outcome.as_str()));
         if lines.peek().is_none() {
-            writeln!(out, "{outcome}  {}", terminal.paint(name, rung.step.title()))?;
+            writeln!(out, "{outcome}  {}", terminal.paint(name, step.title()))?;
         }
-        let title = terminal.paint(name, &format!("{:12}", rung.step.title()));
-        let time = format!("{:>7}", rung.time.map(human_duration).unwrap_or_default());
+        let title = terminal.paint(name, &format!("{:12}", step.title()));
+        let time = format!("{:>7}", time.map(human_duration).unwrap_or_default());
         let mut lead = format!("{outcome}  {title}{}  ", terminal.paint(FAINT, &time));
         for (style, line) in lines {
-            terminal.paragraph(out, &lead, INDENT, style, line)?;
+            terminal.paragraph(out, &lead, style, line)?;
             lead = " ".repeat(INDENT);
         }
     }

@@ -41,24 +41,22 @@ pub(crate) fn write_all(
     };
     let (style, conclusion) = match report.findings().first() {
         None if report.analysis.ignores_any_code() => {
-            (PLAIN, "Nothing was found but what --ignore may hide.".into())
+            (PLAIN, "Nothing was found, but --ignore may hide some findings.".into())
         }
         None if doubt.is_some() => (GOOD, "Lag can be read.".into()),
-        None => (GOOD, all_clear(report).into()),
-        Some(first) => (
-            FAINT,
-            format!("{}. For background: lagprobe explain {}", listed(counts), first.code()),
-        ),
+        None if report.groups().len() == 0 && !report.analysis.has_given_offsets() => {
+            (GOOD, "The connection works, but there was no group to check.".into())
+        }
+        None => (GOOD, "No fault found.".into()),
+        Some(first) => {
+            let (counts, code) = (listed(counts), first.code());
+            (FAINT, format!("{counts}. For background: lagprobe explain {code}"))
+        }
     };
-    terminal.paragraph(out, "\n", 0, style, &conclusion)?;
+    terminal.paragraph(out, "\n", style, &conclusion)?;
     let Some((doubt, needed)) = doubt else { return Ok(()) };
-    terminal.paragraph(
-        out,
-        "",
-        0,
-        DOUBT,
-        &format!("{doubt}. To find out, use --window {}.", window_beyond(needed)),
-    )
+    let advice = format!("{doubt}. To find out, use --window {}.", window_beyond(needed));
+    terminal.paragraph(out, "", DOUBT, &advice)
 }
 
 pub(super) fn undecided(groups: &[&str]) -> String {
@@ -71,12 +69,12 @@ pub(super) fn too_early(covered: Duration, needed: Duration) -> String {
         false => format!("covers only {}", human_duration(covered)),
     };
     format!(
-        "stalls were not checked, as they take {} to show and history {history}",
+        "stalls were not checked, because that needs {} of history and the history {history}",
         human_duration(needed)
     )
 }
 
-/// A value for `--window` that outlasts a stall time. It has one unit, as the flag takes no more.
+/// A value for `--window` that is longer than the stall time, in a single unit.
 fn window_beyond(stall_time: Duration) -> String {
     match stall_time.as_secs() {
         seconds @ ..60 => format!("{}s", seconds + 2),
@@ -103,15 +101,6 @@ pub(crate) fn is_about_hiding(finding: &Finding) -> bool {
     matches!(finding.code, Code::GroupsMayBeHidden | Code::TopicsMayBeHidden)
 }
 
-/// It claims no more than was checked.
-fn all_clear(report: &Report) -> &'static str {
-    if report.groups().len() == 0 && !report.analysis.has_given_offsets() {
-        "The connection works, but there was no group to check."
-    } else {
-        "No fault found."
-    }
-}
-
 pub(crate) fn write_each<'a>(
     out: &mut dyn Write,
     findings: impl Iterator<Item = &'a Finding>,
@@ -120,21 +109,21 @@ pub(crate) fn write_each<'a>(
     write_runs(out, findings, terminal, "\n", full)
 }
 
-/// What goes beside a lag: in full whatever explains a missing number, and a line for each thing else.
+/// The findings printed with the lag: in full if they explain a missing number, and otherwise one line each.
 pub(crate) fn write_beside_lag(
     out: &mut dyn Write,
     report: &Report,
     terminal: Terminal,
 ) -> io::Result<()> {
-    // Among every group of a cluster, the advice for each would bury the table.
+    // When all groups are shown, full advice for each would hide the table.
     let names_groups = !report.analysis.named_groups().is_empty();
-    let is_told_in_full = |finding: &&Finding| {
+    let is_shown_in_full = |finding: &&Finding| {
         finding.explains_a_gap()
             || (finding.severity() == Severity::Error && names_groups)
             || (finding.step == Step::Settings && report.coverage() == Coverage::None)
     };
     let serious = report.findings().iter().filter(|finding| finding.severity() != Severity::Note);
-    let (causes, remarks): (Vec<_>, Vec<_>) = serious.partition(is_told_in_full);
+    let (causes, remarks): (Vec<_>, Vec<_>) = serious.partition(is_shown_in_full);
     let (doubts, remarks): (Vec<_>, Vec<_>) =
         remarks.into_iter().partition(|finding| is_about_hiding(finding));
     let lead = if report.groups().len() > 0 { "\n" } else { "" };
@@ -149,27 +138,23 @@ pub(crate) fn write_beside_lag(
     let Some(&first) = doubts.first() else { return Ok(()) };
     let summaries: Vec<_> = doubts.iter().map(|finding| finding.summary()).collect();
     let codes: Vec<_> = doubts.iter().map(|finding| finding.code()).collect();
-    let (label, summary) = (
-        format!("warning[{}]", codes.join(", ")),
-        format!("{}; lagprobe doctor shows how to settle it", summaries.join("; ")),
-    );
+    let label = format!("warning[{}]", codes.join(", "));
+    let summary =
+        format!("{}; lagprobe doctor shows how to confirm the total", summaries.join("; "));
     writeln!(out, "{}: {}", terminal.paint(colour(first), &label), terminal.paint(PLAIN, &summary))
 }
 
 /// What goes beside the output of Kafka's tool: only why something is missing from it, or may be.
-pub(crate) fn write_beside_stand_in(
+pub(crate) fn write_beside_kafka_tool(
     out: &mut dyn Write,
     report: &Report,
     terminal: Terminal,
 ) -> io::Result<()> {
     write_each(out, report.causes_of_gaps(), terminal)?;
-    let doubts = report
-        .findings()
-        .iter()
-        .filter(|finding| is_about_hiding(finding) && !finding.explains_a_gap());
+    let doubts = report.findings().iter().filter(|it| is_about_hiding(it) && !it.explains_a_gap());
     write_runs(out, doubts, terminal, "\n", headline)?;
     match report.causes_of_gaps().next() {
-        Some(_) => terminal.paragraph(out, "\n", 0, FAINT, SEE_DOCTOR),
+        Some(_) => terminal.paragraph(out, "\n", FAINT, SEE_DOCTOR),
         None => Ok(()),
     }
 }
@@ -189,12 +174,11 @@ fn write_runs<'a>(
             form(out, finding, terminal)?;
         }
         if let Some(next) = run.get(SHOWN_PER_CODE) {
+            let (count, code) = (run.len() - SHOWN_PER_CODE, next.code());
             let more = format!(
-                "and {} more of {}; lag or doctor with --format json has them all",
-                run.len() - SHOWN_PER_CODE,
-                next.code()
+                "and {count} more of {code}; lag or doctor with --format json has them all"
             );
-            terminal.paragraph(out, lead, 0, FAINT, &more)?;
+            terminal.paragraph(out, lead, FAINT, &more)?;
         }
     }
     Ok(())
@@ -220,16 +204,11 @@ fn full(out: &mut dyn Write, finding: &Finding, terminal: Terminal) -> io::Resul
     let label =
         |style, text: &str| terminal.paint(style, &format!("  {text:width$}", width = INDENT - 2));
     for (index, line) in finding.evidence().iter().enumerate() {
-        terminal.paragraph(
-            out,
-            &label(FAINT, if index == 0 { "evidence" } else { "" }),
-            INDENT,
-            PLAIN,
-            line,
-        )?;
+        let lead = label(FAINT, if index == 0 { "evidence" } else { "" });
+        terminal.paragraph(out, &lead, PLAIN, line)?;
     }
     for fix in finding.fixes() {
-        terminal.paragraph(out, &label(GOOD, "fix"), INDENT, PLAIN, &fix.text)?;
+        terminal.paragraph(out, &label(GOOD, "fix"), PLAIN, &fix.text)?;
         // Never wrapped, so that it can be copied.
         for line in lines_to_paste(fix) {
             writeln!(out, "{:INDENT$}  {}", "", terminal.paint(CODE, &line))?;

@@ -11,14 +11,14 @@ use crate::model::printable;
 
 const GAP: usize = 2;
 const SHORTEST_TEXT: usize = 12;
-/// Remarks longer than this take another line before they cost a column.
+/// Remarks longer than this are wrapped before any column is dropped.
 const REMARKS_WIDTH: usize = 24;
 
 #[derive(Clone, Copy)]
 pub(super) struct Column {
     title: &'static str,
     kind: Kind,
-    /// On a narrow terminal, columns go in order of this before any text is shortened.
+    /// On a narrow terminal, columns are dropped, lowest rank first, before any text is shortened.
     expendable: Option<u8>,
 }
 
@@ -83,11 +83,9 @@ pub(super) fn write<Rows: Iterator<Item: AsRef<[Cell]>>>(
     let mut widths = vec![0; columns.len()];
     rows().for_each(|row| widen(&mut widths, row.as_ref()));
     // A column with nothing in it keeps a width of 0, and is left out.
-    widths
-        .iter_mut()
-        .zip(columns)
-        .filter(|(width, _)| **width > 0)
-        .for_each(|(width, column)| *width = column.title.len().max(*width));
+    for (width, column) in widths.iter_mut().zip(columns).filter(|(width, _)| **width > 0) {
+        *width = column.title.len().max(*width);
+    }
     if let Some(room) = terminal.width {
         fit(columns, &mut widths, room);
     }
@@ -130,15 +128,14 @@ fn widen(widths: &mut [usize], row: &[Cell]) {
 
 fn line(row: &[Cell], columns: &[Column], widths: &[usize], terminal: Terminal) -> String {
     let (mut line, mut owed, mut start) = (String::new(), 0, 0);
-    for ((cell, column), &width) in
-        row.iter().zip(columns).zip(widths).filter(|&(_, &width)| width > 0)
-    {
+    let shown = row.iter().zip(columns).zip(widths).filter(|&(_, &width)| width > 0);
+    for ((cell, column), &width) in shown {
         if column.kind == Kind::Remarks && cell.text.width() > width {
-            let parts: Vec<_> = wrap_remarks(&cell.text, width)
-                .iter()
-                .map(|part| terminal.paint(cell.style, part))
-                .collect();
-            return line + &" ".repeat(owed) + &parts.join(&format!("\n{:start$}", ""));
+            let parts =
+                wrap_remarks(&cell.text, width).map(|part| terminal.paint(cell.style, &part));
+            return line
+                + &" ".repeat(owed)
+                + &Vec::from_iter(parts).join(&format!("\n{:start$}", ""));
         }
         start += width + GAP;
         let text = shorten(&cell.text, width);
@@ -155,10 +152,11 @@ fn line(row: &[Cell], columns: &[Column], widths: &[usize], terminal: Terminal) 
 }
 
 /// A word that is too long for any line is shortened, unless it is a number.
-fn wrap_remarks(text: &str, width: usize) -> Vec<String> {
+fn wrap_remarks(text: &str, width: usize) -> impl Iterator<Item = String> {
     let is_number = |word: &str| word.trim_end_matches(',').bytes().all(|b| b.is_ascii_digit());
-    let fitted = |part: String| if is_number(&part) { part } else { shorten(&part, width) };
-    wrap(text, width).into_iter().map(fitted).collect()
+    wrap(text, width)
+        .into_iter()
+        .map(move |part| if is_number(&part) { part } else { shorten(&part, width) })
 }
 
 fn line_width(widths: &[usize]) -> usize {
@@ -182,22 +180,14 @@ fn fit(columns: &[Column], widths: &mut [usize], room: usize) {
 
 fn squeeze(columns: &[Column], widths: &mut [usize], room: usize) {
     while line_width(widths) > room {
-        let mut shown: Vec<_> =
-            columns.iter().zip(widths.iter_mut()).filter(|(_, width)| **width > 0).collect();
-        let spare = shown
-            .iter_mut()
-            .filter(|(column, _)| column.expendable.is_some())
-            .min_by_key(|(column, _)| column.expendable);
-        if let Some((_, width)) = spare {
-            **width = 0;
-            continue;
-        }
-        match shown
-            .iter_mut()
-            .filter(|(column, _)| column.kind != Kind::Number)
-            .max_by_key(|(_, width)| **width)
+        let shown = columns.iter().zip(widths.iter_mut()).filter(|(_, width)| **width > 0);
+        let (optional, needed): (Vec<_>, Vec<_>) =
+            shown.partition(|(it, _)| it.expendable.is_some());
+        let texts = needed.into_iter().filter(|(column, _)| column.kind != Kind::Number);
+        match (optional.into_iter().min_by_key(|(it, _)| it.expendable), texts.map(|it| it.1).max())
         {
-            Some((_, width)) if **width > SHORTEST_TEXT => **width -= 1,
+            (Some((_, width)), _) => *width = 0,
+            (None, Some(width)) if *width > SHORTEST_TEXT => *width -= 1,
             _ => return,
         }
     }
@@ -209,11 +199,9 @@ pub(crate) fn shorten(text: &str, width: usize) -> String {
         return text.to_owned();
     }
     let within = |chars: &mut dyn Iterator<Item = char>, mut room: usize| -> Vec<char> {
-        chars
-            .take_while(|c| {
-                room.checked_sub(c.width().unwrap_or(0)).inspect(|&left| room = left).is_some()
-            })
-            .collect()
+        let fits =
+            |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();
+        chars.take_while(fits).collect()
     };
     let head = within(&mut text.chars(), width / 2);
     let tail = within(&mut text.chars().rev(), width.saturating_sub(width / 2 + 1));
@@ -224,24 +212,25 @@ pub(crate) fn shorten(text: &str, width: usize) -> String {
 mod tests {
     use super::*;
 
-    fn at_width(width: Option<usize>) -> String {
+    fn lines<const N: usize>(
+        columns: &[Column],
+        rows: &[[&str; N]],
+        width: Option<usize>,
+    ) -> Vec<String> {
+        let (mut out, rows) = (Vec::new(), || rows.iter().map(|row| row.map(Cell::new)));
+        write(&mut out, Terminal { colour: false, width }, columns, rows).unwrap();
+        String::from_utf8(out).unwrap().lines().map(str::to_owned).collect()
+    }
+
+    fn at_width(width: Option<usize>) -> Vec<String> {
         let columns = [
             Column::text("GROUP"),
             Column::text("HOST").expendable(1),
             Column::number("LAG"),
             Column::text("NOTE"),
         ];
-        let rows = || {
-            [
-                ["orders-service-europe-west", "/10.0.0.1", "123456", ""],
-                ["注文", "/10.0.0.2", "7", ""],
-            ]
-            .into_iter()
-            .map(|row| row.map(Cell::new))
-        };
-        let mut out = Vec::new();
-        write(&mut out, Terminal { colour: false, width }, &columns, rows).unwrap();
-        String::from_utf8(out).unwrap()
+        let long = ["orders-service-europe-west", "/10.0.0.1", "123456", ""];
+        lines(&columns, &[long, ["注文", "/10.0.0.2", "7", ""]], width)
     }
 
     #[test]
@@ -251,7 +240,7 @@ mod tests {
             "orders-service-europe-west  /10.0.0.1  123456",
             "注文                        /10.0.0.2       7",
         ];
-        assert_eq!(at_width(None).lines().collect::<Vec<_>>(), expected);
+        assert_eq!(at_width(None), expected);
     }
 
     #[test]
@@ -259,13 +248,7 @@ mod tests {
         let columns =
             [Column::text("GROUP"), Column::text("STATE").expendable(1), Column::remarks("NOTE")];
         let note = "denied on 12, 1234567890123456 lost, 700 in open transaction";
-        let at_width = |width| {
-            let mut out = Vec::new();
-            let rows = || [["etl", "Empty", note].map(Cell::new)].into_iter();
-            write(&mut out, Terminal { colour: false, width: Some(width) }, &columns, rows)
-                .unwrap();
-            String::from_utf8(out).unwrap().lines().skip(1).map(str::to_owned).collect::<Vec<_>>()
-        };
+        let at_width = |width| lines(&columns, &[["etl", "Empty", note]], Some(width)).split_off(1);
         assert_eq!(at_width(74), [format!("etl    Empty  {note}")]);
         let expected = [
             "etl    Empty  denied on 12, 1234567890123456 lost,",
@@ -285,8 +268,8 @@ mod tests {
 
     #[test]
     fn a_narrow_terminal_loses_spare_columns_and_then_text_but_never_digits() {
-        assert_eq!(at_width(Some(34)).lines().nth(1), Some("orders-service-europe-west  123456"));
-        assert_eq!(at_width(Some(24)).lines().nth(1), Some("orders-s…pe-west  123456"));
-        assert_eq!(at_width(Some(5)).lines().nth(1), Some("orders…-west  123456"));
+        assert_eq!(at_width(Some(34))[1], "orders-service-europe-west  123456");
+        assert_eq!(at_width(Some(24))[1], "orders-s…pe-west  123456");
+        assert_eq!(at_width(Some(5))[1], "orders…-west  123456");
     }
 }

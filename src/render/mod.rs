@@ -23,5 +23,5 @@ pub(crate) use findings::SEE_DOCTOR;
 pub(crate) use grid::shorten;
 pub(crate) use note::{Note, Weight};
 pub(crate) use order::{Order, lag_to_sort_by};
-pub(crate) use shell::{command_line, lines_to_paste, property_line};
+pub(crate) use shell::{command_line, lines_to_paste};
 pub(crate) use terminal::Terminal;

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use anstyle::Style;
-
 use super::grid::Cell;
 use super::terminal::{BAD, DOUBT, FAINT};
 use crate::analysis::{Coverage, GroupReport, PartitionReport, Status, Summary};
@@ -27,8 +25,8 @@ impl Note {
     pub fn of_partition(row: &PartitionReport<'_>, summary: &Summary<'_>) -> Self {
         let mut note = Self::default();
         match (trouble(row), row.retained) {
-            (_, Some(0)) => note.add(Weight::Aside, "no commit, empty".into()),
-            (Some((weight, label)), None) => note.add(weight, label.into()),
+            (_, Some(0)) => note.add(Weight::Aside, "no commit, empty"),
+            (Some((weight, label)), None) => note.add(weight, label),
             (Some((weight, label)), Some(kept)) => {
                 note.add(weight, format!("{label}, {kept} retained"))
             }
@@ -59,20 +57,16 @@ impl Note {
         Self { remarks: state.into_iter().collect(), weight: Weight::Aside }.with_coverage(group)
     }
 
-    pub fn style(&self) -> Style {
-        match self.weight {
-            Weight::Aside => FAINT,
-            Weight::Doubt => DOUBT,
-            Weight::Bad => BAD,
-        }
-    }
-
     pub fn text(&self) -> String {
         self.remarks.join(", ")
     }
 
     pub(super) fn cell(&self) -> Cell {
-        Cell::new(self.text()).styled(self.style())
+        Cell::new(self.text()).styled(match self.weight {
+            Weight::Aside => FAINT,
+            Weight::Doubt => DOUBT,
+            Weight::Bad => BAD,
+        })
     }
 
     fn with_amounts(mut self, summary: &Summary<'_>) -> Self {
@@ -89,7 +83,7 @@ impl Note {
             self.add(Weight::Doubt, format!("{held} in open transaction"));
         }
         if summary.rows().any(|row| !row.shows_transactions()) {
-            self.add(Weight::Doubt, "last stable offset unknown".into());
+            self.add(Weight::Doubt, "last stable offset unknown");
         }
         if let markers @ 1.. = summary.in_markers() {
             self.add(Weight::Aside, format!("{markers} in markers"));
@@ -98,26 +92,26 @@ impl Note {
         self
     }
 
-    /// What the rows alone do not tell.
+    /// Adds what the rows do not show.
     fn with_coverage(mut self, group: GroupReport<'_>) -> Self {
         match (group.status_without_rows(), group.other_protocol()) {
-            (Some(status), _) => self.add(Weight::Bad, status.as_str().into()),
+            (Some(status), _) => self.add(Weight::Bad, status.as_str()),
             (None, Some(protocol)) => self.add(Weight::Aside, format!("{protocol} group, no lag")),
             _ if group.unknown_partitions().is_none() => {
-                self.add(Weight::Bad, "partitions missing".into())
+                self.add(Weight::Bad, "partitions missing")
             }
             _ if group.coverage() == Coverage::Unverified => {
-                self.add(Weight::Doubt, "topics may be hidden".into())
+                self.add(Weight::Doubt, "topics may be hidden")
             }
-            _ if group.partitions().len() == 0 => self.add(Weight::Aside, "no offsets".into()),
+            _ if group.partitions().len() == 0 => self.add(Weight::Aside, "no offsets"),
             _ => {}
         }
         self
     }
 
-    fn add(&mut self, weight: Weight, remark: String) {
+    fn add(&mut self, weight: Weight, remark: impl Into<String>) {
         self.weight = self.weight.max(weight);
-        self.remarks.push(remark);
+        self.remarks.push(remark.into());
     }
 }
 

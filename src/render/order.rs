@@ -6,10 +6,11 @@ use crate::analysis::{GroupReport, PartitionReport, Summary};
 use crate::report::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum Order {
     #[default]
     Name,
-    /// Unknown lags first, since any of them may be the largest.
+    // Not a doc comment, which clap would show: unknown lags go first, since any may be the largest.
     Lag,
 }
 
@@ -37,13 +38,10 @@ impl Order {
         group: GroupReport<'a>,
         visit: impl FnMut(PartitionReport<'a>) -> Result<(), E>,
     ) -> Result<(), E> {
-        match self {
-            Self::Name => group.partitions().try_for_each(visit),
-            Self::Lag => self
-                .apply(group.partitions(), |row| row.bounds.known())
-                .into_iter()
-                .try_for_each(visit),
+        if self == Self::Name {
+            return group.partitions().try_for_each(visit);
         }
+        self.apply(group.partitions(), |row| row.bounds.known()).into_iter().try_for_each(visit)
     }
 }
 

@@ -17,7 +17,7 @@ const MOST_UNMATCHED_RULES: usize = 10;
 /// NRPE cuts long output, so beyond this only the totals are given.
 const MOST_GROUPS_WITH_DATA: usize = 20;
 
-/// What became of the state file.
+/// The outcome of saving the state file.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Saving {
     AsAsked,
@@ -47,7 +47,7 @@ pub(crate) fn write(
             parts.push("stalls were not checked, as the state file cannot be used".into());
         }
         Stalls::NoHistory { .. } => {
-            parts.push("stalls were not checked, for want of history (--state)".into());
+            parts.push("stalls were not checked, because there is no history (use --state)".into());
         }
         Stalls::TooEarly { covered, needed } => parts.push(findings::too_early(covered, needed)),
         Stalls::Undecided { groups, .. } => parts.push(findings::undecided(&groups)),
@@ -55,12 +55,8 @@ pub(crate) fn write(
     if saving == Saving::Locked {
         parts.push("this run was not saved, as another process holds the state file's lock".into());
     }
-    writeln!(
-        out,
-        "{} | {}",
-        status_line(verdict.state, &parts.join("; ")),
-        performance_data(report)
-    )?;
+    let status = status_line(verdict.state, &parts.join("; "));
+    writeln!(out, "{status} | {}", performance_data(report))?;
 
     let mut details = Vec::new();
     for reason in verdict.reasons.iter().skip(MOST_REASONS) {
@@ -89,26 +85,16 @@ fn without_pipes(text: &str) -> String {
 fn overview(report: &Report) -> String {
     let groups = counted(report.groups().len(), "group");
     let worst = report.groups().filter(|group| group.lag().is_some()).max_by_key(GroupReport::lag);
-    let Some(largest) = report.analysis.largest_lag() else {
-        let has_groups = report.groups().len() > 0;
-        return if has_groups {
-            format!("{groups}, with no offsets")
-        } else {
-            "there is no group to check".into()
-        };
+    let largest = match report.analysis.largest_lag() {
+        Some(largest) => largest,
+        None if report.groups().len() > 0 => return format!("{groups}, with no offsets"),
+        None => return "there is no group to check".into(),
     };
     let most = largest.most().map(|most| format!(", and none is above {most}")).unwrap_or_default();
-    match (worst, largest.exact(), largest.most()) {
-        (Some(group), Some(lag), _) => {
-            format!("{groups}, the largest lag is {lag} in {}", group.name())
-        }
-        (Some(group), None, _) => {
-            format!(
-                "{groups}, the largest known lag is {} in {}{most}",
-                largest.least(),
-                group.name()
-            )
-        }
+    let least = largest.least();
+    match (worst.map(|group| group.name()), largest.exact(), largest.most()) {
+        (Some(name), Some(lag), _) => format!("{groups}, the largest lag is {lag} in {name}"),
+        (Some(name), ..) => format!("{groups}, the largest known lag is {least} in {name}{most}"),
         (None, _, Some(most)) => format!("{groups}, with a lag of at most {most}"),
         (None, _, None) => format!("{groups}, but no lag is known"),
     }
@@ -118,54 +104,31 @@ fn overview(report: &Report) -> String {
 fn performance_data(report: &Report) -> String {
     let is_whole = report.coverage() == Coverage::Complete;
     let unknown = report.groups().map(|group| group.unknown_partitions()).sum::<Option<usize>>();
+    let unknown = unknown.filter(|_| report.coverage() != Coverage::None);
+    let largest = report.analysis.largest_lag();
     let mut data = vec![
-        datum("groups", Some(report.groups().len()).filter(|_| is_whole), None, None),
-        datum("max_lag", report.analysis.largest_lag().and_then(|lag| lag.exact()), None, None),
-        datum(
-            "unknown_partitions",
-            unknown.filter(|_| report.coverage() != Coverage::None),
-            None,
-            None,
-        ),
-        datum(
-            "max_known_lag",
-            report.analysis.largest_lag().and_then(|lag| lag.known()),
-            None,
-            None,
-        ),
+        datum("groups", is_whole.then_some(report.groups().len()), [None; 2]),
+        datum("max_lag", largest.and_then(|lag| lag.exact()), [None; 2]),
+        datum("unknown_partitions", unknown, [None; 2]),
+        datum("max_known_lag", largest.and_then(|lag| lag.known()), [None; 2]),
     ];
-    for group in report.groups().filter(|group| {
-        report.groups().len() <= MOST_GROUPS_WITH_DATA && group.other_protocol().is_none()
-    }) {
+    let are_few = report.groups().len() <= MOST_GROUPS_WITH_DATA;
+    for group in report.groups().filter(|group| are_few && group.other_protocol().is_none()) {
         let (limits, label) =
             (group.limits(), utf8_percent_encode(group.name(), ESCAPED_IN_LABELS));
-        data.push(datum(
-            &format!("'{label} lag'"),
-            group.exact_lag(),
-            limits.warn_lag,
-            limits.crit_lag,
-        ));
+        let thresholds = [limits.warn_lag, limits.crit_lag];
+        data.push(datum(&format!("'{label} lag'"), group.exact_lag(), thresholds));
         if report.analysis.shows_ages() {
-            let seconds = |age: Option<Duration>| age.map(|age| age.as_secs());
             let age = group.summary().age().and_then(|age| age.figure().exact());
-            data.push(datum(
-                &format!("'{label} age'"),
-                seconds(age).map(|seconds| format!("{seconds}s")),
-                seconds(limits.warn_age),
-                seconds(limits.crit_age),
-            ));
+            let age = age.map(|age| format!("{}s", age.as_secs()));
+            let thresholds = [limits.warn_age, limits.crit_age].map(|age| Some(age?.as_secs()));
+            data.push(datum(&format!("'{label} age'"), age, thresholds));
         }
     }
     data.join(" ")
 }
 
-fn datum(
-    label: &str,
-    value: Option<impl ToString>,
-    warn: Option<u64>,
-    crit: Option<u64>,
-) -> String {
-    let [warn, crit] =
-        [warn, crit].map(|limit| limit.map(|limit| limit.to_string()).unwrap_or_default());
+fn datum(label: &str, value: Option<impl ToString>, thresholds: [Option<u64>; 2]) -> String {
+    let [warn, crit] = thresholds.map(|limit| limit.map(|it| it.to_string()).unwrap_or_default());
     format!("{label}={};{warn};{crit};0", value.map_or("U".into(), |value| value.to_string()))
 }

@@ -5,7 +5,8 @@ use crate::model::is_unprintable;
 
 pub(crate) fn lines_to_paste(fix: &Fix) -> Vec<String> {
     let command = (!fix.command.is_empty()).then(|| command_line(&fix.command));
-    let settings = fix.settings.iter().map(|(key, value)| property_line(key, value));
+    let settings =
+        fix.settings.iter().map(|(key, value)| format!("{key}={}", value.replace('\\', r"\\")));
     command.into_iter().chain(settings).chain(fix.snippet.iter().cloned()).collect()
 }
 
@@ -28,10 +29,6 @@ fn quote(word: &str) -> String {
     format!("$'{}'", word.bytes().map(escape).collect::<String>())
 }
 
-pub(crate) fn property_line(key: &str, value: &str) -> String {
-    format!("{key}={}", value.replace('\\', r"\\"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -51,13 +48,9 @@ mod tests {
         ];
         let line = command_line(&words.map(String::from));
         assert!(!line.contains(is_unprintable));
-        let echoed = std::process::Command::new("bash")
-            .args(["-c", &format!("printf '%s\\0' {line}")])
-            .output()
-            .unwrap();
-        assert_eq!(
-            String::from_utf8(echoed.stdout).unwrap(),
-            words.map(|word| format!("{word}\0")).concat()
-        );
+        let script = format!("printf '%s\\0' {line}");
+        let echoed = std::process::Command::new("bash").args(["-c", &script]).output().unwrap();
+        let expected = words.map(|word| format!("{word}\0")).concat();
+        assert_eq!(String::from_utf8(echoed.stdout).unwrap(), expected);
     }
 }

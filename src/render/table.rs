@@ -6,7 +6,7 @@ use super::grid::{self, Cell, Column};
 use super::note::Note;
 use super::order::lag_to_sort_by;
 use super::terminal::{DOUBT, STRONG};
-use super::words::nobody;
+use super::words::no_member;
 use super::{Order, Terminal, columns};
 use crate::analysis::{GroupReport, MemberReport, Summary};
 use crate::model::counted;
@@ -14,11 +14,18 @@ use crate::report::Report;
 
 /// What one row stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum View {
     Group,
     Topic,
     Partition,
     Member,
+}
+
+impl View {
+    pub fn default_for(report: &Report) -> Self {
+        if report.analysis.named_groups().is_empty() { Self::Group } else { Self::Partition }
+    }
 }
 
 const GROUP: Column = Column::text("GROUP");
@@ -69,10 +76,9 @@ pub(crate) fn write(
         }
     };
     if groups.is_empty() {
-        Ok(())
-    } else {
-        grid::write(out, terminal, &columns, || groups.iter().flat_map(rows))
+        return Ok(());
     }
+    grid::write(out, terminal, &columns, || groups.iter().flat_map(rows))
 }
 
 /// The rows of one group.
@@ -86,13 +92,9 @@ impl<'a> Rows<'a> {
     fn summary(&self) -> Vec<Cell> {
         let (group, whole) = (self.group, self.group.summary());
         let state = Cell::or_dash(group.state()).styled_if(group.is_rebalancing(), DOUBT);
-        let about = [
-            Cell::or_dash(group.group_type()),
-            state,
-            Cell::or_dash(group.member_count()),
-            partition_count(&whole),
-        ];
-        self.row(about, &whole, [], Note::of_group(group))
+        let (kind, members) =
+            (Cell::or_dash(group.group_type()), Cell::or_dash(group.member_count()));
+        self.row([kind, state, members, partition_count(&whole)], &whole, [], Note::of_group(group))
     }
 
     fn by_topic(&self) -> Vec<Vec<Cell>> {
@@ -102,7 +104,7 @@ impl<'a> Rows<'a> {
     fn by_member(&self) -> Vec<Vec<Cell>> {
         let labels = |member: Option<Option<MemberReport<'_>>>| match member {
             Some(Some(member)) => [member.client_id, member.host, member.id].map(Cell::new),
-            Some(None) => [nobody(self.group), "", ""].map(Cell::new),
+            Some(None) => [no_member(self.group), "", ""].map(Cell::new),
             None => [total_label(), Cell::default(), Cell::default()],
         };
         self.split(self.group.by_member(), labels)
@@ -112,26 +114,17 @@ impl<'a> Rows<'a> {
         let group = self.group;
         let rows = self.order.apply(group.by_partition(), |(_, summary)| lag_to_sort_by(summary));
         let rows = rows.into_iter().map(|(row, summary)| {
-            let about = [
-                Cell::new(row.topic),
-                Cell::new(row.partition),
-                Cell::or_dash(row.committed),
-                Cell::or_dash(row.log_end),
-            ];
-            let member = row
-                .member
-                .map_or(["", ""], |member| [member.client_id, member.host])
-                .map(Cell::new);
-            self.row(about, &summary, member, Note::of_partition(&row, &summary))
+            let [committed, end] = [row.committed, row.log_end].map(Cell::or_dash);
+            let about = [Cell::new(row.topic), Cell::new(row.partition), committed, end];
+            let member = row.member.map_or(["", ""], |member| [member.client_id, member.host]);
+            self.row(about, &summary, member.map(Cell::new), Note::of_partition(&row, &summary))
         });
-        let state = group
-            .state()
-            .zip(group.member_count())
-            .map(|(state, members)| format!("{state}, {}", counted(members, "member")));
+        let state = group.state().zip(group.member_count());
+        let state =
+            state.map(|(state, members)| format!("{state}, {}", counted(members, "member")));
         let about = [total_label(), Cell::default(), Cell::default(), Cell::default()];
-        let member = [Cell::default(), Cell::default()];
-        rows.chain([self.row(about, &group.summary(), member, Note::of_total(group, state))])
-            .collect()
+        let (member, note) = (["", ""].map(Cell::new), Note::of_total(group, state));
+        rows.chain([self.row(about, &group.summary(), member, note)]).collect()
     }
 
     /// A row for each part. `labels` is given its key, or `None` for a total.

@@ -29,24 +29,28 @@ impl Terminal {
         format!("{style}{}{style:#}", printable(text))
     }
 
-    /// Writes `text` after a `lead` that is `indent` columns wide, and wraps it under its own start.
+    /// Writes `text` after `lead`, and indents its further lines by the width of `lead`.
     pub(super) fn paragraph(
         self,
         out: &mut dyn Write,
         lead: &str,
-        indent: usize,
         style: Style,
         text: &str,
     ) -> io::Result<()> {
         const NARROWEST: usize = 30;
+        let indent = textwrap::core::display_width(lead.trim_start_matches('\n'));
         let room =
             self.width.map_or(usize::MAX, |width| width.saturating_sub(indent).max(NARROWEST));
-        let lines = wrap(&printable(text), room);
         let margin = " ".repeat(indent);
-        let leads = std::iter::once(lead).chain(std::iter::repeat(margin.as_str()));
-        leads
-            .zip(lines)
-            .try_for_each(|(lead, line)| writeln!(out, "{lead}{}", self.paint(style, &line)))
+        for (index, line) in wrap(&printable(text), room).iter().enumerate() {
+            writeln!(
+                out,
+                "{}{}",
+                if index == 0 { lead } else { &margin },
+                self.paint(style, line)
+            )?;
+        }
+        Ok(())
     }
 }
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use crate::analysis::GroupReport;
 use crate::model::human_duration;
 
-/// What stands for the member of partitions that have none.
-pub(crate) fn nobody(group: GroupReport<'_>) -> &'static str {
+/// The label for partitions that have no member.
+pub(crate) fn no_member(group: GroupReport<'_>) -> &'static str {
     if group.member_count().is_some() { "(no member)" } else { "(unknown)" }
 }
 

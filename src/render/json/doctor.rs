@@ -16,14 +16,10 @@ pub(super) struct Step<'a> {
 }
 
 impl<'a> Step<'a> {
-    pub fn of(rung: &'a DoctorStep) -> Self {
-        let time_ms = rung.time.map(|time| (time.as_secs_f64() * 10_000.0).round() / 10.0);
-        Self {
-            step: rung.step.key(),
-            status: rung.outcome.as_str(),
-            time_ms,
-            learned: &rung.learned,
-        }
+    pub fn of(step: &'a DoctorStep) -> Self {
+        let DoctorStep { step, outcome, time, learned, .. } = step;
+        let time_ms = time.map(|time| (time.as_secs_f64() * 10_000.0).round() / 10.0);
+        Self { step: step.key(), status: outcome.as_str(), time_ms, learned }
     }
 }
 

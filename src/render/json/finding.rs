@@ -20,21 +20,19 @@ pub(crate) struct FindingJson<'a> {
 impl<'a> FindingJson<'a> {
     pub(crate) fn of(finding: &'a Finding) -> Self {
         let Subject { address, broker, group, topic } = finding.subject.clone();
-        let subject = [
+        let mut subject = BTreeMap::<_, serde_json::Value>::from([
             ("address", address.into()),
             ("broker", broker.into()),
             ("group", group.into()),
             ("topic", topic.into()),
-        ];
+        ]);
+        subject.retain(|_, value| !value.is_null());
         Self {
             code: finding.code(),
             severity: finding.severity().as_str(),
             certainty: finding.certainty().as_str(),
             summary: finding.summary(),
-            subject: subject
-                .into_iter()
-                .filter(|(_, value): &(_, serde_json::Value)| !value.is_null())
-                .collect(),
+            subject,
             evidence: finding.evidence(),
             fixes: finding.fixes().iter().map(FixJson::of).collect(),
         }

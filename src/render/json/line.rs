@@ -32,12 +32,9 @@ impl Formatter for Inert {
         if fragment.bytes().all(|byte| byte < 0x7f) {
             return CompactFormatter.write_string_fragment(out, fragment);
         }
-        fragment.chars().try_for_each(|c| {
-            if is_unprintable(c) {
-                write!(out, "\\u{:04x}", u32::from(c))
-            } else {
-                write!(out, "{c}")
-            }
+        fragment.chars().try_for_each(|c| match is_unprintable(c) {
+            true => write!(out, "\\u{:04x}", u32::from(c)),
+            false => write!(out, "{c}"),
         })
     }
 }

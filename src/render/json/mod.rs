@@ -23,7 +23,7 @@ pub(super) const SCHEMA: u32 = 1;
 /// What `doctor` adds to the document.
 #[derive(Default)]
 pub(crate) struct Extras {
-    pub ladder: Option<Vec<DoctorStep>>,
+    pub steps: Option<Vec<DoctorStep>>,
     pub api_versions: bool,
 }
 
@@ -51,13 +51,9 @@ fn document<'a>(report: &'a Report, order: Order, extras: &'a Extras) -> Documen
         taken_at: format!("{:.0}", report.analysis.taken_at()),
         cluster: Cluster { id: report.cluster_id(), brokers: brokers.collect() },
         coverage: report.coverage().as_str(),
-        steps: extras.ladder.as_ref().map(|ladder| ladder.iter().map(Step::of).collect()),
+        steps: extras.steps.as_ref().map(|steps| steps.iter().map(Step::of).collect()),
         api_versions: extras.api_versions.then(|| api_versions(report)),
-        groups: order
-            .groups(report)
-            .into_iter()
-            .map(|group| Group::of(report, group, order))
-            .collect(),
+        groups: order.groups(report).into_iter().map(|it| Group::of(report, it, order)).collect(),
         findings: report.findings().iter().map(FindingJson::of).collect(),
     }
 }
@@ -106,18 +102,18 @@ struct Group<'a> {
     #[serde(flatten)]
     age: Option<AgeJson>,
     #[serde(flatten)]
-    motion: Option<MotionJson>,
+    rates: Option<RatesJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    eta_seconds: Option<Option<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    health: Option<&'static str>,
     partitions: Partitions<'a>,
 }
 
 impl<'a> Group<'a> {
     fn of(report: &'a Report, group: GroupReport<'a>, order: Order) -> Self {
         let summary = group.summary();
-        let motion = |flow: Rates| MotionJson {
-            flow: flow.into(),
-            eta_seconds: summary.eta().map(|eta| eta.as_secs()),
-            health: summary.health().unwrap_or(Health::Unknown).as_str(),
-        };
+        let rates = summary.flow();
         Self {
             name: group.name(),
             r#type: group.group_type().map(|group_type| group_type.as_str()),
@@ -130,7 +126,9 @@ impl<'a> Group<'a> {
             lag_bounds: summary.lag().and_then(bounds),
             unknown_partitions: group.unknown_partitions(),
             age: report.analysis.shows_ages().then(|| summary.age().unwrap_or_default().into()),
-            motion: summary.flow().map(motion),
+            rates: rates.map(Into::into),
+            eta_seconds: rates.map(|_| summary.eta().map(|eta| eta.as_secs())),
+            health: rates.map(|_| summary.health().unwrap_or(Health::Unknown).as_str()),
             partitions: Partitions { report, group, order },
         }
     }
@@ -179,7 +177,7 @@ struct Partition<'a> {
     #[serde(flatten)]
     age: Option<AgeJson>,
     #[serde(flatten)]
-    flow: Option<FlowJson>,
+    rates: Option<RatesJson>,
     #[serde(skip_serializing_if = "Option::is_none")]
     health: Option<&'static str>,
     member: Option<Member<'a>>,
@@ -189,6 +187,7 @@ struct Partition<'a> {
 
 impl<'a> Partition<'a> {
     fn of(report: &Report, group: GroupReport<'_>, row: PartitionReport<'a>) -> Self {
+        let last_stable = row.last_stable.map(Some);
         Self {
             topic: row.topic,
             partition: row.partition,
@@ -196,11 +195,7 @@ impl<'a> Partition<'a> {
             committed: row.committed,
             log_start: row.log_start,
             log_end: row.log_end,
-            last_stable: if row.shows_transactions() {
-                row.last_stable.map(Some)
-            } else {
-                Some(None)
-            },
+            last_stable: if row.shows_transactions() { last_stable } else { Some(None) },
             lag: row.lag,
             lag_bounds: bounds(row.bounds),
             lost: row.lost,
@@ -208,7 +203,7 @@ impl<'a> Partition<'a> {
             retained: row.retained,
             in_markers: row.in_markers,
             age: report.analysis.shows_ages().then(|| group.age_in_detail(&row).into()),
-            flow: group.rates_of(&row).map(Into::into),
+            rates: group.rates_of(&row).map(Into::into),
             health: group.health_of(&row).map(Health::as_str),
             member: row.member.map(Member::from),
             storm: row.spout().map(|spout| Storm { topology: &spout.topology, task: spout.task }),
@@ -247,28 +242,20 @@ impl From<Age> for AgeJson {
 }
 
 #[derive(Serialize)]
-struct FlowJson {
+struct RatesJson {
     produce_rate: Option<f64>,
     consume_rate: Option<f64>,
     rate_span_seconds: Option<f64>,
 }
 
-impl From<Rates> for FlowJson {
-    fn from(flow: Rates) -> Self {
+impl From<Rates> for RatesJson {
+    fn from(rates: Rates) -> Self {
         Self {
-            produce_rate: flow.produce_rate.map(rounded_rate),
-            consume_rate: flow.consume_rate.map(rounded_rate),
-            rate_span_seconds: flow.span.map(|span| rounded_rate(span.as_secs_f64())),
+            produce_rate: rates.produce_rate.map(rounded_rate),
+            consume_rate: rates.consume_rate.map(rounded_rate),
+            rate_span_seconds: rates.span.map(|span| rounded_rate(span.as_secs_f64())),
         }
     }
-}
-
-#[derive(Serialize)]
-struct MotionJson {
-    #[serde(flatten)]
-    flow: FlowJson,
-    eta_seconds: Option<u64>,
-    health: &'static str,
 }
 
 #[derive(Serialize)]

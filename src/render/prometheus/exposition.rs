@@ -12,25 +12,26 @@ use prometheus_client::metrics::MetricType;
 pub(super) struct Exposition<'a>(pub DescriptorEncoder<'a>);
 
 impl Exposition<'_> {
-    pub fn gauge(&mut self, name: &'static str, help: &str) -> Result<Family<'_>, fmt::Error> {
-        self.0.encode_descriptor(name, help, None, MetricType::Gauge).map(Family)
+    pub fn gauge<'s>(&'s mut self, name: &'s str, help: &str) -> Result<Family<'s>, fmt::Error> {
+        // The format reserves `_sum` for histograms and summaries, so such a gauge is untyped.
+        let kind = if name.ends_with("_sum") { MetricType::Unknown } else { MetricType::Gauge };
+        self.0.encode_descriptor(name, help, None, kind).map(Family)
     }
 
     /// `_total` is added to the name.
-    pub fn counter(&mut self, name: &'static str, help: &str) -> Result<Counter<'_>, fmt::Error> {
-        self.0.encode_descriptor(name, help, None, MetricType::Counter).map(Counter)
-    }
-
-    /// For a gauge whose name ends in `_sum`, which the format keeps for histograms and summaries.
-    pub fn untyped(&mut self, name: &'static str, help: &str) -> Result<Family<'_>, fmt::Error> {
-        self.0.encode_descriptor(name, help, None, MetricType::Unknown).map(Family)
+    pub fn counter(&mut self, name: &str, help: &str, series: &[(Labels, u64)]) -> fmt::Result {
+        let mut family = self.0.encode_descriptor(name, help, None, MetricType::Counter)?;
+        series.iter().try_for_each(|(labels, count)| {
+            family.encode_family(&labels)?.encode_counter::<NoLabelSet, _, u64>(count, None)
+        })
     }
 }
 
-/// The series of one metric, which must stand together.
+/// The series of one metric, which must be written together.
 pub(super) struct Family<'a>(MetricEncoder<'a>);
 
 impl Family<'_> {
+    /// The only series, which has no labels.
     pub fn only(self, value: Option<impl Value>) -> fmt::Result {
         value.map_or(Ok(()), |value| value.put(self.0))
     }
@@ -42,14 +43,6 @@ impl Family<'_> {
     /// Adds a `partition` label, so that one set of labels serves a whole topic.
     pub fn partition(&mut self, labels: &Labels, number: i32, value: impl Value) -> fmt::Result {
         value.put(self.0.encode_family(&(labels, [("partition", number)]))?)
-    }
-}
-
-pub(super) struct Counter<'a>(MetricEncoder<'a>);
-
-impl Counter<'_> {
-    pub fn series(&mut self, labels: &Labels, count: u64) -> fmt::Result {
-        self.0.encode_family(&labels)?.encode_counter::<NoLabelSet, _, u64>(&count, None)
     }
 }
 

@@ -7,13 +7,8 @@ use crate::analysis::{CheckState, GroupReport, Health, Rates, Summary};
 use crate::findings::Finding;
 use crate::report::{Report, Verdict};
 
-/// One entry for each of a report's groups.
-#[derive(Debug)]
-pub(crate) struct Figures(pub(super) Vec<GroupFigures>);
-
-/// A figure is `None` unless it is exact, but for those that are called known.
-#[derive(Debug)]
-pub(super) struct GroupFigures {
+/// A figure is `None` unless it is exact, except those named `known_*`.
+pub(crate) struct GroupFigures {
     pub state: CheckState,
     pub is_watched: bool,
     pub findings: Vec<(FindingKind, usize)>,
@@ -21,22 +16,16 @@ pub(super) struct GroupFigures {
     pub known_age: Option<Duration>,
     pub known_lost: Option<u64>,
     pub health: Option<Health>,
-    pub flow: Rates,
-    pub committed: CommittedFigures,
+    pub rates: Rates,
+    /// This and the next two cover only the partitions that have a commit, as other exporters do.
+    pub committed_lag: Option<u64>,
+    pub largest_committed_lag: Option<u64>,
+    pub committed_age: Option<Duration>,
     /// One for each of its topics.
     pub topics: Vec<TopicFigures>,
 }
 
-/// Over the partitions that have a commit, as other exporters count.
-#[derive(Debug)]
-pub(super) struct CommittedFigures {
-    pub lag: Option<u64>,
-    pub largest_lag: Option<u64>,
-    pub age: Option<Duration>,
-}
-
-#[derive(Debug)]
-pub(super) struct TopicFigures {
+pub(crate) struct TopicFigures {
     pub lag: Option<u64>,
     pub committed_lag: Option<u64>,
     pub commit_sum: Option<u128>,
@@ -46,18 +35,19 @@ pub(super) struct TopicFigures {
 /// A code and a severity.
 pub(super) type FindingKind = (&'static str, &'static str);
 
-impl Figures {
-    pub fn of(report: &Report) -> Self {
-        let groups = Verdict::of_each_group(report);
-        Self(groups.map(|(group, verdict)| GroupFigures::of(report, group, &verdict)).collect())
-    }
-}
-
 impl GroupFigures {
+    /// One for each of the report's groups.
+    pub fn all(report: &Report) -> Vec<Self> {
+        let groups = Verdict::of_each_group(report);
+        groups.map(|(group, verdict)| Self::of(report, group, &verdict)).collect()
+    }
+
     fn of(report: &Report, group: GroupReport<'_>, verdict: &Verdict<'_>) -> Self {
         let summary = group.summary();
         let (committed, lost, age) = (summary.committed(), summary.lost(), exact_age(&summary));
         let has_ages = report.analysis.shows_ages() && !summary.is_bare();
+        let all_committed = committed.row_count() == summary.row_count();
+        let default_health = group.other_protocol().is_none().then_some(Health::Unknown);
         Self {
             state: verdict.state,
             is_watched: group.is_watched(),
@@ -65,19 +55,11 @@ impl GroupFigures {
             age,
             known_age: has_ages.then(|| summary.age_for_alarm().known()).flatten(),
             known_lost: lost.known().filter(|_| !summary.is_bare()),
-            health: summary
-                .health()
-                .or(group.other_protocol().is_none().then_some(Health::Unknown)),
-            flow: summary.flow().unwrap_or_default(),
-            committed: CommittedFigures {
-                lag: exact_lag(&committed),
-                largest_lag: committed.largest_lag().and_then(|lag| lag.exact()),
-                age: if committed.row_count() == summary.row_count() {
-                    age
-                } else {
-                    exact_age(&committed)
-                },
-            },
+            health: summary.health().or(default_health),
+            rates: summary.flow().unwrap_or_default(),
+            committed_lag: exact_lag(&committed),
+            largest_committed_lag: committed.largest_lag().and_then(|lag| lag.exact()),
+            committed_age: if all_committed { age } else { exact_age(&committed) },
             topics: group.by_topic().map(|(_, summary)| TopicFigures::of(&summary)).collect(),
         }
     }

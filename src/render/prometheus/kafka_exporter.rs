@@ -4,11 +4,7 @@ use std::fmt;
 
 use super::Selection;
 use super::exposition::{Exposition, Labels};
-use super::reading::Reading;
-
-fn labels(group: &str) -> Labels {
-    Labels::of("consumergroup", group)
-}
+use super::reading::{Gauges, Reading};
 
 pub(super) fn write(
     out: &mut Exposition<'_>,
@@ -21,10 +17,8 @@ pub(super) fn write(
 
     let mut family = out.gauge("kafka_broker_info", "Each live broker's advertised address.")?;
     for (id, address) in report.analysis.brokers().into_iter().flatten() {
-        family.series(
-            &Labels::of("address", &address.to_string()).and("id", &id.to_string()),
-            true,
-        )?;
+        let labels = Labels::of("address", &address.to_string()).and("id", &id.to_string());
+        family.series(&labels, true)?;
     }
 
     let mut family = out.gauge("kafka_topic_partitions", "The topic's partitions.")?;
@@ -33,56 +27,52 @@ pub(super) fn write(
         family.series(&Labels::of("topic", topic.name()), count)?;
     }
 
-    let family = out.gauge("kafka_consumergroup_members", "The group's members.")?;
-    reading.per_group(family, labels, |group, _| group.member_count())?;
+    let gauges = &mut Gauges { out, reading: Reading { group_label: "consumergroup", ..reading } };
+    gauges.per_group("kafka_consumergroup_members", "The group's members.", |group, _| {
+        group.member_count()
+    })?;
+    gauges.per_group_topic(
+        "kafka_consumergroup_lag_sum",
+        "The lag on the partitions with a commit.",
+        |topic| topic.committed_lag,
+    )?;
+    gauges.per_group_topic(
+        "kafka_consumergroup_current_offset_sum",
+        "The sum of the commits.",
+        |topic| topic.commit_sum,
+    )?;
 
-    let family =
-        out.untyped("kafka_consumergroup_lag_sum", "The lag on the partitions with a commit.")?;
-    reading.per_group_topic(family, labels, |topic| topic.committed_lag)?;
-
-    let family =
-        out.untyped("kafka_consumergroup_current_offset_sum", "The sum of the commits.")?;
-    reading.per_group_topic(family, labels, |topic| topic.commit_sum)?;
-
-    if selection.partitions { write_partitions(out, reading) } else { Ok(()) }
-}
-
-fn write_partitions(out: &mut Exposition<'_>, reading: Reading<'_>) -> fmt::Result {
-    let family = out.gauge("kafka_consumergroup_lag", "The offsets left to read.")?;
-    reading.per_row(family, labels, |_, row| row.lag)?;
-
-    let family = out.gauge("kafka_consumergroup_current_offset", "The group's commit.")?;
-    reading.per_row(family, labels, |_, row| row.committed)?;
-
-    let none = &Labels::default();
-    let family = out.gauge("kafka_topic_partition_current_offset", "The high watermark.")?;
-    reading.per_log(family, none, |partition| Some(partition.offsets.ok()?.end))?;
-
-    let family = out.gauge("kafka_topic_partition_oldest_offset", "The oldest retained offset.")?;
-    reading.per_log(family, none, |partition| Some(partition.offsets.ok()?.start))?;
-
-    let family =
-        out.gauge("kafka_topic_partition_leader", "The id of the leader, if there is one.")?;
-    reading.per_log(family, none, |partition| {
-        Some(partition.placement?.leader).filter(|&id| id >= 0)
+    if !selection.partitions {
+        return Ok(());
+    }
+    gauges.per_row("kafka_consumergroup_lag", "The offsets left to read.", |_, row| row.lag)?;
+    gauges.per_row("kafka_consumergroup_current_offset", "The group's commit.", |_, row| {
+        row.committed
     })?;
 
-    let family =
-        out.gauge("kafka_topic_partition_leader_is_preferred", "Whether the first replica leads.")?;
-    reading.per_log(family, none, |partition| Some(partition.placement?.leader_is_preferred))?;
-
-    let family = out.gauge("kafka_topic_partition_replicas", "The partition's replicas.")?;
-    reading.per_log(family, none, |partition| Some(partition.placement?.replicas))?;
-
-    let family =
-        out.gauge("kafka_topic_partition_in_sync_replica", "The replicas that are in sync.")?;
-    reading.per_log(family, none, |partition| Some(partition.placement?.in_sync))?;
-
-    let family = out.gauge(
+    gauges.log_end("kafka_topic_partition_current_offset")?;
+    gauges.log_start("kafka_topic_partition_oldest_offset")?;
+    gauges.per_log(
+        "kafka_topic_partition_leader",
+        "The id of the leader, if there is one.",
+        |log| Some(log.placement?.leader).filter(|&id| id >= 0),
+    )?;
+    gauges.per_log(
+        "kafka_topic_partition_leader_is_preferred",
+        "Whether the first replica leads.",
+        |log| Some(log.placement?.leader_is_preferred),
+    )?;
+    gauges.per_log("kafka_topic_partition_replicas", "The partition's replicas.", |log| {
+        Some(log.placement?.replicas)
+    })?;
+    gauges.per_log(
+        "kafka_topic_partition_in_sync_replica",
+        "The replicas that are in sync.",
+        |log| Some(log.placement?.in_sync),
+    )?;
+    gauges.per_log(
         "kafka_topic_partition_under_replicated_partition",
         "Whether some replica is out of sync.",
-    )?;
-    reading.per_log(family, none, |partition| {
-        partition.placement.map(|placement| placement.in_sync < placement.replicas)
-    })
+        |log| log.placement.map(|placement| placement.in_sync < placement.replicas),
+    )
 }

@@ -15,13 +15,13 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use exposition::Exposition;
-pub(crate) use figures::Figures;
+use exposition::{Exposition, Labels};
+pub(crate) use figures::GroupFigures;
 use jiff::Timestamp;
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, prometheus_text};
 use prometheus_client::registry::Registry;
-use reading::Reading;
+use reading::{Gauges, Reading};
 
 use crate::report::Report;
 
@@ -39,20 +39,20 @@ pub(crate) struct Selection {
     pub named_groups: BTreeSet<String>,
 }
 
-/// How the exporter itself is doing, which is told even when there is no data.
+/// The exporter's own status, which is written even when there is no data.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Vitals {
+pub(crate) struct ExporterStatus {
     pub is_ready: bool,
     pub last_round: Option<LastRound>,
     pub last_success: Option<Timestamp>,
     /// `None` without a webhook.
     pub posts: Option<Posts>,
-    pub upkeep: Upkeep,
+    pub files: FileStatus,
 }
 
 /// Each is `None` where there is no such file.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Upkeep {
+pub(crate) struct FileStatus {
     pub is_state_saved: Option<bool>,
     pub are_rules_current: Option<bool>,
 }
@@ -75,14 +75,14 @@ pub(crate) struct Posts {
 
 /// A finished round.
 pub(crate) trait Data: Send + Sync + 'static {
-    fn report_and_figures(&self) -> (&Report, &Figures);
+    fn report_and_figures(&self) -> (&Report, &[GroupFigures]);
 }
 
 pub(crate) struct Scrape<D> {
-    pub vitals: Vitals,
+    pub status: ExporterStatus,
     /// `None` before the first round, and when the last is too old to trust.
     pub data: Option<Arc<D>>,
-    pub out_of_sight: Vec<String>,
+    pub unseen: Vec<String>,
     pub selection: Arc<Selection>,
 }
 
@@ -102,24 +102,26 @@ impl<D> fmt::Debug for Scrape<D> {
 
 impl<D: Data> Collector for Scrape<D> {
     fn encode(&self, encoder: DescriptorEncoder<'_>) -> fmt::Result {
-        let Self { vitals, data, out_of_sight, selection } = self;
+        let Self { status, data, unseen, selection } = self;
         let mut out = Exposition(encoder);
         let data = data.as_deref().map(D::report_and_figures);
-        let reading = data.map(|(report, figures)| Reading { report, figures });
-        overview::write(&mut out, vitals, reading.map(|reading| reading.report))?;
-        groups::write_presence(&mut out, reading, &selection.named_groups, out_of_sight)?;
-        if let Some(reading) = reading.filter(|reading| reading.report.analysis.brokers().is_some())
-        {
-            groups::write(&mut out, reading)?;
-            if selection.partitions {
-                partitions::write(&mut out, reading)?;
-            }
-            if selection.kafka_exporter {
-                kafka_exporter::write(&mut out, reading, selection)?;
-            }
-            if selection.kafka_lag_exporter {
-                kafka_lag_exporter::write(&mut out, reading, vitals, selection)?;
-            }
+        let (common, group_label) = (&Labels::default(), "group");
+        let reading =
+            data.map(|(report, figures)| Reading { report, figures, common, group_label });
+        overview::write(&mut out, status, reading.map(|reading| reading.report))?;
+        groups::write_presence(&mut out, reading, &selection.named_groups, unseen)?;
+        let reading = reading.filter(|reading| reading.report.analysis.brokers().is_some());
+        let Some(reading) = reading else { return Ok(()) };
+        let gauges = &mut Gauges { out: &mut out, reading };
+        groups::write(gauges)?;
+        if selection.partitions {
+            partitions::write(gauges)?;
+        }
+        if selection.kafka_exporter {
+            kafka_exporter::write(&mut out, reading, selection)?;
+        }
+        if selection.kafka_lag_exporter {
+            kafka_lag_exporter::write(&mut out, reading, status, selection)?;
         }
         Ok(())
     }

@@ -4,20 +4,20 @@ use std::fmt;
 
 use super::exposition::{Exposition, Labels};
 use super::figures::count_kinds;
-use super::{Posts, Vitals};
+use super::{ExporterStatus, Posts};
 use crate::analysis::Coverage;
 use crate::report::Report;
 
 pub(super) fn write(
     out: &mut Exposition<'_>,
-    vitals: &Vitals,
+    status: &ExporterStatus,
     report: Option<&Report>,
 ) -> fmt::Result {
-    write_vitals(out, vitals)?;
+    write_status(out, status)?;
 
     let present = report.map_or(Coverage::None, Report::coverage);
     let mut family =
-        out.gauge("lagprobe_coverage", "How much could be read; 1 marks the present one.")?;
+        out.gauge("lagprobe_coverage", "How much could be read; 1 marks the current value.")?;
     for coverage in [Coverage::Complete, Coverage::Unverified, Coverage::Partial, Coverage::None] {
         family.series(&Labels::of("coverage", coverage.as_str()), coverage == present)?;
     }
@@ -31,14 +31,14 @@ pub(super) fn write(
     out.gauge("lagprobe_brokers", "Live brokers.")?.only(brokers.map(|all| all.len()))
 }
 
-fn write_vitals(out: &mut Exposition<'_>, vitals: &Vitals) -> fmt::Result {
-    let round = vitals.last_round;
+fn write_status(out: &mut Exposition<'_>, status: &ExporterStatus) -> fmt::Result {
+    let round = status.last_round;
     out.gauge("lagprobe_build_info", "The version of lagprobe.")?
         .series(&Labels::of("version", env!("CARGO_PKG_VERSION")), true)?;
     out.gauge("lagprobe_ready", "Whether the data is fresh and some lag could be read.")?
-        .only(Some(vitals.is_ready))?;
-    out.counter("lagprobe_rounds", "Rounds of collection.")?
-        .series(&Labels::default(), round.map_or(0, |round| round.number))?;
+        .only(Some(status.is_ready))?;
+    let rounds = round.map_or(0, |round| round.number);
+    out.counter("lagprobe_rounds", "Rounds of collection.", &[(Labels::default(), rounds)])?;
     out.gauge("lagprobe_last_round_timestamp_seconds", "When the last round ended.")?
         .only(round.map(|round| round.finished_at))?;
     out.gauge("lagprobe_last_round_duration_seconds", "How long the last round took.")?
@@ -46,24 +46,23 @@ fn write_vitals(out: &mut Exposition<'_>, vitals: &Vitals) -> fmt::Result {
     out.gauge("lagprobe_last_round_success", "0 if the last round could read no lag, else 1.")?
         .only(round.map(|round| round.succeeded))?;
     out.gauge("lagprobe_last_success_timestamp_seconds", "When the last successful round ended.")?
-        .only(vitals.last_success)?;
+        .only(status.last_success)?;
     out.gauge(
         "lagprobe_state_saved",
-        "0 if the state file cannot be used, so that a restart would forget.",
+        "0 if the state file cannot be used, so a restart would lose the history.",
     )?
-    .only(vitals.upkeep.is_state_saved)?;
+    .only(status.files.is_state_saved)?;
     out.gauge(
         "lagprobe_rules_current",
-        "0 if the rules file could not be read again, so that earlier rules hold.",
+        "0 if the rules file could not be reloaded, so the earlier rules still apply.",
     )?
-    .only(vitals.upkeep.are_rules_current)?;
+    .only(status.files.are_rules_current)?;
 
-    let Some(Posts { delivered, failed, dropped }) = vitals.posts else { return Ok(()) };
-    let mut family = out.counter(
+    let Some(Posts { delivered, failed, dropped }) = status.posts else { return Ok(()) };
+    let posts = [("delivered", delivered), ("failed", failed), ("dropped", dropped)];
+    out.counter(
         "lagprobe_webhook_posts",
         "Webhook posts delivered and dropped, and attempts that failed.",
-    )?;
-    [("delivered", delivered), ("failed", failed), ("dropped", dropped)]
-        .into_iter()
-        .try_for_each(|(outcome, count)| family.series(&Labels::of("outcome", outcome), count))
+        &posts.map(|(outcome, count)| (Labels::of("outcome", outcome), count)),
+    )
 }

@@ -1,95 +1,122 @@
-//! The ways to walk a report and write a series for each group, topic or partition.
+//! Writing a series for each group, topic or partition of a report.
 
 use std::fmt;
 
-use super::exposition::{Family, Labels, Value};
-use super::figures::{Figures, GroupFigures, TopicFigures};
+use super::exposition::{Exposition, Labels, Value};
+use super::figures::{GroupFigures, TopicFigures};
 use crate::analysis::{GroupReport, LogReport, PartitionReport};
 use crate::report::Report;
 
-/// A report with its figures. `labels` names a group in one exporter's manner.
+/// A report with its figures, and how one exporter labels them.
 #[derive(Clone, Copy)]
 pub(super) struct Reading<'a> {
     pub report: &'a Report,
-    pub figures: &'a Figures,
+    pub figures: &'a [GroupFigures],
+    /// The labels that every series has.
+    pub common: &'a Labels,
+    pub group_label: &'static str,
 }
 
 impl<'a> Reading<'a> {
     pub fn groups(self) -> impl Iterator<Item = (GroupReport<'a>, &'a GroupFigures)> {
-        self.report.groups().zip(&self.figures.0)
+        self.report.groups().zip(self.figures)
     }
 
-    pub fn per_group<V: Value>(
-        self,
-        mut family: Family<'_>,
-        labels: impl Fn(&str) -> Labels,
-        value: impl Fn(GroupReport<'a>, &GroupFigures) -> Option<V>,
-    ) -> fmt::Result {
-        self.groups()
-            .filter_map(|(group, figures)| Some((group, value(group, figures)?)))
-            .try_for_each(|(group, value)| family.series(&labels(group.name()), value))
-    }
-
-    pub fn per_group_topic<V: Value>(
-        self,
-        mut family: Family<'_>,
-        labels: impl Fn(&str) -> Labels,
-        value: impl Fn(&TopicFigures) -> Option<V>,
-    ) -> fmt::Result {
-        for (group, figures) in self.groups() {
-            for (name, topic) in group.topic_names().zip(&figures.topics) {
-                let Some(value) = value(topic) else { continue };
-                family.series(&labels(group.name()).and("topic", name), value)?;
-            }
-        }
-        Ok(())
-    }
-
-    pub fn per_row<V: Value>(
-        self,
-        mut family: Family<'_>,
-        labels: impl Fn(&str) -> Labels,
-        value: impl Fn(GroupReport<'a>, &PartitionReport<'a>) -> Option<V>,
-    ) -> fmt::Result {
-        self.each_row(self.report.groups(), labels, |labels, group, row| {
-            value(group, row).map_or(Ok(()), |value| family.partition(labels, row.partition, value))
-        })
+    pub fn labels(self, group: GroupReport<'_>) -> Labels {
+        self.common.clone().and(self.group_label, group.name())
     }
 
     /// Each row comes with the labels of its group and topic, which are built once for all its partitions.
     pub fn each_row(
         self,
         groups: impl Iterator<Item = GroupReport<'a>>,
-        labels: impl Fn(&str) -> Labels,
         mut visit: impl FnMut(&Labels, GroupReport<'a>, &PartitionReport<'a>) -> fmt::Result,
     ) -> fmt::Result {
         for group in groups {
-            let (mut topic, mut of_topic) = (None, Labels::default());
+            let (mut topic, mut labels) = (None, Labels::default());
             for row in group.partitions() {
                 if topic != Some(row.topic) {
-                    (topic, of_topic) =
-                        (Some(row.topic), labels(group.name()).and("topic", row.topic));
+                    (topic, labels) = (Some(row.topic), self.labels(group).and("topic", row.topic));
                 }
-                visit(&of_topic, group, &row)?;
+                visit(&labels, group, &row)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each method writes one gauge. A value of `None` has no series.
+pub(super) struct Gauges<'a, 'e> {
+    pub out: &'a mut Exposition<'e>,
+    pub reading: Reading<'a>,
+}
+
+impl<'a> Gauges<'a, '_> {
+    pub fn per_group<V: Value>(
+        &mut self,
+        name: &str,
+        help: &str,
+        value: impl Fn(GroupReport<'a>, &GroupFigures) -> Option<V>,
+    ) -> fmt::Result {
+        let mut family = self.out.gauge(name, help)?;
+        for (group, figures) in self.reading.groups() {
+            let Some(value) = value(group, figures) else { continue };
+            family.series(&self.reading.labels(group), value)?;
+        }
+        Ok(())
+    }
+
+    pub fn per_group_topic<V: Value>(
+        &mut self,
+        name: &str,
+        help: &str,
+        value: impl Fn(&TopicFigures) -> Option<V>,
+    ) -> fmt::Result {
+        let mut family = self.out.gauge(name, help)?;
+        for (group, figures) in self.reading.groups() {
+            for (topic, figures) in group.topic_names().zip(&figures.topics) {
+                let Some(value) = value(figures) else { continue };
+                family.series(&self.reading.labels(group).and("topic", topic), value)?;
             }
         }
         Ok(())
     }
 
+    pub fn per_row<V: Value>(
+        &mut self,
+        name: &str,
+        help: &str,
+        value: impl Fn(GroupReport<'a>, &PartitionReport<'a>) -> Option<V>,
+    ) -> fmt::Result {
+        let mut family = self.out.gauge(name, help)?;
+        self.reading.each_row(self.reading.report.groups(), |labels, group, row| {
+            value(group, row).map_or(Ok(()), |value| family.partition(labels, row.partition, value))
+        })
+    }
+
     /// Once for each partition that some group reads.
     pub fn per_log<V: Value>(
-        self,
-        mut family: Family<'_>,
-        labels: &Labels,
+        &mut self,
+        name: &str,
+        help: &str,
         value: impl Fn(LogReport<'a>) -> Option<V>,
     ) -> fmt::Result {
-        for topic in self.report.analysis.topics() {
-            let labels = labels.clone().and("topic", topic.name());
-            for partition in topic.logs() {
-                let Some(value) = value(partition) else { continue };
-                family.partition(&labels, partition.partition, value)?;
+        let mut family = self.out.gauge(name, help)?;
+        for topic in self.reading.report.analysis.topics() {
+            let labels = self.reading.common.clone().and("topic", topic.name());
+            for log in topic.logs() {
+                let Some(value) = value(log) else { continue };
+                family.partition(&labels, log.partition, value)?;
             }
         }
         Ok(())
+    }
+
+    pub fn log_start(&mut self, name: &str) -> fmt::Result {
+        self.per_log(name, "The oldest retained offset.", |log| Some(log.offsets.ok()?.start))
+    }
+
+    pub fn log_end(&mut self, name: &str) -> fmt::Result {
+        self.per_log(name, "The high watermark.", |log| Some(log.offsets.ok()?.end))
     }
 }
