@@ -14,8 +14,8 @@ use crate::model::{Policy, Query};
 use crate::probe::{Probe, Reporter};
 use crate::settings::Settings;
 
-/// After a round that overran, the brokers still get this fraction of the interval as a rest.
-const LEAST_REST: u32 = 10;
+/// Even after a slow round, pause for the interval divided by this, to spare the brokers.
+const MIN_PAUSE_DIVISOR: u32 = 10;
 /// The budget of the search for ages. A lookup by time makes a broker read its log, which no other request does.
 const AGE_LOOKUPS_PER_MILLISECOND: u128 = 5;
 
@@ -30,10 +30,10 @@ pub(crate) struct Plan {
 
 /// The latest round, or `None` until the first has finished. `changed` fails if the collecting thread has died.
 ///
-/// Clone the `Arc` out and drop the borrow at once, since a borrow holds up the next round.
+/// Clone the `Arc` out and drop the borrow at once, since a borrow blocks the next round.
 pub(crate) type Rounds = watch::Receiver<Option<Arc<Round>>>;
 
-/// The latest round, once there is one that has not been given yet.
+/// The latest round, once there is one that this receiver has not seen.
 pub(crate) async fn next(rounds: &mut Rounds) -> io::Result<Arc<Round>> {
     let round = rounds.changed().await.ok().and_then(|()| rounds.borrow_and_update().clone());
     round.ok_or_else(|| io::Error::other("the thread that reads the cluster has died"))
@@ -64,7 +64,8 @@ impl Monitor {
                 new_policies.try_iter().for_each(|policy| probe.reporter.options.policy = policy);
                 let round = recorder.record(runtime.block_on(probe.poll()), started);
                 publisher.send_replace(Some(Arc::new(round)));
-                let rest = interval.saturating_sub(started.elapsed()).max(interval / LEAST_REST);
+                let rest =
+                    interval.saturating_sub(started.elapsed()).max(interval / MIN_PAUSE_DIVISOR);
                 if woken.recv_timeout(rest) == Err(mpsc::RecvTimeoutError::Disconnected) {
                     return;
                 }
@@ -83,8 +84,8 @@ impl Monitor {
         let _ = self.wake.try_send(());
     }
 
-    /// It holds from the next round, which is started now.
-    pub fn judge_by(&self, policy: Policy) {
+    /// It applies from the next round, which is started now.
+    pub fn set_policy(&self, policy: Policy) {
         // If the thread has died, its rounds say so.
         let _ = self.policies.send(policy);
         self.refresh();

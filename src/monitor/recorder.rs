@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use crate::model::{History, LagSeries};
 use crate::report::Report;
+use crate::store::{Posted, ServeState};
 
 /// A longer break may have hidden an outage of the cluster, in which no consumer could commit.
 const SHORT_BREAK_MILLIS: i64 = 2 * 60 * 1000;
@@ -19,15 +20,15 @@ pub(crate) struct Past {
 }
 
 impl Past {
-    /// For a process that starts at this moment with what another one saved.
-    pub fn resumed(mut self, now: Timestamp) -> Self {
-        let latest = self.history.last_look();
-        let just_before = now.as_millisecond() - 1;
+    /// What an earlier process saved, for one that starts `now`. Also gives what the webhook was told.
+    pub fn resume(saved: ServeState, now: Timestamp) -> (Self, Posted) {
+        let ServeState { mut history, mut series, posted } = saved;
+        let (latest, just_before) = (history.last_look(), now.as_millisecond() - 1);
         if latest.is_some_and(|latest| just_before.saturating_sub(latest) > SHORT_BREAK_MILLIS) {
-            Arc::make_mut(&mut self.history).blind_at = Some(just_before);
-            self.series.add(just_before, []);
+            Arc::make_mut(&mut history).blind_at = Some(just_before);
+            series.add(just_before, []);
         }
-        self
+        (Self { history, series }, posted)
     }
 }
 
@@ -47,11 +48,9 @@ pub(crate) struct Round {
 }
 
 impl Round {
-    pub fn past(&self) -> Past {
-        Past {
-            history: self.report.analysis.history().cloned().unwrap_or_default(),
-            series: self.series.clone(),
-        }
+    pub fn to_save(&self, posted: Posted) -> ServeState {
+        let history = self.report.analysis.history().cloned().unwrap_or_default();
+        ServeState { history, series: self.series.clone(), posted }
     }
 }
 
@@ -82,13 +81,7 @@ impl Recorder {
         }
         self.rounds += 1;
         let (number, series) = (self.rounds, self.series.clone());
-        Round {
-            number,
-            report,
-            series,
-            finished_at: Timestamp::now(),
-            finished: Instant::now(),
-            took: started.elapsed(),
-        }
+        let (finished_at, finished) = (Timestamp::now(), Instant::now());
+        Round { number, report, series, finished_at, finished, took: started.elapsed() }
     }
 }

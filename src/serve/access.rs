@@ -12,7 +12,7 @@ use base64::engine::general_purpose::STANDARD;
 use ctutils::CtEq;
 use sha2::{Digest, Sha256};
 
-use super::routes::text;
+use super::stream::text;
 use crate::config::{SettingsError, read_text, shown_path};
 use crate::model::Address;
 
@@ -52,7 +52,7 @@ impl Access {
         match text.expose().trim() {
             "" => Err(invalid("it is empty")),
             token if !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                Err(invalid("it holds spaces, several lines, or characters beyond ASCII"))
+                Err(invalid("it contains spaces, several lines, or non-ASCII characters"))
             }
             token => Ok(Self::Token(Sha256::digest(token).into())),
         }
@@ -106,7 +106,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn beyond_loopback_takes_a_token_or_a_say_so() {
+    fn a_non_loopback_address_needs_a_token_or_web_open() {
         let token = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&token, "sesame\n").unwrap();
         for text in ["0.0.0.0:9308", "[::]:9308", "192.0.2.1:9308", "[::ffff:192.0.2.1]:9308"] {
@@ -117,10 +117,8 @@ mod tests {
             assert!(matches!(with_token, Ok(Access::Token(_))));
         }
         for text in ["127.0.0.1:1", "127.8.8.8:1", "[::1]:1", "[::ffff:127.0.0.1]:1"] {
-            assert!(matches!(
-                Access::choose(text.parse().unwrap(), None, false),
-                Ok(Access::Local)
-            ));
+            let access = Access::choose(text.parse().unwrap(), None, false);
+            assert!(matches!(access, Ok(Access::Local)));
         }
     }
 }

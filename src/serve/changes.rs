@@ -12,24 +12,24 @@ use crate::store::Posted;
 const USUAL_DELAY: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Standing {
-    /// It was deleted, or its offsets expired. That is no recovery, but nothing more will be said of it.
+pub(super) enum AlertState {
+    /// It was deleted, or its offsets expired. This is not a recovery, but it is the group's last post.
     Gone,
     Checked(CheckState),
 }
 
-const UNKNOWN: Standing = Standing::Checked(CheckState::Unknown);
+const UNKNOWN: AlertState = AlertState::Checked(CheckState::Unknown);
 
-impl Condition for Standing {
-    const WELL: Self = Self::Checked(CheckState::Ok);
+impl Condition for AlertState {
+    const HEALTHY: Self = Self::Checked(CheckState::Ok);
 }
 
-/// The cluster is followed by its coverage, so that a lasting doubt cannot hide an outage.
+/// The cluster is tracked by coverage, so that a lasting `Unverified` cannot hide an outage.
 impl Condition for Coverage {
-    const WELL: Self = Self::Complete;
+    const HEALTHY: Self = Self::Complete;
 }
 
-impl Standing {
+impl AlertState {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Gone => "GONE",
@@ -38,7 +38,7 @@ impl Standing {
     }
 
     fn of_cluster(coverage: Coverage) -> Self {
-        if coverage == Coverage::WELL { Self::WELL } else { UNKNOWN }
+        if coverage == Coverage::HEALTHY { Self::HEALTHY } else { UNKNOWN }
     }
 }
 
@@ -52,8 +52,8 @@ pub(super) enum Subject {
 #[derive(Clone, Debug)]
 pub(super) struct Change {
     pub subject: Subject,
-    pub previous: Standing,
-    pub standing: Standing,
+    pub previous: AlertState,
+    pub state: AlertState,
     pub reasons: Vec<String>,
 }
 
@@ -62,40 +62,40 @@ impl Change {
         if let Subject::Group(name) = &self.subject { Some(name) } else { None }
     }
 
-    /// In a line, which holds names as they are.
+    /// One line, with names unescaped.
     pub fn in_words(&self) -> String {
         let subject = self.group().map_or("the cluster".into(), |name| format!("group {name}"));
-        let (state, previous) = (self.standing.as_str(), self.previous.as_str());
+        let (state, previous) = (self.state.as_str(), self.previous.as_str());
         let reasons = self.reasons.join("; ");
-        match (self.standing, self.previous) {
-            (Standing::WELL, _) => {
+        match (self.state, self.previous) {
+            (AlertState::HEALTHY, _) => {
                 format!("{state}: {subject} has recovered from {previous}: {reasons}")
             }
-            (_, Standing::WELL) if reasons.starts_with(&subject) => format!("{state}: {reasons}"),
-            (_, Standing::WELL) => format!("{state}: {subject}: {reasons}"),
+            (_, AlertState::HEALTHY) if reasons.starts_with(&subject) => {
+                format!("{state}: {reasons}")
+            }
+            (_, AlertState::HEALTHY) => format!("{state}: {subject}: {reasons}"),
             _ => format!("{state}: {subject}, which was {previous}: {reasons}"),
         }
     }
 }
 
 impl Posted {
-    /// Those who were told of the remembered alarms know no more than that they have not ended.
+    /// Of the saved alarms, all that is known is that they have not ended.
     pub(super) fn of_alarms<'a>(groups: impl Iterator<Item = &'a String>) -> Self {
-        Self {
-            coverage: None,
-            groups: groups.map(|name| (name.clone(), CheckState::Unknown)).collect(),
-        }
+        let groups = groups.map(|name| (name.clone(), CheckState::Unknown)).collect();
+        Self { coverage: None, groups }
     }
 
     pub(super) fn note(&mut self, change: &Change) {
-        match (&change.subject, change.standing) {
-            (Subject::Cluster(coverage), standing) => {
-                self.coverage = (standing != Standing::WELL).then(|| coverage.as_str().into());
+        match (&change.subject, change.state) {
+            (Subject::Cluster(coverage), state) => {
+                self.coverage = (state != AlertState::HEALTHY).then(|| coverage.as_str().into());
             }
-            (Subject::Group(name), Standing::Gone | Standing::WELL) => {
+            (Subject::Group(name), AlertState::Gone | AlertState::HEALTHY) => {
                 self.groups.remove(name);
             }
-            (Subject::Group(name), Standing::Checked(state)) => {
+            (Subject::Group(name), AlertState::Checked(state)) => {
                 self.groups.insert(name.clone(), state);
             }
         }
@@ -103,14 +103,14 @@ impl Posted {
 
     fn coverage(&self) -> Coverage {
         let mut gaps = [Coverage::Unverified, Coverage::Partial, Coverage::None].into_iter();
-        gaps.find(|gap| self.coverage.as_deref() == Some(gap.as_str())).unwrap_or(Coverage::WELL)
+        gaps.find(|gap| self.coverage.as_deref() == Some(gap.as_str())).unwrap_or(Coverage::HEALTHY)
     }
 }
 
-/// How long a change must last before it is told.
+/// How long a change must last before it is reported.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Delay {
-    /// Trouble that history has already seen last, such as a stall, is told at once.
+    /// A problem that has already lasted, such as a stall, is reported at once.
     Usual,
     Always(Duration),
 }
@@ -135,36 +135,35 @@ pub(super) struct Changes {
     delay: Delay,
     cluster: Tracker<Coverage>,
     /// Only the groups that are in trouble or were.
-    groups: BTreeMap<String, Tracker<Standing>>,
+    groups: BTreeMap<String, Tracker<AlertState>>,
 }
 
 impl Changes {
-    pub fn since(told: &Posted, delay: Delay) -> Self {
+    pub fn since(reported: &Posted, delay: Delay) -> Self {
         let mut changes = Self { delay, cluster: Tracker::default(), groups: BTreeMap::new() };
-        changes.go_back_to(told);
+        changes.go_back_to(reported);
         changes
     }
 
-    /// Where a change did not arrive, it will be found again, if it still holds.
-    pub fn go_back_to(&mut self, told: &Posted) {
-        if self.cluster.told() != told.coverage() {
-            self.cluster = Tracker::having_told(told.coverage());
+    /// Resets to what was delivered, so that a lost change is found again if it still applies.
+    pub fn go_back_to(&mut self, reported: &Posted) {
+        if self.cluster.reported() != reported.coverage() {
+            self.cluster = Tracker::with_reported(reported.coverage());
         }
-        self.groups.retain(|_, tracker| tracker.told() == Standing::WELL);
-        let trackers = told
-            .groups
-            .iter()
-            .map(|(name, &state)| (name.clone(), Tracker::having_told(Standing::Checked(state))));
-        self.groups.extend(trackers);
+        self.groups.retain(|_, tracker| tracker.reported() == AlertState::HEALTHY);
+        for (name, &state) in &reported.groups {
+            self.groups.insert(name.clone(), Tracker::with_reported(AlertState::Checked(state)));
+        }
     }
 
-    /// The cluster's first, since it may explain the rest, and then the most pressing.
+    /// The cluster's change comes first, since it may explain the rest. Then the most serious.
     pub fn of(&mut self, report: &Report, now: Instant) -> Vec<Change> {
         let mut changes = Vec::from_iter(self.of_cluster(report, now));
         changes.extend(self.of_present_groups(report, now));
         changes.extend(self.of_absent_groups(report, now));
-        self.groups.retain(|_, tracker| !tracker.is_at_rest() && tracker.told() != Standing::Gone);
-        changes.sort_by_key(|change| (change.group().is_some(), Reverse(change.standing)));
+        self.groups
+            .retain(|_, tracker| !tracker.is_idle() && tracker.reported() != AlertState::Gone);
+        changes.sort_by_key(|change| (change.group().is_some(), Reverse(change.state)));
         changes
     }
 
@@ -172,8 +171,8 @@ impl Changes {
         let previous = self.cluster.see(report.coverage(), now, self.delay.longest())?;
         Some(Change {
             subject: Subject::Cluster(report.coverage()),
-            previous: Standing::of_cluster(previous),
-            standing: Standing::of_cluster(report.coverage()),
+            previous: AlertState::of_cluster(previous),
+            state: AlertState::of_cluster(report.coverage()),
             reasons: vec![report.shortfall().unwrap_or_else(|| "all lag can be read".into())],
         })
     }
@@ -185,60 +184,44 @@ impl Changes {
                 None if verdict.state == CheckState::Ok => return None,
                 None => self.groups.entry(group.name().into()).or_default(),
             };
-            let standing = Standing::Checked(verdict.state);
-            let previous = tracker.see(standing, now, self.delay.of(&verdict))?;
+            let state = AlertState::Checked(verdict.state);
+            let previous = tracker.see(state, now, self.delay.of(&verdict))?;
             let mut reasons = Vec::from_iter(verdict.reasons.into_iter().map(|reason| reason.text));
             if reasons.is_empty() {
                 let lag = group.summary().lag().map(|lag| format!("its lag is {lag}"));
                 reasons.push(lag.unwrap_or_else(|| "it has no partitions".into()));
             }
-            Some(Change {
-                subject: Subject::Group(group.name().into()),
-                previous,
-                standing,
-                reasons,
-            })
+            let subject = Subject::Group(group.name().into());
+            Some(Change { subject, previous, state, reasons })
         });
         changes.collect()
     }
 
-    /// Of a group that was well and was not named, the cluster's change says enough.
+    /// A healthy group that was not named gets no change of its own: the cluster's change covers it.
     fn of_absent_groups(&mut self, report: &Report, now: Instant) -> Vec<Change> {
         let named = report.analysis.named_groups();
         for name in named {
             self.groups.entry(name.clone()).or_default();
         }
-        let (out_of_sight, shortfall) = (
-            BTreeSet::from_iter(
-                report.analysis.unseen_groups().into_iter().map(|group| group.name),
-            ),
-            report.shortfall(),
-        );
+        let hidden =
+            BTreeSet::from_iter(report.analysis.unseen_groups().into_iter().map(|it| it.name));
+        let (shortfall, is_outage) = (report.shortfall(), report.analysis.brokers().is_none());
         let absent = self.groups.iter_mut().filter(|(name, _)| report.group(name).is_none());
         let changes = absent.filter_map(|(name, tracker)| {
             let unseen = (UNKNOWN, shortfall.as_deref().unwrap_or("it cannot be seen"));
-            let (standing, reason) = match named.contains(name) {
+            let (state, reason) = match named.contains(name) {
                 true if report.analysis.is_missing(name) => (UNKNOWN, "it does not exist"),
                 true => unseen,
-                false if tracker.told() == Standing::WELL => (Standing::WELL, ""),
+                false if tracker.reported() == AlertState::HEALTHY => (AlertState::HEALTHY, ""),
                 false if !report.analysis.selects(name) => {
-                    (Standing::Gone, "it is no longer selected")
+                    (AlertState::Gone, "it is no longer selected")
                 }
-                false
-                    if out_of_sight.contains(name.as_str())
-                        || report.analysis.brokers().is_none() =>
-                {
-                    unseen
-                }
-                false => (Standing::Gone, "the cluster no longer has it"),
+                false if is_outage || hidden.contains(name.as_str()) => unseen,
+                false => (AlertState::Gone, "the cluster no longer has it"),
             };
-            let previous = tracker.see(standing, now, self.delay.longest())?;
-            Some(Change {
-                subject: Subject::Group(name.clone()),
-                previous,
-                standing,
-                reasons: vec![reason.into()],
-            })
+            let previous = tracker.see(state, now, self.delay.longest())?;
+            let subject = Subject::Group(name.clone());
+            Some(Change { subject, previous, state, reasons: vec![reason.into()] })
         });
         changes.collect()
     }

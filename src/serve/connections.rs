@@ -21,7 +21,7 @@ const LARGEST_HEAD: usize = 32 << 10;
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 
-/// Each request carries that of its connection.
+/// Each request carries the handle of its connection.
 #[derive(Clone)]
 pub(super) struct ConnectionHandle(Weak<()>);
 
@@ -65,7 +65,7 @@ impl Connections {
             let router =
                 self.router.clone().layer(Extension(ConnectionHandle(Arc::downgrade(&busy))));
             open.push((busy, tokio::spawn(serve(tcp, router, self.closing.subscribe()))));
-            // Lets it read its request, or a burst of clients would push each other out unheard.
+            // Lets it read its request, or a burst of clients would evict each other before any is served.
             tokio::task::yield_now().await;
         }
     }

@@ -3,12 +3,11 @@
 mod access;
 mod changes;
 mod connections;
-mod follower;
-mod holds;
-mod memory;
-#[cfg(feature = "serve")]
 mod page;
+mod persistence;
 mod reload;
+mod round_cache;
+mod round_handler;
 mod routes;
 #[cfg(test)]
 mod simulation;
@@ -25,10 +24,10 @@ use std::time::Duration;
 pub(crate) use access::Access;
 pub(crate) use changes::Delay;
 use connections::Connections;
-use follower::Follower;
-pub(crate) use memory::Location;
-use memory::{Memory, Saver};
+pub(crate) use persistence::Location;
+use persistence::Saver;
 pub(crate) use reload::RulesFile;
+use round_handler::RoundHandler;
 use routes::Site;
 use state::State;
 use tokio::net::TcpListener;
@@ -40,7 +39,7 @@ use webhook::Outbox;
 pub(crate) use webhook::Webhook;
 
 use crate::model::{counted, human_duration};
-use crate::monitor::{Monitor, Plan};
+use crate::monitor::{Monitor, Past, Plan};
 use crate::render::prometheus::Selection;
 
 /// How long replies and posts that are under way may take, once we are told to stop.
@@ -61,13 +60,13 @@ pub(crate) struct Service {
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(
-        "cannot listen on {0}: {1}. Stop what holds the port, or choose another address with --listen"
+        "cannot listen on {0}: {1}. Stop the process that uses the port, or choose another address with --listen"
     )]
     Listen(SocketAddr, io::Error),
     #[error("cannot start: {0}. Check the limits on this process's threads and open files")]
     Start(#[from] io::Error),
     #[error(
-        "collection has stopped, by a fault in lagprobe. Please report it, with the lines above"
+        "collection has stopped because of a bug in lagprobe. Please report it, with the lines above"
     )]
     Stopped,
 }
@@ -108,29 +107,27 @@ async fn serve(service: Service) -> Result<(), Error> {
         }
     });
 
-    let recalling = spawn_blocking({
+    let loading = spawn_blocking({
         let state = state.clone();
-        move || memory::recall(&state_file, &state)
+        move || persistence::load(&state_file, &state)
     });
-    let (file, Memory { past, posted }) = tokio::select! {
+    let (file, saved) = tokio::select! {
         () = &mut told_to_stop => return Ok(()),
         never = &mut accepting => match never {},
-        recalled = recalling => recalled.map_err(|_| Error::Stopped)?,
+        recalled = loading => recalled.map_err(|_| Error::Stopped)?,
     };
-    state.remember(past.history.groups.keys().filter(|name| plan.query.selects_group(name)));
+    let (past, posted) = Past::resume(saved, jiff::Timestamp::now());
+    let groups = past.history.groups.keys().filter(|name| plan.query.selects_group(name));
+    *state.remembered.lock() = groups.cloned().collect();
     // Without a webhook, it only keeps this for a later start that has one.
     outbox.resume(posted);
     let notifier = webhook.as_ref().map(|webhook| webhook.notifier(cluster_name, outbox.clone()));
-    let follower = Follower::new(state.clone(), notifier, &past.history);
+    let handler = RoundHandler::new(state.clone(), notifier, &past.history);
     let monitor = Monitor::start(plan, past)?;
     let (stop_saving, saving_stopped) = oneshot::channel::<()>();
     let saving = file.map(|file| {
-        let saver = Saver {
-            file: Arc::new(file),
-            rounds: monitor.rounds(),
-            posted: outbox.delivered(),
-            state: state.clone(),
-        };
+        let (rounds, posted) = (monitor.rounds(), outbox.delivered());
+        let saver = Saver { file: Arc::new(file), rounds, posted, state: state.clone() };
         tokio::spawn(saver.run(saving_stopped))
     });
 
@@ -143,7 +140,7 @@ async fn serve(service: Service) -> Result<(), Error> {
         () = told_to_stop => Ok(()),
         never = accepting => match never {},
         never = reload::follow(rules, hangups, &monitor, &state) => match never {},
-        () = follower.follow(monitor.rounds()) => Err(Error::Stopped),
+        () = handler.follow(monitor.rounds()) => Err(Error::Stopped),
         () = &mut delivery, if webhook.is_some() => Err(Error::Stopped),
     };
 

@@ -55,7 +55,7 @@ pub(super) async fn follow(
         }
         return std::future::pending().await;
     };
-    state.note(|upkeep| upkeep.are_rules_current = Some(true));
+    state.files.lock().are_rules_current = Some(true);
     let (mut loaded, mut seen) = (file.first_stamp, file.first_stamp);
     loop {
         let is_asked = tokio::select! {
@@ -70,15 +70,15 @@ pub(super) async fn follow(
         }
         loaded = seen;
         let Some(outcome) = off_thread(&file, |file| (file.read)()).await else { continue };
-        state.note(|upkeep| upkeep.are_rules_current = Some(outcome.is_ok()));
+        state.files.lock().are_rules_current = Some(outcome.is_ok());
         match outcome {
             Ok(policy) => {
                 let (rules, path) = (counted(policy.rules.len(), "rule"), shown_path(&file.path));
-                monitor.judge_by(policy);
+                monitor.set_policy(policy);
                 info!("read {rules} from {}", printable(&path));
             }
             Err(error) => {
-                warn!("the earlier rules stay in force: {}", printable(&error.to_string()))
+                warn!("the earlier rules still apply: {}", printable(&error.to_string()))
             }
         }
     }

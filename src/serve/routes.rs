@@ -16,16 +16,16 @@ use axum::routing::get;
 use tower_http::compression::{CompressionLayer, CompressionLevel};
 use tower_http::set_header::SetResponseHeaderLayer;
 
-use super::Access;
-use super::holds::Wish;
-use super::page::{DOCUMENT, Latest, Params, Standing, View};
+use super::access::Access;
+use super::page::{DOCUMENT, Params, Status, View};
+use super::round_cache::PageRequest;
 use super::state::State;
-use super::stream::{Queue, Turn};
+use super::stream::{Queue, RenderPermit, text};
 use super::webhook::Outbox;
-use crate::render::prometheus::{self, Scrape, Selection, Vitals};
+use crate::render::prometheus::{self, Scrape, Selection};
 use crate::render::{Order, json};
 
-pub(super) const JSON: &str = "application/json";
+const JSON: &str = "application/json";
 
 pub(super) struct Site {
     pub access: Access,
@@ -45,7 +45,7 @@ pub(super) fn router(site: Site) -> Router {
     let site = Arc::new(site);
     let always =
         |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
-    // The probes are open to all, so they do not keep a connection.
+    // The probes need no token, so their connections are closed at once.
     let probes = Router::new()
         .route("/healthz", get(async || text(StatusCode::OK, "ok")))
         .route("/readyz", get(readiness))
@@ -94,55 +94,39 @@ async fn document() -> impl IntoResponse {
 }
 
 /// It is given even when it is stale, with its age, which the page shows.
-async fn page_data(With(site): With<Arc<Site>>, uri: Uri, turn: Turn) -> Response {
+async fn page_data(With(site): With<Arc<Site>>, uri: Uri, permit: RenderPermit) -> Response {
     let Some(view) = View::at(uri.path()) else { return not_found() };
     let params = Params::parse(uri.query().unwrap_or_default());
-    let wish = Wish { paused_on: params.round, will_show: view != View::Status };
-    let round = site.state.round_for_page(wish);
-    turn.stream(JSON, move |out| {
-        let latest = round.as_ref().map(|round| Latest {
-            report: &round.report,
-            series: &round.series,
-            age: round.finished.elapsed(),
-        });
-        let (interval, stale_after) = (site.state.interval, site.state.lifetime);
-        let cluster_name = site.selection.cluster_name.as_deref();
-        view.write(out, &params, &Standing { cluster_name, interval, stale_after, latest })
+    let request = PageRequest { paused_on: params.round, will_show: view != View::Status };
+    let round = site.state.round_for_page(request);
+    permit.stream(JSON, move |out| {
+        let (name, round) = (site.selection.cluster_name.as_deref(), round.as_deref());
+        view.write(out, &params, Status::of(name, &site.state, round), round)
     })
 }
 
 /// A round in which Kafka could not be reached is data too: its report says why.
-async fn report(With(site): With<Arc<Site>>, turn: Turn) -> Response {
+async fn report(With(site): With<Arc<Site>>, permit: RenderPermit) -> Response {
     match site.state.look(Instant::now()).fresh() {
-        Ok(data) => turn.stream(JSON, move |out| {
+        Ok(data) => permit.stream(JSON, move |out| {
             json::write(out, &data.round.report, Order::Name, &Default::default())
         }),
         Err(why) => text(StatusCode::SERVICE_UNAVAILABLE, &why),
     }
 }
 
-async fn metrics(With(site): With<Arc<Site>>, turn: Turn) -> Response {
+async fn metrics(With(site): With<Arc<Site>>, permit: RenderPermit) -> Response {
     let now = site.state.look(Instant::now());
     let scrape = Scrape {
-        vitals: Vitals {
-            posts: site.outbox.as_ref().map(|outbox| outbox.counts()),
-            ..now.vitals()
-        },
+        status: now.status(site.outbox.as_ref().map(|outbox| outbox.counts())),
         data: now.fresh().ok(),
-        out_of_sight: site.state.groups_out_of_sight(&now),
+        unseen: site.state.unseen_groups(&now),
         selection: site.selection.clone(),
     };
-    turn.stream(prometheus::CONTENT_TYPE, |out| scrape.write(out))
+    permit.stream(prometheus::CONTENT_TYPE, |out| scrape.write(out))
 }
 
 fn not_found() -> Response {
-    text(
-        StatusCode::NOT_FOUND,
-        "there is no such page. Try /, /metrics, /api/report, /healthz or /readyz",
-    )
-}
-
-/// One line.
-pub(super) fn text(status: StatusCode, line: &str) -> Response {
-    (status, format!("{line}\n")).into_response()
+    let why = "there is no such page. Try /, /metrics, /api/report, /healthz or /readyz";
+    text(StatusCode::NOT_FOUND, why)
 }

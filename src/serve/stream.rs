@@ -1,4 +1,4 @@
-//! Large replies. A few at a time are rendered while they are sent, so that none is ever held whole.
+//! Replies. Large ones are rendered while they are sent, a few at a time, so none is ever whole in memory.
 
 use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
@@ -15,18 +15,22 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::timeout;
 
 use super::connections::{ConnectionHandle, MOST_CONNECTIONS};
-use super::routes::text;
 
 /// Each takes a thread, and may keep an old round in memory.
 const MOST_RENDERS: usize = 4;
 /// Those that wait and those under way. The other connections stay free for `/healthz`.
 const MOST_QUEUED: usize = MOST_CONNECTIONS / 4 * 3;
-/// Longer than a client that has stopped reading can keep its turn.
-const WAIT_FOR_TURN: Duration = Duration::from_secs(15);
-/// A render keeps its round in memory and others from their turn, so a client may not draw it out.
+/// Longer than a client that has stopped reading can keep its permit.
+const PERMIT_TIMEOUT: Duration = Duration::from_secs(15);
+/// A render keeps its round in memory and blocks other requests, so a slow client is cut off.
 const LONGEST_RENDER: Duration = Duration::from_secs(60);
 const CHUNK: usize = 1 << 16;
 const CHUNKS_AHEAD: usize = 4;
+
+/// A reply of one line.
+pub(super) fn text(status: StatusCode, line: &str) -> Response {
+    (status, format!("{line}\n")).into_response()
+}
 
 #[derive(Clone)]
 pub(super) struct Queue {
@@ -44,35 +48,35 @@ impl Default for Queue {
 }
 
 impl Queue {
-    async fn turn(self, connection: Option<&ConnectionHandle>) -> Option<Turn> {
+    async fn permit(self, connection: Option<&ConnectionHandle>) -> Option<RenderPermit> {
         let place = self.places.try_acquire_owned().ok()?;
         let until_sent = Box::new((place, connection.map(ConnectionHandle::mark_busy)));
-        let render = timeout(WAIT_FOR_TURN, self.renders.acquire_owned()).await.ok()?.ok()?;
-        Some(Turn { render, until_sent })
+        let render = timeout(PERMIT_TIMEOUT, self.renders.acquire_owned()).await.ok()?.ok()?;
+        Some(RenderPermit { render, until_sent })
     }
 }
 
 /// The right to render one reply. A handler gets it before it looks at a round, so those that wait hold none.
-pub(super) struct Turn {
+pub(super) struct RenderPermit {
     render: OwnedSemaphorePermit,
     until_sent: Box<dyn Send>,
 }
 
-impl<S: Sync> FromRequestParts<S> for Turn
+impl<S: Sync> FromRequestParts<S> for RenderPermit
 where
     Queue: FromRef<S>,
 {
     type Rejection = Response;
 
     async fn from_request_parts(request: &mut Parts, state: &S) -> Result<Self, Response> {
-        Queue::from_ref(state).turn(request.extensions.get()).await.ok_or_else(|| {
+        Queue::from_ref(state).permit(request.extensions.get()).await.ok_or_else(|| {
             let why = "too many large replies are under way. Try again";
             ([(CONNECTION, "close")], text(StatusCode::SERVICE_UNAVAILABLE, why)).into_response()
         })
     }
 }
 
-impl Turn {
+impl RenderPermit {
     /// `render` runs on another thread, while the client reads.
     pub fn stream(
         self,
@@ -90,7 +94,7 @@ impl Turn {
         });
         let body = futures_util::stream::poll_fn(move |context| {
             let _held = &until_sent;
-            // A render that broke off must break the connection, or half of the series would pass for all of them.
+            // A render that broke off must break the connection, or a partial reply would look complete.
             match std::task::ready!(chunks.poll_recv(context)) {
                 Some(chunk) => Poll::Ready(chunk.map(Ok)),
                 None => Poll::Ready(Some(Err(io::Error::from(io::ErrorKind::UnexpectedEof)))),
@@ -131,10 +135,10 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn a_render_that_fails_is_not_a_short_reply_and_frees_its_turn() {
+    async fn a_render_that_fails_is_not_a_short_reply_and_frees_its_permit() {
         let queue = Queue::default();
         for _ in 0..=MOST_QUEUED {
-            let reply = queue.clone().turn(None).await.unwrap().stream("text/plain", |out| {
+            let reply = queue.clone().permit(None).await.unwrap().stream("text/plain", |out| {
                 out.write_all(&vec![b'x'; 3 * CHUNK])?;
                 Err(io::ErrorKind::Other.into())
             });

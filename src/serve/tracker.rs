@@ -1,54 +1,55 @@
-//! Telling a change that lasts from one that passes.
+//! Debouncing: only a change that lasts is reported.
 
 use std::time::{Duration, Instant};
 
 pub(super) trait Condition: Copy + Eq {
     /// What is assumed until the receiver is told otherwise.
-    const WELL: Self;
+    const HEALTHY: Self;
 }
 
 pub(super) struct Tracker<C> {
-    told: C,
-    /// Since when the condition has differed from the one told, and whether it has been well since.
+    reported: C,
+    /// Since when the condition has differed from the reported one, and whether it has been healthy since.
     differs: Option<(Instant, bool)>,
 }
 
 impl<C: Condition> Default for Tracker<C> {
     fn default() -> Self {
-        Self::having_told(C::WELL)
+        Self::with_reported(C::HEALTHY)
     }
 }
 
 impl<C: Condition> Tracker<C> {
-    pub fn having_told(told: C) -> Self {
-        Self { told, differs: None }
+    pub fn with_reported(reported: C) -> Self {
+        Self { reported, differs: None }
     }
 
-    /// If `seen` is now to be told, gives what was told before.
+    /// If `seen` must now be reported, gives what was reported before.
     ///
-    /// Trouble that changes its kind keeps its clock, or a group that wavers between WARNING and CRITICAL would never
-    /// be told of. A recovery has a clock of its own.
+    /// A change from one problem to another keeps the timer, or a group that flaps between WARNING and CRITICAL would never
+    /// be reported. A recovery restarts the timer.
     pub fn see(&mut self, seen: C, now: Instant, after: Duration) -> Option<C> {
         let earlier = self.differs.take();
-        if seen == self.told {
+        if seen == self.reported {
             return None;
         }
-        let is_well = seen == C::WELL;
-        let since = earlier.filter(|&(_, was_well)| was_well == is_well).map_or(now, |(at, _)| at);
+        let is_healthy = seen == C::HEALTHY;
+        let since =
+            earlier.filter(|&(_, was_healthy)| was_healthy == is_healthy).map_or(now, |(at, _)| at);
         if now.saturating_duration_since(since) < after {
-            self.differs = Some((since, is_well));
+            self.differs = Some((since, is_healthy));
             return None;
         }
-        Some(std::mem::replace(&mut self.told, seen))
+        Some(std::mem::replace(&mut self.reported, seen))
     }
 
-    pub fn told(&self) -> C {
-        self.told
+    pub fn reported(&self) -> C {
+        self.reported
     }
 
     /// Whether a new tracker would do the same.
-    pub fn is_at_rest(&self) -> bool {
-        self.told == C::WELL && self.differs.is_none()
+    pub fn is_idle(&self) -> bool {
+        self.reported == C::HEALTHY && self.differs.is_none()
     }
 }
 
@@ -57,11 +58,11 @@ mod tests {
     use super::*;
 
     impl Condition for char {
-        const WELL: Self = 'o';
+        const HEALTHY: Self = 'o';
     }
 
     /// A letter is a round, and a change must last two more. A round that tells nothing gives a dot.
-    fn told(seen: &str) -> String {
+    fn reported(seen: &str) -> String {
         let (mut tracker, start) = (Tracker::default(), Instant::now());
         let rounds = seen.chars().zip(0..).map(|(seen, second)| {
             let now = start + Duration::from_secs(second);
@@ -71,7 +72,7 @@ mod tests {
     }
 
     #[test]
-    fn only_what_lasts_is_told_and_only_once() {
+    fn only_a_lasting_change_is_reported_and_only_once() {
         for (seen, expected) in [
             ("oooooooo", "........"),
             ("occoccoo", "........"),
@@ -82,7 +83,7 @@ mod tests {
             ("cccuuuuccc", "..c..u...c"),
             ("cccuuouooo", "..c......o"),
         ] {
-            assert_eq!(told(seen), expected, "{seen}");
+            assert_eq!(reported(seen), expected, "{seen}");
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::Params;
 use super::figures::count;
 use super::findings::Shortlist;
 use super::listing::{Listing, Sort};
+use super::params::Params;
 use crate::analysis::{BrokerReport, BrokerState};
 use crate::findings::{Code, Step};
 use crate::model::BrokerId;
@@ -13,12 +13,12 @@ use crate::report::Report;
 
 #[derive(Serialize)]
 pub(super) struct All {
-    brokers: Listing<Row>,
+    brokers: Listing<BrokerRow>,
     findings: Shortlist,
 }
 
 #[derive(Serialize)]
-struct Row {
+struct BrokerRow {
     id: BrokerId,
     address: Option<String>,
     state: &'static str,
@@ -39,15 +39,17 @@ pub(super) fn all(report: &Report, params: &Params) -> All {
     };
     let may_lack_topics = report.analysis.may_lack_readers();
     All {
-        brokers: Listing::of(found, params, Sort::Name, rank, |it| params.likeness(names(it)))
-            .map(|broker| Row::of(broker, !report.analysis.lists_every_group(), may_lack_topics)),
+        brokers: Listing::of(found, params, Sort::Name, rank, |it| params.match_quality(names(it)))
+            .map(|broker| {
+                BrokerRow::of(broker, !report.analysis.lists_every_group(), may_lack_topics)
+            }),
         findings: Shortlist::among(report, |finding| {
             finding.step <= Step::Coordinator || finding.code == Code::PartitionOffline
         }),
     }
 }
 
-impl Row {
+impl BrokerRow {
     fn of(broker: BrokerReport<'_>, may_lack_groups: bool, may_lack_topics: bool) -> Self {
         let BrokerReport { id, address, state, release, groups, partitions } = broker;
         let is_live = !matches!(state, BrokerState::Absent);

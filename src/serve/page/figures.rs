@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::listing::Sort;
-use crate::analysis::{Health, Summary};
+use crate::analysis::{Age, Health, Summary};
 use crate::model::{Spout, per_second};
 use crate::render::{Note, Weight, lag_to_sort_by};
 
@@ -12,13 +12,12 @@ pub(super) type Rank = (u64, u64);
 
 /// An unknown lag or age ranks highest, since it may be the largest.
 pub(super) fn rank(summary: &Summary<'_>, sort: Sort) -> Rank {
+    let age_rank = |age: Age| age.figure().known().map_or(u64::MAX, |age| age.as_secs());
     let first = match sort {
         Sort::Health => health_rank(summary.health()),
-        Sort::Age => summary
-            .age()
-            .map_or(0, |age| age.figure().known().map_or(u64::MAX, |age| age.as_secs())),
-        Sort::Produced => rate_rank(summary.flow().and_then(|flow| flow.produce_rate)),
-        Sort::Consumed => rate_rank(summary.flow().and_then(|flow| flow.consume_rate)),
+        Sort::Age => summary.age().map_or(0, age_rank),
+        Sort::Produced => rate_rank(summary.flow().and_then(|rates| rates.produce_rate)),
+        Sort::Consumed => rate_rank(summary.flow().and_then(|rates| rates.consume_rate)),
         Sort::Members => summary.group().member_count().unwrap_or_default() as u64,
         Sort::Partitions => summary.partitions().least(),
         _ => 0,
@@ -35,7 +34,7 @@ pub(super) fn rate_rank(rate: Option<f64>) -> u64 {
     rate.map_or(0, |rate| rate.abs().to_bits() + 1)
 }
 
-/// `3`, or `>=3` for a count that may be short.
+/// `3`, or `>=3` for a count that may be too low.
 pub(super) fn count(count: usize, may_be_short: bool) -> String {
     format!("{}{count}", if may_be_short { ">=" } else { "" })
 }
@@ -44,7 +43,7 @@ pub(super) fn offset(offset: Option<i64>) -> Option<String> {
     offset.map(|offset| offset.to_string())
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(super) struct Figures {
     partitions: String,
     lag: Option<String>,
@@ -57,14 +56,14 @@ pub(super) struct Figures {
 
 impl Figures {
     pub fn of(summary: &Summary<'_>, note: &Note) -> Self {
-        let flow = summary.flow().unwrap_or_default();
+        let rates = summary.flow().unwrap_or_default();
         Self {
             partitions: summary.partitions().to_string(),
             lag: summary.lag().map(|lag| lag.to_string()),
             age: summary.age().map(|age| age.to_string()),
             health: summary.health().map(Health::as_str),
-            produced: flow.produce_rate.map(per_second),
-            consumed: flow.consume_rate.map(per_second),
+            produced: rates.produce_rate.map(per_second),
+            consumed: rates.consume_rate.map(per_second),
             note: Remark::of(note, summary),
         }
     }
@@ -74,19 +73,15 @@ impl Figures {
     }
 
     pub fn of_unseen() -> Self {
+        let text = "seen before, but not in this round".into();
         let unknown = || String::from("unknown");
         Self {
             partitions: unknown(),
             lag: Some(unknown()),
             age: Some(unknown()),
             health: Some(Health::Unknown.as_str()),
-            produced: None,
-            consumed: None,
-            note: Some(Remark {
-                text: "seen before, but not in this round".into(),
-                verbatim: None,
-                tone: "doubt",
-            }),
+            note: Some(Remark { text, verbatim: None, tone: "doubt" }),
+            ..Self::default()
         }
     }
 }

@@ -4,9 +4,9 @@ use std::borrow::Borrow;
 
 use serde::Serialize;
 
-use super::Params;
 use super::listing::{Listing, Sort};
-use crate::findings::{Certainty, Finding, Severity};
+use super::params::Params;
+use crate::findings::{self, Certainty, Finding, Severity};
 use crate::render::findings::{count_by_severity, is_about_hiding};
 use crate::render::lines_to_paste;
 use crate::report::Report;
@@ -19,7 +19,7 @@ const MOST_LINKS: usize = 20;
 #[derive(Serialize)]
 pub(super) struct All {
     severities: [(&'static str, usize); 3],
-    findings: Listing<Row>,
+    findings: Listing<FindingRow>,
 }
 
 pub(super) fn all(report: &Report, params: &Params) -> All {
@@ -33,9 +33,9 @@ pub(super) fn all(report: &Report, params: &Params) -> All {
         .map(|(severity, count)| (severity.as_str(), count));
     let chosen =
         found.into_iter().filter(|finding| params.admits(Some(finding.severity().as_str())));
-    let likeness = |finding: &&Finding| params.likeness(names(finding));
-    let listing = Listing::of(chosen, params, Sort::Name, |_, _| (), likeness);
-    All { severities, findings: listing.map(Row::of) }
+    let match_quality = |finding: &&Finding| params.match_quality(names(finding));
+    let listing = Listing::of(chosen, params, Sort::Name, |_, _| (), match_quality);
+    All { severities, findings: listing.map(FindingRow::of) }
 }
 
 fn names(finding: &Finding) -> impl Iterator<Item = &str> {
@@ -50,7 +50,7 @@ pub(super) fn limits_coverage(finding: &Finding) -> bool {
 
 #[derive(Serialize)]
 pub(super) struct Shortlist {
-    rows: Vec<Row>,
+    rows: Vec<FindingRow>,
     more: usize,
     unfolds_first: bool,
 }
@@ -58,12 +58,11 @@ pub(super) struct Shortlist {
 impl Shortlist {
     pub fn of(findings: &[impl Borrow<Finding>]) -> Self {
         let all = || findings.iter().map(Borrow::borrow);
+        let is_important = |it: &Finding| it.severity() != Severity::Note || it.explains_lag();
         Self {
-            rows: all().take(MOST_BESIDE).map(Row::of).collect(),
+            rows: all().take(MOST_BESIDE).map(FindingRow::of).collect(),
             more: findings.len().saturating_sub(MOST_BESIDE),
-            unfolds_first: all()
-                .next()
-                .is_some_and(|first| first.severity() != Severity::Note || first.explains_lag()),
+            unfolds_first: all().next().is_some_and(is_important),
         }
     }
 
@@ -73,7 +72,7 @@ impl Shortlist {
 }
 
 #[derive(Serialize)]
-struct Row {
+struct FindingRow {
     code: &'static str,
     severity: &'static str,
     suspected: bool,
@@ -85,9 +84,9 @@ struct Row {
     fixes: Vec<Fix>,
 }
 
-impl Row {
+impl FindingRow {
     fn of(finding: &Finding) -> Self {
-        let fixes = finding.fixes().iter();
+        let fix = |fix: &findings::Fix| Fix { text: fix.text.clone(), lines: lines_to_paste(fix) };
         Self {
             code: finding.code(),
             severity: finding.severity().as_str(),
@@ -97,9 +96,7 @@ impl Row {
             groups: Links::to(finding.groups()),
             topics: Links::to(finding.topics()),
             evidence: finding.evidence().into(),
-            fixes: fixes
-                .map(|fix| Fix { text: fix.text.clone(), lines: lines_to_paste(fix) })
-                .collect(),
+            fixes: finding.fixes().iter().map(fix).collect(),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::entry::Entry;
 use super::figures::{Figures, NamedRow, count, offset, rank};
 use super::findings::{Shortlist, limits_coverage};
 use super::listing::{Listing, Sort};
-use super::params::{Likeness, Params};
+use super::params::{MatchQuality, Params};
 use crate::analysis::{Coverage, GroupReport, Health, MemberReport, PartitionReport, Summary};
 use crate::findings::Severity;
 use crate::model::{BrokerId, LagSeries, Point, listed};
@@ -59,8 +59,8 @@ pub(super) fn all<'a>(report: &'a Report, series: &LagSeries, params: &Params) -
     let healths = healths.into_iter().map(|(health, groups)| (health.0.as_str(), groups));
     let chosen =
         entries.into_iter().filter(|entry| params.admits(entry.health().map(Health::as_str)));
-    let likeness = |entry: &Entry<'_>| params.likeness([entry.name()]);
-    let groups = Listing::of(chosen, params, Sort::Health, Entry::rank, likeness)
+    let match_quality = |entry: &Entry<'_>| params.match_quality([entry.name()]);
+    let groups = Listing::of(chosen, params, Sort::Health, Entry::rank, match_quality)
         .or_more_if(params.only.as_deref().map_or(may_lack_groups, is_short))
         .map(|entry| match entry {
             Entry::Seen(summary) => GroupRow::of(report, summary.group(), series, SPARKLINE_ROUNDS),
@@ -69,9 +69,7 @@ pub(super) fn all<'a>(report: &'a Report, series: &LagSeries, params: &Params) -
     let is_blind = report.coverage() == Coverage::None;
     All {
         total,
-        healths: healths
-            .map(|(health, groups)| (health, count(groups, is_short(health))))
-            .collect(),
+        healths: healths.map(|(health, size)| (health, count(size, is_short(health)))).collect(),
         groups: (has_groups || !is_blind || report.findings().is_empty()).then_some(groups),
         causes: Shortlist::among(report, |finding| {
             is_blind && (!has_groups || limits_coverage(finding))
@@ -115,11 +113,8 @@ pub(super) fn one<'a>(report: &'a Report, series: &LagSeries, params: &Params) -
             _ => Tab::Partitions(by_partition(group, params)),
         },
     });
-    One {
-        found,
-        series: points(series, &params.name, usize::MAX),
-        findings: Shortlist::of(&report.findings_of_group(&params.name)),
-    }
+    let findings = Shortlist::of(&report.findings_of_group(&params.name));
+    One { found, series: points(series, &params.name, usize::MAX), findings }
 }
 
 /// The latest rounds, or none if none of them had a lag.
@@ -136,7 +131,7 @@ fn points(series: &LagSeries, group: &str, most: usize) -> Points {
     latest.map(|point| (point.at, text(point))).collect()
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct GroupRow<'a> {
     name: &'a str,
     r#type: Option<&'static str>,
@@ -171,16 +166,8 @@ impl<'a> GroupRow<'a> {
     }
 
     fn of_unseen(name: &'a str, series: &LagSeries) -> Self {
-        Self {
-            name,
-            r#type: None,
-            state: None,
-            members: None,
-            eta: None,
-            series: points(series, name, SPARKLINE_ROUNDS),
-            findings: BTreeSet::new(),
-            figures: Figures::of_unseen(),
-        }
+        let series = points(series, name, SPARKLINE_ROUNDS);
+        Self { name, series, figures: Figures::of_unseen(), ..Self::default() }
     }
 }
 
@@ -204,7 +191,7 @@ fn by_partition<'a>(group: GroupReport<'a>, params: &Params) -> Listing<Partitio
     let found = group
         .by_partition()
         .filter(|(row, _)| params.search.is_empty() || params.finds(names(row)));
-    listing(group, found, params, |row| params.likeness(names(row))).map(|(row, summary)| {
+    listing(group, found, params, |row| params.match_quality(names(row))).map(|(row, summary)| {
         PartitionRow {
             topic: row.topic,
             partition: row.partition,
@@ -228,7 +215,8 @@ struct MemberRow<'a> {
 fn by_member<'a>(group: GroupReport<'a>, params: &Params) -> Listing<MemberRow<'a>> {
     let found =
         group.by_member().into_iter().filter(|&(member, _)| params.finds(member_texts(member)));
-    let listing = listing(group, found, params, |&member| params.likeness(member_texts(member)));
+    let listing =
+        listing(group, found, params, |&member| params.match_quality(member_texts(member)));
     listing.or_more_if(group.member_count().is_none()).map(|(member, summary)| MemberRow {
         member: member.map(Member::from),
         assignment: listed(summary.rows().map(|row| format!("{}-{}", row.topic, row.partition))),
@@ -242,7 +230,7 @@ fn member_texts<'a>(member: Option<MemberReport<'a>>) -> impl Iterator<Item = &'
 
 fn by_topic<'a>(group: GroupReport<'a>, params: &Params) -> Listing<NamedRow<'a>> {
     let found = group.by_topic().filter(|(topic, _)| params.finds([topic]));
-    listing(group, found, params, |topic| params.likeness([topic]))
+    listing(group, found, params, |topic| params.match_quality([topic]))
         .map(|(name, summary)| NamedRow { name, figures: Figures::of_part(&summary) })
 }
 
@@ -250,9 +238,9 @@ fn listing<'a, K>(
     group: GroupReport<'a>,
     parts: impl Iterator<Item = (K, Summary<'a>)>,
     params: &Params,
-    likeness: impl Fn(&K) -> Likeness,
+    match_quality: impl Fn(&K) -> MatchQuality,
 ) -> Listing<(K, Summary<'a>)> {
     let rank = |(_, summary): &(K, Summary<'a>), sort| rank(summary, sort);
-    Listing::of(parts, params, Sort::Health, rank, |(key, _)| likeness(key))
+    Listing::of(parts, params, Sort::Health, rank, |(key, _)| match_quality(key))
         .or_more_if(!group.summary().partitions().is_exact())
 }

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::params::{Likeness, Params};
+use super::params::{MatchQuality, Params, variant};
 
 const PAGE_SIZE: usize = 50;
 
 /// A column to sort by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Sort {
     /// The order in which the items come.
@@ -23,24 +23,6 @@ pub(super) enum Sort {
     Partitions,
     Groups,
     Retained,
-}
-
-impl Sort {
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "name" => Self::Name,
-            "health" => Self::Health,
-            "lag" => Self::Lag,
-            "age" => Self::Age,
-            "produced" => Self::Produced,
-            "consumed" => Self::Consumed,
-            "members" => Self::Members,
-            "partitions" => Self::Partitions,
-            "groups" => Self::Groups,
-            "retained" => Self::Retained,
-            _ => return None,
-        })
-    }
 }
 
 #[derive(Serialize)]
@@ -57,16 +39,16 @@ pub(super) struct Listing<Row> {
 }
 
 impl<Item> Listing<Item> {
-    /// `usual` holds unless another order is asked for. Items of equal `rank` stay as they came.
+    /// `usual` applies unless another order is asked for. Items of equal `rank` stay as they came.
     /// In any order, the item whose name was searched for comes first.
     pub fn of<Rank: Ord>(
         items: impl IntoIterator<Item = Item>,
         params: &Params,
         usual: Sort,
         rank: impl Fn(&Item, Sort) -> Rank,
-        likeness: impl Fn(&Item) -> Likeness,
+        match_quality: impl Fn(&Item) -> MatchQuality,
     ) -> Self {
-        let (sort, descending) = Sort::named(params.sort.trim_start_matches('-'))
+        let (sort, descending) = variant(params.sort.trim_start_matches('-'))
             .map_or((usual, usual != Sort::Name), |sort| (sort, params.sort.starts_with('-')));
         let mut items = Vec::from_iter(items);
         match (sort, descending) {
@@ -76,10 +58,10 @@ impl<Item> Listing<Item> {
             (_, true) => items.sort_by_cached_key(|item| Reverse(rank(item, sort))),
         }
         if !params.search.is_empty() {
-            items.sort_by_cached_key(likeness);
+            items.sort_by_cached_key(match_quality);
         }
         let matching = items.len();
-        // A list can shrink under whoever is on its last page.
+        // A list can shrink while someone is on its last page.
         let page = params.page.min(matching.div_ceil(PAGE_SIZE)).max(1);
         let rows = items.into_iter().skip((page - 1) * PAGE_SIZE).take(PAGE_SIZE).collect();
         Self { rows, matching, may_be_short: false, page, page_size: PAGE_SIZE, sort, descending }
@@ -89,7 +71,7 @@ impl<Item> Listing<Item> {
         Self { may_be_short, ..self }
     }
 
-    /// So that only the rows on show are put into words.
+    /// Called after paging, so that only the visible rows are formatted.
     pub fn map<Row>(self, row: impl FnMut(Item) -> Row) -> Listing<Row> {
         let Self { rows, matching, may_be_short, page, page_size, sort, descending } = self;
         let rows = rows.into_iter().map(row).collect();

@@ -15,33 +15,16 @@ mod status;
 mod topics;
 
 use std::io::{self, Write};
-use std::time::Duration;
 
 pub(crate) use document::DOCUMENT;
 pub(crate) use params::Params;
-use serde::Serialize;
-use status::Status;
+use serde::{Deserialize, Serialize};
+pub(crate) use status::Status;
 
-use crate::model::LagSeries;
-use crate::report::Report;
+use crate::monitor::Round;
 
-/// How things stand with the server.
-pub(crate) struct Standing<'a> {
-    pub cluster_name: Option<&'a str>,
-    pub interval: Duration,
-    pub stale_after: Duration,
-    /// `None` until the first round ends.
-    pub latest: Option<Latest<'a>>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Latest<'a> {
-    pub report: &'a Report,
-    pub series: &'a LagSeries,
-    pub age: Duration,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum View {
     Status,
     Groups,
@@ -54,28 +37,17 @@ pub(crate) enum View {
 
 impl View {
     pub fn at(path: &str) -> Option<Self> {
-        Some(match path.strip_prefix("/api/page/")? {
-            "status" => Self::Status,
-            "groups" => Self::Groups,
-            "group" => Self::Group,
-            "topics" => Self::Topics,
-            "topic" => Self::Topic,
-            "brokers" => Self::Brokers,
-            "findings" => Self::Findings,
-            _ => return None,
-        })
+        params::variant(path.strip_prefix("/api/page/")?)
     }
 
     pub fn write(
         self,
         out: &mut dyn Write,
         params: &Params,
-        standing: &Standing<'_>,
+        status: Status<'_>,
+        round: Option<&Round>,
     ) -> io::Result<()> {
-        let status = Status::of(standing);
-        let Some(Latest { report, series, .. }) = standing.latest else {
-            return answer(out, status, ());
-        };
+        let Some(Round { report, series, .. }) = round else { return answer(out, status, ()) };
         match self {
             Self::Status => answer(out, status, ()),
             Self::Groups => answer(out, status, groups::all(report, series, params)),

@@ -1,6 +1,7 @@
 //! What a view is asked for. A link may be old or mistyped, so what makes no sense is left at its default.
 
 use percent_encoding::percent_decode_str;
+use serde::de::{DeserializeOwned, value};
 
 #[derive(Default)]
 pub(crate) struct Params {
@@ -22,9 +23,9 @@ pub(crate) struct Params {
 
 /// How well a name answers the search. The best sorts first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Likeness {
+pub(super) enum MatchQuality {
     Exact,
-    ButForCase,
+    IgnoringCase,
     Other,
 }
 
@@ -59,20 +60,28 @@ impl Params {
         self.words.iter().all(|word| texts.iter().any(|text| text.contains(word)))
     }
 
-    /// That of the best of these names.
-    pub(super) fn likeness<T: AsRef<str>>(&self, names: impl IntoIterator<Item = T>) -> Likeness {
+    /// The best match among these names.
+    pub(super) fn match_quality<T: AsRef<str>>(
+        &self,
+        names: impl IntoIterator<Item = T>,
+    ) -> MatchQuality {
         let search = self.search.to_lowercase();
         let of = |name: T| match name.as_ref() {
-            name if name == self.search => Likeness::Exact,
-            name if name.to_lowercase() == search => Likeness::ButForCase,
-            _ => Likeness::Other,
+            name if name == self.search => MatchQuality::Exact,
+            name if name.to_lowercase() == search => MatchQuality::IgnoringCase,
+            _ => MatchQuality::Other,
         };
-        names.into_iter().map(of).min().unwrap_or(Likeness::Other)
+        names.into_iter().map(of).min().unwrap_or(MatchQuality::Other)
     }
 
     pub fn admits(&self, kind: Option<&str>) -> bool {
         self.only.as_deref().is_none_or(|only| Some(only) == kind)
     }
+}
+
+/// The variant of an enum that has this name.
+pub(super) fn variant<T: DeserializeOwned>(name: &str) -> Option<T> {
+    T::deserialize(value::StrDeserializer::<value::Error>::new(name)).ok()
 }
 
 /// Each word once, so that a long query of repeats costs no more than a short one.

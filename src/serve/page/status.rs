@@ -1,13 +1,14 @@
-//! How fresh and how whole the data is. The page asks for this every second, so it looks at no group.
+//! How fresh and how complete the data is. The page asks for this every second, so it looks at no group.
 
 use serde::Serialize;
 
 use super::findings::limits_coverage;
-use super::{Latest, Standing};
 use crate::findings::{Finding, Severity};
+use crate::monitor;
+use crate::serve::state::State;
 
 #[derive(Serialize)]
-pub(super) struct Status<'a> {
+pub(crate) struct Status<'a> {
     version: &'static str,
     cluster_name: Option<&'a str>,
     interval_ms: u128,
@@ -16,13 +17,17 @@ pub(super) struct Status<'a> {
 }
 
 impl<'a> Status<'a> {
-    pub fn of(standing: &Standing<'a>) -> Self {
+    pub fn of(
+        cluster_name: Option<&'a str>,
+        state: &State,
+        round: Option<&'a monitor::Round>,
+    ) -> Self {
         Self {
             version: env!("CARGO_PKG_VERSION"),
-            cluster_name: standing.cluster_name,
-            interval_ms: standing.interval.as_millis(),
-            stale_after_ms: standing.stale_after.as_millis(),
-            round: standing.latest.map(Round::of),
+            cluster_name,
+            interval_ms: state.interval.as_millis(),
+            stale_after_ms: state.lifetime.as_millis(),
+            round: round.map(Round::of),
         }
     }
 }
@@ -39,12 +44,12 @@ struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    fn of(Latest { report, age, .. }: Latest<'a>) -> Self {
+    fn of(monitor::Round { report, finished, .. }: &'a monitor::Round) -> Self {
         let findings = || report.findings().iter();
         let count = |severity| findings().filter(|finding| finding.severity() == severity).count();
         Self {
             taken_at: report.analysis.taken_at().as_millisecond(),
-            age_ms: age.as_millis(),
+            age_ms: finished.elapsed().as_millis(),
             cluster_id: report.cluster_id(),
             coverage: report.coverage().as_str(),
             cause: findings().find(|finding| limits_coverage(finding)).map(Finding::summary),

@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use super::Params;
 use super::entry::Entry;
 use super::figures::{NamedRow, Rank, health_rank, offset, rate_rank};
 use super::findings::Shortlist;
 use super::listing::{Listing, Sort};
+use super::params::Params;
 use crate::analysis::{Health, LogReport, Readership, TopicReport};
 use crate::model::{BrokerId, per_second};
 use crate::report::Report;
@@ -14,9 +14,11 @@ use crate::report::Report;
 pub(super) fn all<'a>(report: &'a Report, params: &Params) -> Listing<TopicRow<'a>> {
     let found =
         report.analysis.readerships().into_iter().filter(|it| params.finds([it.topic.name()]));
-    Listing::of(found, params, Sort::Health, topic_rank, |it| params.likeness([it.topic.name()]))
-        .or_more_if(report.analysis.may_lack_readers())
-        .map(TopicRow::of)
+    Listing::of(found, params, Sort::Health, topic_rank, |it| {
+        params.match_quality([it.topic.name()])
+    })
+    .or_more_if(report.analysis.may_lack_readers())
+    .map(TopicRow::of)
 }
 
 #[derive(Serialize)]
@@ -60,7 +62,7 @@ fn consumers<'a>(
     let unseen = report.analysis.unseen_readers(topic.name()).into_iter();
     let found =
         Entry::all(topic.readers(), unseen).into_iter().filter(|it| params.finds([it.name()]));
-    Listing::of(found, params, Sort::Health, Entry::rank, |it| params.likeness([it.name()]))
+    Listing::of(found, params, Sort::Health, Entry::rank, |it| params.match_quality([it.name()]))
         .or_more_if(report.analysis.may_lack_readers())
         .map(|reader| NamedRow { name: reader.name(), figures: reader.figures() })
 }
@@ -117,15 +119,17 @@ struct LogRow {
 fn logs(topic: TopicReport<'_>, params: &Params) -> Listing<LogRow> {
     let found = topic.logs().filter(|log| params.finds([log.partition.to_string()]));
     let rank = |log: &LogReport<'_>, _| log.retained().known().unwrap_or(u64::MAX);
-    let likeness = |log: &LogReport<'_>| params.likeness([log.partition.to_string()]);
+    let match_quality = |log: &LogReport<'_>| params.match_quality([log.partition.to_string()]);
     let is_short = topic.partition_count() != Some(topic.logs().count());
-    Listing::of(found, params, Sort::Name, rank, likeness).or_more_if(is_short).map(|log| LogRow {
-        partition: log.partition,
-        leader: log.placement.map(|placement| placement.leader).filter(|&id| id >= 0),
-        replicas: log.placement.map(|placement| (placement.in_sync, placement.replicas)),
-        log_start: offset(log.offsets.ok().map(|offsets| offsets.start)),
-        log_end: offset(log.offsets.ok().map(|offsets| offsets.end)),
-        retained: log.retained().to_string(),
-        problem: log.offsets.err().map(ToString::to_string),
+    Listing::of(found, params, Sort::Name, rank, match_quality).or_more_if(is_short).map(|log| {
+        LogRow {
+            partition: log.partition,
+            leader: log.placement.map(|placement| placement.leader).filter(|&id| id >= 0),
+            replicas: log.placement.map(|placement| (placement.in_sync, placement.replicas)),
+            log_start: offset(log.offsets.ok().map(|offsets| offsets.start)),
+            log_end: offset(log.offsets.ok().map(|offsets| offsets.end)),
+            retained: log.retained().to_string(),
+            problem: log.offsets.err().map(ToString::to_string),
+        }
     })
 }

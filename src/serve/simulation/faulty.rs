@@ -1,13 +1,12 @@
 //! Groups that must page.
 
-use super::Row;
+use super::Scenario;
 use super::dice::Dice;
 use super::scene::{MINUTE, Must, Scene, batch, idle, job, later, service};
 use super::world::{Log, World};
-use crate::analysis::CheckState;
 use crate::findings::Code;
 
-pub const ROWS: [Row; 21] = [
+pub const SCENARIOS: [Scenario; 21] = [
     ("a bad record pins one partition", |dice| Scene::at(service(dice), later(dice), 20, pin_one)),
     ("a bad record pins a quiet topic", |dice| {
         Scene::at(idle(dice), later(dice), 20, |world| {
@@ -26,7 +25,7 @@ pub const ROWS: [Row; 21] = [
     ("never commits", |dice| {
         let mut world = World { commit_every: None, ..service(dice) };
         world.logs.iter_mut().for_each(|log| log.commit = None);
-        Scene::at(world, 0, 20, |_| Must::warn(Code::NoCommit))
+        Scene::at(world, 0, 20, |_| Must::warn_within(6 * MINUTE, Code::NoCommit))
     }),
     ("one partition of a job stands still", |dice| {
         let interval = dice.one_of([2, 10, 30, 30, 60, 180, 600]);
@@ -35,7 +34,7 @@ pub const ROWS: [Row; 21] = [
         Scene::at(job(dice, interval), moment, 20 + interval / 10, move |world| {
             pin_one(world);
             let within = (6 * MINUTE).max(3 * (interval + interval / 10));
-            Some(Must::Page { within, state: CheckState::Critical, code: Code::Stalled })
+            Must::page_within(within, Code::Stalled)
         })
     }),
     ("a job dies", |dice| {
@@ -49,25 +48,17 @@ pub const ROWS: [Row; 21] = [
         let world = if dice.percent(50) { service(dice) } else { job(dice, 5) };
         Scene::at(world, later(dice), 20, |world| {
             world.logs.push(Log::unread(world.logs[0].rate));
-            Must::warn(Code::PartitionUnread)
+            Must::warn_within(6 * MINUTE, Code::PartitionUnread)
         })
     }),
     ("reads 40% of what is written", slow),
     ("reads 40% of what is written in bursts", |dice| {
         let burst_every = dice.roll(10..=4 * MINUTE);
-        Scene::at(
-            World { burst_every: Some(burst_every), ..service(dice) },
-            later(dice),
-            45,
-            move |world| {
-                world.speed = 40;
-                Some(Must::Page {
-                    within: 12 * MINUTE + 3 * burst_every,
-                    state: CheckState::Warning,
-                    code: Code::FallingBehind,
-                })
-            },
-        )
+        let world = World { burst_every: Some(burst_every), ..service(dice) };
+        Scene::at(world, later(dice), 45, move |world| {
+            world.speed = 40;
+            Must::warn_within(12 * MINUTE + 3 * burst_every, Code::FallingBehind)
+        })
     }),
     ("reads 40% of one quiet partition, beside busy ones", |dice| {
         let mut world = service(dice);
@@ -75,11 +66,7 @@ pub const ROWS: [Row; 21] = [
         world.logs[0].rate = dice.roll(2_000..=20_000);
         Scene::at(world, later(dice), 35, |world| {
             world.logs[0].most_read = Some(world.logs[0].rate * 2 / 5);
-            Some(Must::Page {
-                within: 14 * MINUTE,
-                state: CheckState::Warning,
-                code: Code::FallingBehind,
-            })
+            Must::warn_within(14 * MINUTE, Code::FallingBehind)
         })
     }),
     ("a service exits, and its offsets are set back", |dice| {
@@ -98,11 +85,7 @@ pub const ROWS: [Row; 21] = [
             world.logs[0].end += 1;
             // It first reads up to the transaction, and commits.
             let within = 6 * MINUTE + world.commit_every?;
-            Some(Must::Page {
-                within,
-                state: CheckState::Critical,
-                code: Code::BlockedByTransaction,
-            })
+            Must::page_within(within, Code::BlockedByTransaction)
         })
     }),
     ("a transactional commit stays pending", |dice| {
@@ -161,19 +144,16 @@ fn mended(dice: &mut Dice) -> Scene {
 
 fn relapse(dice: &mut Dice) -> Scene {
     let (moment, down) = (later(dice), dice.roll(8 * MINUTE..=40 * MINUTE));
-    Scene::new(
-        World { speed: 5000, ..service(dice) },
-        moment + down + 20 * MINUTE,
-        move |second, world, _| match second - moment {
-            0 => exit(world),
-            away if away == down => {
-                world.join([5]);
-                Some(Must::Recover { within: 2 * MINUTE })
-            }
-            away if away == down + 90 => exit(world),
-            _ => None,
-        },
-    )
+    let world = World { speed: 5000, ..service(dice) };
+    Scene::new(world, moment + down + 20 * MINUTE, move |second, world, _| match second - moment {
+        0 => exit(world),
+        away if away == down => {
+            world.join([5]);
+            Some(Must::Recover { within: 2 * MINUTE })
+        }
+        away if away == down + 90 => exit(world),
+        _ => None,
+    })
 }
 
 fn new_service_exits(dice: &mut Dice) -> Scene {
@@ -195,11 +175,7 @@ fn slow(dice: &mut Dice) -> Scene {
     let moment = later(dice) * dice.roll(0..=1);
     Scene::at(world, moment, 35, move |world| {
         (world.speed, world.turn) = (40, turn);
-        Some(Must::Page {
-            within: 12 * MINUTE,
-            state: CheckState::Warning,
-            code: Code::FallingBehind,
-        })
+        Must::warn_within(12 * MINUTE, Code::FallingBehind)
     })
 }
 
@@ -212,11 +188,8 @@ fn missed_run(dice: &mut Dice) -> Scene {
         // Runs too short to be seen look like the checkpoints of a job that never joins, which may miss one.
         seconds_joined += i64::from(!world.members.is_empty());
         let has_joined = seconds_joined > 40 * runs;
-        (second == due).then_some(Must::Page {
-            within: if has_joined { period.max(7 * MINUTE) } else { 2 * period },
-            state: CheckState::Critical,
-            code: Code::NoMembers,
-        })
+        let within = if has_joined { period.max(7 * MINUTE) } else { 2 * period };
+        Must::page_within(within, Code::NoMembers).filter(|_| second == due)
     })
 }
 

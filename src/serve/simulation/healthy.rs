@@ -1,11 +1,11 @@
 //! Groups that must not page.
 
-use super::Row;
+use super::Scenario;
 use super::dice::Dice;
 use super::scene::{MINUTE, Must, Scene, batch, idle, job, later, service};
 use super::world::{Log, World};
 
-pub const ROWS: [Row; 18] = [
+pub const SCENARIOS: [Scenario; 18] = [
     ("steady", |dice| {
         Scene::uneventful(World { speed: dice.roll(110..=1000), ..service(dice) }, 40 * MINUTE)
     }),
@@ -24,10 +24,8 @@ pub const ROWS: [Row; 18] = [
         Scene::uneventful(job(dice, interval), 20 * MINUTE + 6 * interval)
     }),
     ("members that commit every few minutes", |dice| {
-        Scene::uneventful(
-            World { commit_every: Some(dice.roll(MINUTE..=3 * MINUTE)), ..service(dice) },
-            40 * MINUTE,
-        )
+        let commit_every = Some(dice.roll(MINUTE..=3 * MINUTE));
+        Scene::uneventful(World { commit_every, ..service(dice) }, 40 * MINUTE)
     }),
     ("one record after a long quiet", one_record),
     ("abandoned", |dice| {
@@ -53,10 +51,9 @@ pub const ROWS: [Row; 18] = [
         Scene::at(service(dice), later(dice), 20, |world| {
             world.topic_id += 1;
             world.speed *= 10;
-            world
-                .logs
-                .iter_mut()
-                .for_each(|log| (log.position, log.commit, log.end) = (0, Some(0), log.end + 100));
+            for log in &mut world.logs {
+                (log.position, log.commit, log.end) = (0, Some(0), log.end + 100);
+            }
             None
         })
     }),
@@ -82,17 +79,14 @@ pub const ROWS: [Row; 18] = [
     }),
     ("a new partition is found by the next look at the metadata", |dice| {
         let (moment, found) = (later(dice), dice.roll(1..=4 * MINUTE));
-        Scene::new(
-            World { commit_every: Some(5), ..service(dice) },
-            moment + 15 * MINUTE,
-            move |second, world, _| {
-                if second == moment {
-                    world.logs.push(Log::unread(world.logs[0].rate));
-                }
-                world.logs.iter_mut().for_each(|log| log.is_unread &= second < moment + found);
-                None
-            },
-        )
+        let world = World { commit_every: Some(5), ..service(dice) };
+        Scene::new(world, moment + 15 * MINUTE, move |second, world, _| {
+            if second == moment {
+                world.logs.push(Log::unread(world.logs[0].rate));
+            }
+            world.logs.iter_mut().for_each(|log| log.is_unread &= second < moment + found);
+            None
+        })
     }),
     ("scaled to zero, and woken by records", scaled_to_zero),
 ];
@@ -130,11 +124,8 @@ fn marker(dice: &mut Dice) -> Scene {
 
 fn pause(dice: &mut Dice) -> Scene {
     let moment = later(dice);
-    let mut world = World {
-        speed: dice.roll(130..=170),
-        commit_every: Some(dice.one_of([1, 5])),
-        ..service(dice)
-    };
+    let (speed, commit_every) = (dice.roll(130..=170), Some(dice.one_of([1, 5])));
+    let mut world = World { speed, commit_every, ..service(dice) };
     world.logs.iter_mut().for_each(|log| log.rate = log.rate.max(5_000));
     Scene::new(world, moment + 25 * MINUTE, move |second, world, _| {
         world.is_reading = !(moment..moment + 3 * MINUTE).contains(&second);
@@ -145,18 +136,15 @@ fn pause(dice: &mut Dice) -> Scene {
 fn rolling_deployment(dice: &mut Dice) -> Scene {
     let (moment, gap, rebalance, instances) =
         (later(dice), dice.roll(30..=120), dice.roll(1..=20), dice.roll(3..=12));
-    Scene::new(
-        World { speed: 500, ..service(dice) },
-        moment + instances * gap + 10 * MINUTE,
-        move |second, world, _| {
-            let is_deploying = (moment..moment + instances * gap).contains(&second);
-            world.is_rebalancing = is_deploying && (second - moment) % gap < rebalance;
-            if is_deploying && (second - moment) % gap == 0 {
-                world.members = vec![world.members[1], world.members[1] + 1];
-            }
-            None
-        },
-    )
+    let world = World { speed: 500, ..service(dice) };
+    Scene::new(world, moment + instances * gap + 10 * MINUTE, move |second, world, _| {
+        let is_deploying = (moment..moment + instances * gap).contains(&second);
+        world.is_rebalancing = is_deploying && (second - moment) % gap < rebalance;
+        if is_deploying && (second - moment) % gap == 0 {
+            world.members = vec![world.members[1], world.members[1] + 1];
+        }
+        None
+    })
 }
 
 /// An autoscaler starts a consumer when there is lag, and stops it when there has been none for a while.

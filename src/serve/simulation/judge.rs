@@ -1,11 +1,12 @@
-//! Holding each round to what its scene demands.
+//! Checking each round against what its scene expects.
 
 use super::scene::{MINUTE, Must};
 use super::world::GROUP;
 use crate::analysis::{CheckState, Health};
 use crate::findings::Code;
 use crate::report::{Report, Verdict};
-use crate::serve::changes::{Change, Standing};
+use crate::serve::changes::{AlertState, Change};
+use crate::serve::tracker::Condition;
 
 pub struct Judge {
     must: Must,
@@ -19,12 +20,11 @@ pub struct Judge {
     is_blind: bool,
     is_met: bool,
     /// What the webhook's receiver believes.
-    posted: Standing,
+    posted: AlertState,
 }
 
 impl Judge {
     pub fn new(poll_every: i64) -> Self {
-        let posted = Standing::Checked(CheckState::Ok);
         Self {
             must: Must::StaySilent,
             elapsed: 0,
@@ -33,7 +33,7 @@ impl Judge {
             poll_every,
             is_blind: false,
             is_met: true,
-            posted,
+            posted: AlertState::HEALTHY,
         }
     }
 
@@ -67,19 +67,16 @@ impl Judge {
             return wrong("check and serve differ");
         }
         for change in posts.iter().filter(|change| change.group().is_some()) {
-            if std::mem::replace(&mut self.posted, change.standing) != change.previous
-                || change.standing == Standing::Gone
+            if std::mem::replace(&mut self.posted, change.state) != change.previous
+                || change.state == AlertState::Gone
             {
                 return wrong(&format!("a false post, {}", change.in_words()));
             }
         }
         if is_outage {
             // A group that has yet to be created cannot be missed.
-            return if state == CheckState::Unknown || group.is_none() {
-                Ok(())
-            } else {
-                wrong("it is out of sight")
-            };
+            let is_right = state == CheckState::Unknown || group.is_none();
+            return if is_right { Ok(()) } else { wrong("it is out of sight") };
         }
         let is_late = |within| self.elapsed > within + self.allowance;
         match must {
@@ -95,10 +92,8 @@ impl Judge {
                 if !self.is_met && is_late(within) {
                     return wrong("it is late");
                 }
-                if health == Some(Health::FallingBehind)
-                    && self.allowance == 0
-                    && !is_late(3 * within)
-                {
+                let is_draining = self.allowance == 0 && !is_late(3 * within);
+                if health == Some(Health::FallingBehind) && is_draining {
                     return wrong("its lag falls");
                 }
             }
@@ -109,11 +104,8 @@ impl Judge {
                 };
                 let is_paging = state == wanted
                     && verdict.findings.iter().any(|finding| is_named(finding.code));
-                if is_paging
-                    && code == Code::FallingBehind
-                    && self.elapsed < 9 * MINUTE
-                    && self.allowance == 0
-                {
+                let is_early = self.elapsed < 9 * MINUTE && self.allowance == 0;
+                if is_paging && code == Code::FallingBehind && is_early {
                     return wrong("it is early");
                 } else if !is_paging && self.is_met && state == CheckState::Ok {
                     return wrong("a false recovery");
@@ -121,7 +113,7 @@ impl Judge {
                     return wrong("it is late");
                 } else if !is_paging && !self.is_met && state != CheckState::Ok && state != wanted {
                     return wrong("the wrong state");
-                } else if is_paging && self.posted != Standing::Checked(wanted) {
+                } else if is_paging && self.posted != AlertState::Checked(wanted) {
                     return wrong("it was not posted");
                 }
                 self.is_met |= is_paging;
@@ -140,9 +132,7 @@ impl Judge {
         let is_settled = self.seen_for > 5 * MINUTE;
         match self.must {
             _ if !self.is_met && !self.is_blind => Err(format!("it had yet to {:?}", self.must)),
-            Must::Recover { .. }
-                if is_settled && self.posted != Standing::Checked(CheckState::Ok) =>
-            {
+            Must::Recover { .. } if is_settled && self.posted != AlertState::HEALTHY => {
                 Err("the recovery was not posted".into())
             }
             _ => Ok(()),

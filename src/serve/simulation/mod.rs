@@ -24,14 +24,13 @@ use scene::{MINUTE, Scene};
 use world::Sight;
 
 use super::changes::{Changes, Delay};
-use super::memory::Memory;
 use crate::analysis::Options;
 use crate::model::Query;
-use crate::monitor::{Recorder, Round};
+use crate::monitor::{Past, Recorder, Round};
 use crate::probe::Reporter;
-use crate::store::Posted;
+use crate::store::{Posted, ServeState};
 
-type Row = (&'static str, fn(&mut Dice) -> Scene);
+type Scenario = (&'static str, fn(&mut Dice) -> Scene);
 
 const EPOCH: i64 = 1_800_000_000;
 
@@ -40,7 +39,7 @@ fn every_fault_pages_in_time_and_no_healthy_group_does() {
     let seeds = std::env::var("PAGING_SEEDS").unwrap_or_else(|_| "0..156".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let seeds = first.parse::<usize>().unwrap()..end.parse().unwrap();
-    let rows = Vec::from_iter(faulty::ROWS.into_iter().chain(healthy::ROWS));
+    let rows = Vec::from_iter(faulty::SCENARIOS.into_iter().chain(healthy::SCENARIOS));
     let mut faults = BTreeMap::<_, Vec<_>>::new();
     for seed in seeds.clone() {
         let (name, scene) = rows[seed % rows.len()];
@@ -55,9 +54,9 @@ fn every_fault_pages_in_time_and_no_healthy_group_does() {
     assert!(faults.is_empty(), "{}", Vec::from_iter(lines).join("\n"));
 }
 
-/// What befalls the cluster and the server. Times are seconds from the start.
+/// Outages of the cluster and restarts of the server. Times are seconds from the start.
 #[derive(Debug)]
-struct Weather {
+struct Disruptions {
     poll_every: i64,
     outage: Range<i64>,
     sight: Sight,
@@ -66,7 +65,7 @@ struct Weather {
     server_down: Range<i64>,
 }
 
-impl Weather {
+impl Disruptions {
     fn draw(seconds: i64, dice: &mut Dice) -> Self {
         let mut spell = |chance, lengths: [i64; 4]| {
             let (start, length) = (dice.roll(MINUTE..=seconds), dice.one_of(lengths));
@@ -92,49 +91,40 @@ struct Server {
 }
 
 impl Server {
-    fn start(Memory { past, posted }: Memory) -> Self {
+    fn start((past, posted): (Past, Posted)) -> Self {
         let (recorder, options) =
             (Recorder::new(&past), Options { gives_state: true, ..Options::default() });
         let reporter = Reporter { options, history: past.history };
-        Self {
-            reporter,
-            recorder,
-            changes: Changes::since(&posted, Delay::Usual),
-            posted,
-            latest: None,
-        }
+        let changes = Changes::since(&posted, Delay::Usual);
+        Self { reporter, recorder, changes, posted, latest: None }
     }
 
     fn restart(self, now: Timestamp) -> Self {
-        let past = self.latest.map(|round| round.past()).unwrap_or_default();
+        let saved = match self.latest {
+            Some(round) => round.to_save(self.posted),
+            None => ServeState { posted: self.posted, ..ServeState::default() },
+        };
         let mut file = Vec::new();
-        Memory { past, posted: self.posted }.into_stored().write(&mut file).unwrap();
+        saved.write(&mut file).unwrap();
         let contents = file.splitn(2, |&byte| byte == b'\n').nth(1).unwrap();
-        Self::start(Memory::resumed(crate::store::ServeState::read(contents).unwrap(), now))
+        Self::start(Past::resume(ServeState::read(contents).unwrap(), now))
     }
 }
 
-fn play(
-    Scene { mut world, seconds, mut script }: Scene,
-    dice: &mut Dice,
-    is_traced: bool,
-) -> Result<(), String> {
-    let weather = Weather::draw(seconds, dice);
-    let (started, query) = (
-        Instant::now(),
-        if world.event_age > 0 { Query::default().with_ages() } else { Query::default() },
-    );
-    let mut server = Server::start(Memory::default());
-    let mut judge = Judge::new(weather.poll_every);
+fn play(scene: Scene, dice: &mut Dice, is_traced: bool) -> Result<(), String> {
+    let Scene { mut world, seconds, mut script } = scene;
+    let (disruptions, started) = (Disruptions::draw(seconds, dice), Instant::now());
+    let query = if world.event_age > 0 { Query::default().with_ages() } else { Query::default() };
+    let mut server = Server::start(Default::default());
+    let mut judge = Judge::new(disruptions.poll_every);
     // The scene's own clock stands still while its clients are cut off.
     let (mut second, mut scene_second, mut next_round) = (0, 0, 0);
     while scene_second < seconds {
         let (is_outage, is_down) =
-            (weather.outage.contains(&second), weather.server_down.contains(&second));
-        let is_cut_off = weather
-            .clients_back_at
-            .is_some_and(|back| (weather.outage.start..back).contains(&second))
-            && !weather.outage.is_empty();
+            (disruptions.outage.contains(&second), disruptions.server_down.contains(&second));
+        let back_at = disruptions.clients_back_at.filter(|_| !disruptions.outage.is_empty());
+        let is_cut_off =
+            back_at.is_some_and(|back| (disruptions.outage.start..back).contains(&second));
         if !is_cut_off {
             script(scene_second, &mut world, dice).into_iter().for_each(|must| judge.expect(must));
             world.consume(scene_second, dice);
@@ -146,17 +136,16 @@ fn play(
         judge.tick(is_outage || is_down || is_cut_off);
         let now =
             Timestamp::from_millisecond((EPOCH + second) * 1000 + dice.roll(1..=200)).unwrap();
-        if second == weather.server_down.end && second > 0 {
+        if second == disruptions.server_down.end && second > 0 {
             (server, next_round) = (server.restart(now), second);
         }
         if second >= next_round && !is_down {
-            next_round = second + weather.poll_every;
-            let sight = if is_outage { weather.sight } else { Sight::All };
+            next_round = second + disruptions.poll_every;
+            let sight = if is_outage { disruptions.sight } else { Sight::All };
             let snapshot = world.snapshot(now, server.reporter.history.recall(&query), sight);
             let round = server.recorder.record(server.reporter.report(snapshot), started);
-            let posts = server
-                .changes
-                .of(&round.report, started + Duration::from_secs(second.unsigned_abs()));
+            let at = started + Duration::from_secs(second.unsigned_abs());
+            let posts = server.changes.of(&round.report, at);
             for past in server.reporter.history.groups.values().filter(|_| is_traced) {
                 let (lag, members, run) = (world.lag(), world.members.len(), past.runs.last());
                 println!("{second}s: lag {lag}, {members} members, {run:?}, {:?}", past.climb);
@@ -164,10 +153,10 @@ fn play(
             posts.iter().for_each(|change| server.posted.note(change));
             judge
                 .see(&round.report, &posts, is_outage)
-                .map_err(|fault| format!("at {second}s, {fault}; {weather:?}"))?;
+                .map_err(|fault| format!("at {second}s, {fault}; {disruptions:?}"))?;
             server.latest = Some(round);
         }
         second += 1;
     }
-    judge.finish().map_err(|fault| format!("at the end, {fault}; {weather:?}"))
+    judge.finish().map_err(|fault| format!("at the end, {fault}; {disruptions:?}"))
 }

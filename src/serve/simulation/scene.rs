@@ -28,11 +28,15 @@ pub enum Must {
 
 impl Must {
     pub fn page(code: Code) -> Option<Self> {
-        Some(Self::Page { within: 6 * MINUTE, state: CheckState::Critical, code })
+        Self::page_within(6 * MINUTE, code)
     }
 
-    pub fn warn(code: Code) -> Option<Self> {
-        Some(Self::Page { within: 6 * MINUTE, state: CheckState::Warning, code })
+    pub fn page_within(within: i64, code: Code) -> Option<Self> {
+        Some(Self::Page { within, state: CheckState::Critical, code })
+    }
+
+    pub fn warn_within(within: i64, code: Code) -> Option<Self> {
+        Some(Self::Page { within, state: CheckState::Warning, code })
     }
 }
 
@@ -92,12 +96,8 @@ pub fn service(dice: &mut Dice) -> World {
 
 /// The same, committing without joining, as Storm and Flink do.
 pub fn job(dice: &mut Dice, commit_every: i64) -> World {
-    World {
-        members: Vec::new(),
-        commit_every: Some(commit_every),
-        next_commit: dice.roll(0..=commit_every),
-        ..service(dice)
-    }
+    let next_commit = dice.roll(0..=commit_every);
+    World { members: Vec::new(), commit_every: Some(commit_every), next_commit, ..service(dice) }
 }
 
 /// A service whose topic gets no records.
@@ -112,11 +112,8 @@ pub fn later(dice: &mut Dice) -> i64 {
 
 /// A job that joins every `period` seconds, reads its backlog and leaves. After so many runs it never comes again.
 pub fn batch(dice: &mut Dice, period: i64, runs: i64) -> (World, i64, Script) {
-    let mut world = World {
-        speed: dice.roll(600..=5000),
-        commit_every: Some(dice.one_of([1, 5, 5])),
-        ..service(dice)
-    };
+    let (speed, commit_every) = (dice.roll(600..=5000), Some(dice.one_of([1, 5, 5])));
+    let mut world = World { speed, commit_every, ..service(dice) };
     world.die();
     let (first, is_new) = (dice.roll(MINUTE..=period.min(20 * MINUTE)), dice.percent(30));
     for log in &mut world.logs {

@@ -45,11 +45,8 @@ impl Log {
 
     pub fn readable(&self) -> i64 {
         let end = self.open_at.unwrap_or(self.end - i64::from(self.ends_in_marker));
-        if self.is_pinned || self.is_unread || self.has_pending_commit {
-            0
-        } else {
-            end - self.position
-        }
+        let is_blocked = self.is_pinned || self.is_unread || self.has_pending_commit;
+        if is_blocked { 0 } else { end - self.position }
     }
 }
 
@@ -120,13 +117,9 @@ impl World {
         for most in [share, i64::MAX] {
             for index in first..first + count {
                 let log = &mut self.logs[index % count];
-                let allowed = log.most_read.map(|rate| {
-                    if most == share {
-                        (second + 1) * rate / 1000 - second * rate / 1000
-                    } else {
-                        0
-                    }
-                });
+                let quota = |rate| (second + 1) * rate / 1000 - second * rate / 1000;
+                let allowed =
+                    log.most_read.map(|rate: i64| if most == share { quota(rate) } else { 0 });
                 let read = log.readable().min(allowed.unwrap_or(most)).min(budget);
                 (log.position, budget) = (log.position + read, budget - read);
             }
@@ -138,10 +131,9 @@ impl World {
     }
 
     pub fn commit(&mut self) {
-        self.logs
-            .iter_mut()
-            .filter(|log| !log.is_unread)
-            .for_each(|log| log.commit = Some(log.position));
+        for log in self.logs.iter_mut().filter(|log| !log.is_unread) {
+            log.commit = Some(log.position);
+        }
     }
 
     pub fn join(&mut self, members: impl IntoIterator<Item = u32>) {
@@ -202,16 +194,14 @@ impl World {
         let partitions = self.logs.iter().zip(0..).map(|(log, number)| {
             let last_stable = LastStable::At(log.open_at.unwrap_or(log.end));
             let stamp = RecordTime::At(at.as_millisecond() - self.event_age * 1000);
+            let offsets = LogOffsets { start: log.start, end: log.end, last_stable };
+            let times = log.commit.filter(|_| self.event_age > 0).map(|commit| (commit, stamp));
             Partition {
                 number,
                 replicas: Vec::new(),
                 placement: None,
-                log: failure
-                    .map_or(Ok(LogOffsets { start: log.start, end: log.end, last_stable }), Err),
-                record_times: BTreeMap::from_iter(
-                    log.commit.filter(|_| self.event_age > 0).map(|commit| (commit, stamp)),
-                )
-                .into(),
+                log: failure.map_or(Ok(offsets), Err),
+                record_times: BTreeMap::from_iter(times).into(),
                 first_batch_failure: None,
                 tail: None,
             }
@@ -228,11 +218,8 @@ impl World {
 
     fn group(&self, query: &Query) -> Group {
         let has_members = !self.members.is_empty();
-        let rows = self
-            .logs
-            .iter()
-            .zip(0..)
-            .filter(|(log, _)| !log.is_unread && (has_members || log.commit.is_some()));
+        let logs = self.logs.iter().zip(0..);
+        let rows = logs.filter(|(log, _)| !log.is_unread && (has_members || log.commit.is_some()));
         let rows = rows.map(|(log, partition)| Row {
             topic: TopicId(0),
             partition,
@@ -247,12 +234,10 @@ impl World {
             details: None,
         };
         let pending = self.logs.iter().zip(0..).filter(|(log, _)| log.has_pending_commit);
-        let state = if self.is_rebalancing {
-            "PreparingRebalance"
-        } else if has_members {
-            "Stable"
-        } else {
-            "Empty"
+        let state = match (self.is_rebalancing, has_members) {
+            (true, _) => "PreparingRebalance",
+            (false, true) => "Stable",
+            (false, false) => "Empty",
         };
         Group {
             name: GROUP.into(),

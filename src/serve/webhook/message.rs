@@ -18,7 +18,7 @@ pub(super) fn body(cluster: Option<&str>, at: Timestamp, changes: &[Change]) -> 
     let change = |change: &Change| {
         json!({
             "group": change.group(),
-            "state": change.standing.as_str(),
+            "state": change.state.as_str(),
             "previous": change.previous.as_str(),
             "reasons": Vec::from_iter(change.reasons.iter().take(MOST_REASONS)),
         })

@@ -4,7 +4,6 @@ mod message;
 mod outbox;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 pub(super) use outbox::Outbox;
 use outbox::Post;
@@ -34,18 +33,16 @@ pub(super) struct Notifier {
 }
 
 impl Notifier {
-    /// The changes of one round travel together, since one dead broker can touch thousands of groups.
+    /// The changes of one round are posted together, since one dead broker can affect thousands of groups.
     pub fn take(&mut self, round: &Round) {
         let report = &round.report;
-        // The pause spares a receiver that refuses everything.
-        if self.outbox.take_drop(Instant::now(), self.delay.longest()) {
+        // The delay avoids flooding a receiver that refuses everything.
+        if self.outbox.take_dropped(self.delay.longest()) {
             self.changes.go_back_to(&self.outbox.delivered().borrow());
         }
-        // History can name a cluster that has gone silent.
-        let cluster = self
-            .cluster_name
-            .as_deref()
-            .or_else(|| report.analysis.history()?.cluster_id.as_deref());
+        // The history still has the id of a cluster that no longer answers.
+        let id = || report.analysis.history()?.cluster_id.as_deref();
+        let cluster = self.cluster_name.as_deref().or_else(id);
         for changes in self.changes.of(report, round.finished).chunks(message::MOST_CHANGES) {
             let body = message::body(cluster, round.finished_at, changes);
             self.outbox.push(Post { body, changes: changes.to_vec() });

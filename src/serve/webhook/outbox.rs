@@ -14,19 +14,18 @@ use crate::config::Url;
 use crate::model::{Cause, TlsFault, printable};
 use crate::render::prometheus::Posts;
 use crate::serve::changes::Change;
-use crate::serve::routes::JSON;
 use crate::store::Posted;
 use crate::tls::{TlsSettings, Trust};
 use crate::transport::http;
 
-/// Beyond this the oldest is dropped, since the newest says how things stand.
+/// Beyond this the oldest is dropped, since the newest has the current state.
 const MOST_WAITING: usize = 256;
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(10);
 const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_secs(1))
     .with_max_delay(Duration::from_secs(60))
     .without_max_times();
-/// So that one post which the receiver can never take does not hold up the rest for ever.
+/// So that one post which the receiver never accepts does not block the rest for ever.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
@@ -45,42 +44,39 @@ struct Queue {
     waiting: VecDeque<Post>,
     is_sending: bool,
     is_closed: bool,
-    /// When a post was last dropped, until that is made good.
-    dropped_at: Option<std::time::Instant>,
+    /// When a post was last dropped, until its changes are queued again.
+    dropped_at: Option<Instant>,
     counts: Posts,
 }
 
 impl Queue {
     fn note_drop(&mut self) {
         self.counts.dropped += 1;
-        self.dropped_at = Some(std::time::Instant::now());
+        self.dropped_at = Some(Instant::now());
     }
 }
 
 struct Refusal {
     why: String,
-    may_pass: bool,
+    is_retriable: bool,
 }
 
 impl Outbox {
     /// For what an earlier process delivered.
-    pub(in crate::serve) fn resume(&self, delivered: Posted) {
+    pub fn resume(&self, delivered: Posted) {
         self.delivered.send_replace(delivered);
     }
 
     /// What the receiver knows.
-    pub(in crate::serve) fn delivered(&self) -> watch::Receiver<Posted> {
+    pub fn delivered(&self) -> watch::Receiver<Posted> {
         self.delivered.subscribe()
     }
 
     /// Whether a post was dropped at least this long ago, and none is under way. It says so only once.
-    pub(super) fn take_drop(&self, now: std::time::Instant, ago: Duration) -> bool {
+    pub(super) fn take_dropped(&self, ago: Duration) -> bool {
         self.queue.send_if_modified(|queue| {
             let is_idle = queue.waiting.is_empty() && !queue.is_sending;
-            queue
-                .dropped_at
-                .take_if(|at| is_idle && now.saturating_duration_since(*at) >= ago)
-                .is_some()
+            queue.dropped_at.take_if(|at| is_idle && at.elapsed() >= ago).is_some()
         })
     }
 
@@ -110,13 +106,14 @@ impl Outbox {
 
     /// Returns once the outbox is closed and empty.
     pub async fn deliver(&self, url: &Url) {
-        // The failure that the log last told of.
+        // The failure that was last logged.
         let mut logged = None;
         while let Some(Post { body, changes }) = self.next().await {
             let is_delivered = self.keep_trying(url, &body, &mut logged).await;
             if is_delivered {
-                self.delivered
-                    .send_modify(|told| changes.iter().for_each(|change| told.note(change)));
+                self.delivered.send_modify(|reported| {
+                    changes.iter().for_each(|change| reported.note(change))
+                });
             }
             self.queue.send_modify(|queue| {
                 queue.is_sending = false;
@@ -148,14 +145,14 @@ impl Outbox {
         let outcome = (|| attempt(url, post.clone()))
             .retry(PAUSES)
             .sleep(sleep)
-            .when(|refusal| refusal.may_pass && started.elapsed() <= GIVE_UP_AFTER)
+            .when(|refusal| refusal.is_retriable && started.elapsed() <= GIVE_UP_AFTER)
             .notify(|it, _| {
                 note_failure(format!("a webhook post failed, and will be tried again: {}", it.why))
             })
             .await;
         match &outcome {
             Err(Refusal { why, .. }) => note_failure(format!(
-                "a webhook post was dropped: {why}. What still holds will be posted again"
+                "a webhook post was dropped: {why}. Changes that still apply will be posted again"
             )),
             Ok(()) if logged.take().is_some() => info!("a webhook post has been delivered"),
             Ok(()) => {}
@@ -165,32 +162,34 @@ impl Outbox {
 }
 
 async fn attempt(url: &Url, post: Bytes) -> Result<(), Refusal> {
-    let (request, tls) =
-        (http::post(url, &[("content-type", JSON)], post), TlsSettings::trusting(Trust::System));
+    let request = http::post(url, &[("content-type", "application/json")], post);
+    let tls = TlsSettings::trusting(Trust::System);
     let sent = http::send(request, &tls, Instant::now() + ATTEMPT_TIMEOUT).await;
     let status = sent.map_err(|cause| unreachable(&cause))?.status;
     if status.is_success() {
         return Ok(());
     }
-    let may_pass = status.is_server_error()
+    let is_retriable = status.is_server_error()
         || [StatusCode::REQUEST_TIMEOUT, StatusCode::TOO_MANY_REQUESTS].contains(&status);
     let fix = match status {
-        _ if may_pass => "Check the receiver",
+        _ if is_retriable => "Check the receiver",
         _ if status.is_redirection() => "Redirects are not followed, so give the final URL",
         _ => "Check the URL, and that it has not been revoked",
     };
-    Err(Refusal { why: format!("the receiver answered {status}. {fix}"), may_pass })
+    Err(Refusal { why: format!("the receiver answered {status}. {fix}"), is_retriable })
 }
 
 fn unreachable(cause: &Cause) -> Refusal {
     let fix = match cause {
-        Cause::Tls(TlsFault::Untrusted { .. }) => "Name its authority's file in SSL_CERT_FILE",
+        Cause::Tls(TlsFault::Untrusted { .. }) => {
+            "Set SSL_CERT_FILE to the file of its certificate authority"
+        }
         Cause::Tls(TlsFault::Unfit { .. } | TlsFault::NameMismatch) => {
             "Give the receiver an ordinary server certificate, with its host among the subject alternative names"
         }
         _ => "Check the URL, and that this machine can reach it without a proxy",
     };
-    Refusal { why: format!("{}. {fix}", printable(&cause.to_string())), may_pass: true }
+    Refusal { why: format!("{}. {fix}", printable(&cause.to_string())), is_retriable: true }
 }
 
 #[cfg(test)]

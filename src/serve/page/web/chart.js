@@ -63,7 +63,7 @@ function shapes(spots) {
 export function sparkline(series, tone) {
   const lags = knownLags(series);
   const top = Math.max(1, ...lags);
-  // It shows the direction of a large lag, without making a slope of its noise.
+  // It shows the direction of a large lag, without magnifying its noise.
   const spots = plot(series, Math.min(0.9 * top, ...lags), top);
   return series.length > 1 && el(`svg.spark.${tone}`, CANVAS, shapes(spots));
 }

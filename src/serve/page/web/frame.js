@@ -6,7 +6,7 @@ import { capitalised, clock, counted, figure, span } from "./words.js";
 
 /** @import { Child } from "./dom.js" */
 /**
- * @typedef {object} Standing
+ * @typedef {object} PageState
  * @property {Status | null} status that of the view on show
  * @property {number} receivedAt by this browser's clock, which need not agree with the server's
  * @property {string | null} fault why the last request failed
@@ -19,7 +19,7 @@ export const SECTIONS = ["groups", "topics", "brokers", "findings"];
 /** @type {Record<Round["coverage"], { tone: Tone, label: string, title: string }>} */
 const COVERAGES = {
   complete: { tone: "good", label: "Live", title: "" },
-  unverified: { tone: "doubt", label: "Unverified", title: "Rights may hide groups or topics." },
+  unverified: { tone: "doubt", label: "Unverified", title: "Missing permissions may hide groups or topics." },
   partial: { tone: "doubt", label: "Partial", title: "Part of the lag could not be read." },
   none: { tone: "bad", label: "No data", title: "No lag can be read from Kafka." },
 };
@@ -56,7 +56,7 @@ function coverageNotice({ coverage, cause }) {
   return coverage !== "complete" && notice(tone, title, cause && `Cause: ${cause}. `, link);
 }
 
-/** @param {Standing} standing */
+/** @param {PageState} standing */
 export function drawFrame({ status, receivedAt, fault, isPaused, isRoundLost }) {
   const round = status?.round;
   const age = round ? round.age_ms + Date.now() - receivedAt : 0;
@@ -69,7 +69,7 @@ export function drawFrame({ status, receivedAt, fault, isPaused, isRoundLost }) 
     const why = notice("bad", "This page cannot update.", `${fault}. Trying again. `, asOf);
     state = { tone: "bad", label: "Offline", notice: why };
   } else if (isPaused) {
-    const lost = " lagprobe no longer holds it, so a search, sort or link will show a newer one.";
+    const lost = " lagprobe no longer has this round, so a search, sort or link will show a newer one.";
     const why = notice("info", "Paused.", asOf, isRoundLost && lost);
     state = { tone: "info", label: "Paused", notice: why };
   } else if (isStale) {

@@ -106,7 +106,7 @@ export function shareColumns(view) {
 export function groupsView({ healths, total, groups, causes }) {
   const chosen = currentRoute().params.get("health");
   if (!groups) return findingList(causes);
-  const none = chosen ? "No group is seen to have this health." : "No consumer groups were found.";
+  const none = chosen ? "No visible group has this health." : "No consumer groups were found.";
   return [
     findingList(causes),
     toolbar("Search groups and their topics", el("h1", {}, "Consumer groups")),
@@ -116,14 +116,14 @@ export function groupsView({ healths, total, groups, causes }) {
 }
 
 /**
- * What is not in a round may only be out of sight.
+ * Something that is missing from a round may exist but be unreadable.
  * @param {string} noun
  * @param {Round} round
  */
 export function absence(noun, { coverage }) {
   const text =
     coverage === "complete"
-      ? `No such ${noun} is among those that lagprobe watches.`
+      ? `lagprobe watches no ${noun} with this name.`
       : `This ${noun} is not among those that could be read. It may still exist; its lag is unknown.`;
   return el("section.card", {}, emptyState(text));
 }

@@ -28,7 +28,7 @@ const VIEWS = new Map(
   ]),
 );
 
-/** @type {import("./frame.js").Standing} */
+/** @type {import("./frame.js").PageState} */
 const standing = { status: null, receivedAt: 0, fault: null, isPaused: false, isRoundLost: false };
 /** What is on show: a view and a name. Searching, sorting and paging stay within it. */
 let shownPlace = "";
@@ -50,7 +50,7 @@ async function ask(path) {
   const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => {
     throw new Error("lagprobe does not answer: check that it is running");
   });
-  if (response.status === 401) throw new Error("lagprobe wants its token: reload the page");
+  if (response.status === 401) throw new Error("lagprobe needs its token: reload the page");
   if (!response.ok) throw new Error(`The answer was HTTP ${response.status}`);
   return response.json().catch(() => {
     throw new Error("The answer was cut short, or came from a proxy: reload the page");
@@ -95,7 +95,7 @@ function fillSearch() {
 function fail(error) {
   standing.fault = error instanceof Error ? error.message : String(error);
   waitingKey = null;
-  // One group's numbers must not stand under another's address.
+  // One group's numbers must not be shown at another's URL.
   if (currentPlace() !== shownPlace) keepingPlaces(() => show(null));
 }
 
@@ -119,7 +119,7 @@ async function load() {
     Object.assign(standing, { status, receivedAt: Date.now(), fault: null, isRoundLost: false });
     keepingPlaces(() => {
       show(content);
-      // The notices move the view, so they must stand before it is scrolled.
+      // The notices move the view, so they are drawn before it is scrolled.
       drawFrame(standing);
     });
     const key = waitingKey;

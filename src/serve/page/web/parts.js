@@ -9,9 +9,9 @@ import { figure, isLowerBound } from "./words.js";
 
 /** @type {Record<Health, Badge>} */
 export const HEALTHS = {
-  stopped: { label: "Stopped", tone: "bad", meaning: "Lag waits, with no members and no commits" },
+  stopped: { label: "Stopped", tone: "bad", meaning: "Has lag, but no members and no commits" },
   stalled: { label: "Stalled", tone: "bad", meaning: "It runs, but a partition's commit is stuck" },
-  rewound: { label: "Rewound", tone: "doubt", meaning: "A commit went back" },
+  rewound: { label: "Rewound", tone: "doubt", meaning: "A commit moved backwards" },
   rebalancing: { label: "Rebalancing", tone: "doubt", meaning: "In a rebalance, or has had many" },
   falling_behind: { label: "Falling behind", tone: "doubt", meaning: "Lag keeps growing" },
   unknown: {

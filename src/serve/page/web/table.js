@@ -67,7 +67,7 @@ export function toolbar(label, lead) {
  * @template Row
  * @param {Listing<Row>} listing
  * @param {Column<Row>[]} columns
- * @param {string} none what to say if there are no rows, and no search to blame
+ * @param {string} none what to say if there are no rows, and no search is active
  */
 export function table(listing, columns, none) {
   if (listing.rows.length === 0) return nothingListed(listing, none);

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
@@ -15,12 +14,12 @@ use tracing::{info, warn};
 use super::state::State;
 use crate::config::{SettingsError, shown_path};
 use crate::model::printable;
-use crate::monitor::{Past, Rounds};
+use crate::monitor::Rounds;
 use crate::store::{MemoryFile, Posted, Recalled, ServeState};
 
-/// Saving rests for so many times as long as it took, so a large cluster is saved less often than every round.
+/// After a save, wait this many times as long as it took, so a large cluster is saved less often than every round.
 const REST: u32 = 20;
-const COST: &str = "After a restart, stalls will take their full time to show again, charts will be empty, and the webhook may repeat an alarm or miss a recovery";
+const COST: &str = "After a restart, detecting a stall will take the full stall time again, charts will be empty, and the webhook may repeat an alarm or miss a recovery";
 
 pub(crate) enum Location {
     /// The user wants no state.
@@ -30,25 +29,8 @@ pub(crate) enum Location {
     Usual(Option<PathBuf>),
 }
 
-#[derive(Default)]
-pub(super) struct Memory {
-    pub past: Past,
-    pub posted: Posted,
-}
-
-impl Memory {
-    pub fn resumed(stored: ServeState, now: Timestamp) -> Self {
-        let ServeState { history, series, posted } = stored;
-        Self { past: Past { history, series }.resumed(now), posted }
-    }
-
-    pub fn into_stored(self) -> ServeState {
-        ServeState { history: self.past.history, series: self.past.series, posted: self.posted }
-    }
-}
-
-/// Without a file, the server runs all the same.
-pub(super) fn recall(location: &Location, state: &State) -> (Option<MemoryFile>, Memory) {
+/// Without a file, the server still runs.
+pub(super) fn load(location: &Location, state: &State) -> (Option<MemoryFile>, ServeState) {
     let open = |path: &Path, is_our_name| {
         Ok::<_, SettingsError>((shown_path(path), MemoryFile::open(path, is_our_name)?))
     };
@@ -57,9 +39,8 @@ pub(super) fn recall(location: &Location, state: &State) -> (Option<MemoryFile>,
         Location::Given(path) => open(path, false),
         Location::Usual(Some(path)) => {
             // If this fails, so does the next step.
-            let _ = path
-                .parent()
-                .map(|folder| DirBuilder::new().recursive(true).mode(0o700).create(folder));
+            let create = |folder| DirBuilder::new().recursive(true).mode(0o700).create(folder);
+            let _ = path.parent().map(create);
             open(path, true)
         }
         Location::Usual(None) => Err(SettingsError::invalid(
@@ -68,7 +49,7 @@ pub(super) fn recall(location: &Location, state: &State) -> (Option<MemoryFile>,
             "Pass --state FILE, or --no-state",
         )),
     };
-    state.note(|upkeep| upkeep.is_state_saved = Some(opened.is_ok()));
+    state.files.lock().is_state_saved = Some(opened.is_ok());
     let (path, (file, recalled)) = match opened {
         Ok(opened) => opened,
         Err(error) => {
@@ -76,18 +57,18 @@ pub(super) fn recall(location: &Location, state: &State) -> (Option<MemoryFile>,
             return Default::default();
         }
     };
-    let (remark, memory) = match recalled {
-        Recalled::Nothing => (String::new(), Memory::default()),
-        Recalled::Contents(stored) => {
-            (", and going on from what it holds".into(), Memory::resumed(*stored, Timestamp::now()))
+    let remark = match &recalled {
+        Recalled::Nothing => String::new(),
+        Recalled::Contents(_) => ", and resuming from it".into(),
+        Recalled::SetAside { why, now_at } => {
+            format!(
+                ", starting empty: the file was damaged ({why}), and was moved to {}",
+                shown_path(now_at)
+            )
         }
-        Recalled::SetAside { why, now_at } => (
-            format!(", afresh: the file was damaged ({why}), and is now {}", shown_path(&now_at)),
-            Memory::default(),
-        ),
     };
     info!("{}", printable(&format!("keeping state in {path}{remark}")));
-    (Some(file), memory)
+    (Some(file), if let Recalled::Contents(saved) = recalled { *saved } else { Default::default() })
 }
 
 fn log_failure(error: &impl ToString) {
@@ -110,7 +91,7 @@ impl Saver {
             let (rounds, posted) = (&mut self.rounds, &mut self.posted);
             let is_last = tokio::select! {
                 _ = &mut stop => true,
-                // A post that is not remembered would be made again, so it does not wait.
+                // An unsaved post would be repeated after a restart, so save at once.
                 Ok(()) = posted.changed() => false,
                 Ok(()) = async { sleep(rest).await; rounds.changed().await } => false,
             };
@@ -127,13 +108,13 @@ impl Saver {
         let Some(round) = self.rounds.borrow_and_update().clone() else { return };
         let (file, posted) = (self.file.clone(), self.posted.borrow_and_update().clone());
         let written = spawn_blocking(move || {
-            let memory = Memory { past: round.past(), posted };
+            let saved = round.to_save(posted);
             // It is far larger than what is saved of it.
             drop(round);
-            file.write(&memory.into_stored())
+            file.write(&saved)
         });
         let Ok(outcome) = written.await else { return };
-        let was_saved = self.state.note(|upkeep| upkeep.is_state_saved.replace(outcome.is_ok()));
+        let was_saved = self.state.files.lock().is_state_saved.replace(outcome.is_ok());
         match (was_saved, outcome) {
             (Some(true), Err(error)) => log_failure(&error),
             (Some(false), Ok(())) => info!("state is kept again"),

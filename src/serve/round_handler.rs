@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use tracing::{error, info, warn};
 
-use super::changes::{Changes, Delay, Standing};
+use super::changes::{AlertState, Changes, Delay};
 use super::state::State;
 use super::webhook::Notifier;
 use crate::analysis::{CheckState, Coverage};
-use crate::findings::{Code, Finding, Severity, Step};
+use crate::findings::{Code, Finding, Fix, Severity, Step};
 use crate::model::{History, counted, printable};
 use crate::monitor::{self, Round, Rounds};
 use crate::render::lines_to_paste;
 use crate::report::Report;
 use crate::store::Posted;
 
-pub(super) struct Follower {
+pub(super) struct RoundHandler {
     state: Arc<State>,
     notifier: Option<Notifier>,
     /// What the log last said.
@@ -25,12 +25,10 @@ pub(super) struct Follower {
     logged_states: Changes,
 }
 
-impl Follower {
+impl RoundHandler {
     pub fn new(state: Arc<State>, notifier: Option<Notifier>, earlier: &History) -> Self {
-        let logged_states = Changes::since(
-            &Posted::of_alarms(earlier.alarms.keys()),
-            Delay::Always(Duration::ZERO),
-        );
+        let alarms = Posted::of_alarms(earlier.alarms.keys());
+        let logged_states = Changes::since(&alarms, Delay::Always(Duration::ZERO));
         Self { state, notifier, logged: None, logged_states }
     }
 
@@ -42,8 +40,8 @@ impl Follower {
                 self.take(&round);
                 self
             });
-            let Ok(follower) = taken.await else { return };
-            self = follower;
+            let Ok(handler) = taken.await else { return };
+            self = handler;
         }
     }
 
@@ -55,18 +53,18 @@ impl Follower {
         self.log_coverage(&round.report);
         for change in self.logged_states.of(&round.report, round.finished) {
             let Some(group) = change.group() else { continue };
-            let (words, state) = (change.in_words(), change.standing.as_str());
+            let (words, state) = (change.in_words(), change.state.as_str());
             let (words, group) = (printable(&words), printable(group));
-            match change.standing {
-                Standing::Gone | Standing::Checked(CheckState::Ok) => {
+            match change.state {
+                AlertState::Gone | AlertState::Checked(CheckState::Ok) => {
                     info!(%group, %state, "{words}")
                 }
-                Standing::Checked(_) => warn!(%group, %state, "{words}"),
+                AlertState::Checked(_) => warn!(%group, %state, "{words}"),
             }
         }
     }
 
-    /// lagprobe's own trouble, with its causes in full.
+    /// Logs lagprobe's own problems in reading the cluster, with their causes in full.
     fn log_coverage(&mut self, report: &Report) {
         let is_ours = |finding: &&Finding| {
             finding.explains_a_gap()
@@ -91,13 +89,9 @@ impl Follower {
         for cause in causes {
             let (code, summary) = (cause.code(), printable(cause.summary()));
             let evidence = printable(&cause.evidence().join("; ")).into_owned();
-            let fixes = Vec::from_iter(
-                cause
-                    .fixes()
-                    .iter()
-                    .map(|fix| [vec![fix.text.clone()], lines_to_paste(fix)].concat().join(": ")),
-            )
-            .join("; ");
+            let in_words =
+                |fix: &Fix| [vec![fix.text.clone()], lines_to_paste(fix)].concat().join(": ");
+            let fixes = Vec::from_iter(cause.fixes().iter().map(in_words)).join("; ");
             let fix = printable(&fixes);
             match cause.severity {
                 Severity::Error => error!(%code, evidence, fix = &*fix, "{summary}"),

@@ -3,69 +3,76 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// On each shelf. A round of a large cluster takes tens of megabytes.
+/// In each of the two lists. A round of a large cluster takes tens of megabytes.
 const MOST_ROUNDS: usize = 2;
 /// A page that follows the rounds asks every second, and may be paused before it learns of the next.
 const SHOWN_FOR: Duration = Duration::from_secs(5);
 /// A paused page asks as often, but a browser slows a hidden tab to once a minute.
 const PAUSED_FOR: Duration = Duration::from_secs(180);
 
-/// A round, and the time at which it was taken, by which a page names it.
-pub(super) type Named<Round> = (i64, Arc<Round>);
+/// A round, and the time at which it was taken, which a page uses as its key.
+pub(super) type Keyed<Round> = (i64, Arc<Round>);
 
-pub(super) struct Holds<Round> {
-    shown: Shelf<Round>,
-    paused: Shelf<Round>,
+pub(super) struct RoundCache<Round> {
+    shown: ExpiringRounds<Round>,
+    paused: ExpiringRounds<Round>,
 }
 
 /// What a page asks for.
 #[derive(Clone, Copy)]
-pub(super) struct Wish {
+pub(super) struct PageRequest {
     pub paused_on: Option<i64>,
     /// `false` if it wants only the status.
     pub will_show: bool,
 }
 
-impl<Round> Holds<Round> {
-    pub fn new() -> Self {
-        let shelf = |term| Shelf { term, rounds: Vec::new() };
-        Self { shown: shelf(SHOWN_FOR), paused: shelf(PAUSED_FOR) }
+impl<Round> Default for RoundCache<Round> {
+    fn default() -> Self {
+        let list = |lifetime| ExpiringRounds { lifetime, rounds: Vec::new() };
+        Self { shown: list(SHOWN_FOR), paused: list(PAUSED_FOR) }
     }
+}
 
+impl<Round> RoundCache<Round> {
     /// The round to answer from: the one that the page is paused on if that is still here, or else the latest.
-    pub fn choose(&mut self, wish: Wish, latest: Named<Round>, now: Instant) -> Arc<Round> {
+    pub fn choose(
+        &mut self,
+        request: PageRequest,
+        latest: Keyed<Round>,
+        now: Instant,
+    ) -> Arc<Round> {
         self.expire(now);
-        let held = wish.paused_on.and_then(|name| {
+        let held = request.paused_on.and_then(|name| {
             let mut all = self.paused.named().chain(self.shown.named()).chain([&latest]);
             all.find(|round| round.0 == name).cloned()
         });
-        // A page that has lost its round takes no other until it shows one, or three pages would take turns for ever.
-        let may_add = wish.will_show || held.is_some();
-        let shelf = if wish.paused_on.is_some() { &mut self.paused } else { &mut self.shown };
+        // A page whose round was evicted adds no other until it shows one, or three pages would keep evicting each other.
+        let may_add = request.will_show || held.is_some();
+        let list = if request.paused_on.is_some() { &mut self.paused } else { &mut self.shown };
         let chosen = held.unwrap_or(latest);
-        shelf.keep(&chosen, may_add, now);
+        list.keep(&chosen, may_add, now);
         chosen.1
     }
 
     pub fn expire(&mut self, now: Instant) {
-        for Shelf { term, rounds } in [&mut self.shown, &mut self.paused] {
-            rounds.retain(|&(_, asked)| now.saturating_duration_since(asked) <= *term);
+        for ExpiringRounds { lifetime, rounds } in [&mut self.shown, &mut self.paused] {
+            rounds.retain(|&(_, asked)| now.saturating_duration_since(asked) <= *lifetime);
         }
     }
 }
 
-struct Shelf<Round> {
-    term: Duration,
+struct ExpiringRounds<Round> {
+    lifetime: Duration,
     /// Each with when it was last asked for, the longest ago first.
-    rounds: Vec<(Named<Round>, Instant)>,
+    rounds: Vec<(Keyed<Round>, Instant)>,
 }
 
-impl<Round> Shelf<Round> {
-    fn named(&self) -> impl Iterator<Item = &Named<Round>> {
+impl<Round> ExpiringRounds<Round> {
+    fn named(&self) -> impl Iterator<Item = &Keyed<Round>> {
         self.rounds.iter().map(|(round, _)| round)
     }
 
-    fn keep(&mut self, round: &Named<Round>, may_add: bool, now: Instant) {
+    fn keep(&mut self, round: &Keyed<Round>, may_add: bool, now: Instant) {
         let was_kept = self.rounds.extract_if(.., |(other, _)| other.0 == round.0).count() > 0;
         if was_kept || may_add {
             self.rounds.push((round.clone(), now));
@@ -78,18 +85,18 @@ impl<Round> Shelf<Round> {
 mod tests {
     use super::*;
 
-    const LIVE: Wish = Wish { paused_on: None, will_show: true };
-    const POLL: Wish = Wish { paused_on: None, will_show: false };
+    const LIVE: PageRequest = PageRequest { paused_on: None, will_show: true };
+    const POLL: PageRequest = PageRequest { paused_on: None, will_show: false };
 
-    fn paused(round: i64, will_show: bool) -> Wish {
-        Wish { paused_on: Some(round), will_show }
+    fn paused(round: i64, will_show: bool) -> PageRequest {
+        PageRequest { paused_on: Some(round), will_show }
     }
 
-    /// Takes a wish, the latest round and the second, and gives the round that answers.
-    fn server() -> impl FnMut(Wish, i64, u64) -> Arc<i64> {
-        let (mut holds, start) = (Holds::new(), Instant::now());
-        move |wish, latest, second| {
-            holds.choose(wish, (latest, Arc::new(latest)), start + Duration::from_secs(second))
+    /// Takes a request, the latest round and the second, and gives the round that answers.
+    fn server() -> impl FnMut(PageRequest, i64, u64) -> Arc<i64> {
+        let (mut cache, start) = (RoundCache::default(), Instant::now());
+        move |request, latest, second| {
+            cache.choose(request, (latest, Arc::new(latest)), start + Duration::from_secs(second))
         }
     }
 
@@ -110,9 +117,9 @@ mod tests {
         let mut ask = server();
         let mut given = Vec::new();
         for round in 0..100 {
-            let wishes = [LIVE, paused(round, true)];
-            let wish = wishes[usize::from(round % 3 == 0)];
-            given.push(Arc::downgrade(&ask(wish, round, 0)));
+            let requests = [LIVE, paused(round, true)];
+            let request = requests[usize::from(round % 3 == 0)];
+            given.push(Arc::downgrade(&ask(request, round, 0)));
         }
         let kept = || given.iter().filter(|round| round.strong_count() > 0).count();
         assert_eq!(kept(), 2 * MOST_ROUNDS);
