@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::board::{Board, Sort, SortKey};
+use super::dashboard::{Dashboard, Sort, SortKey};
 use super::scroll::Scroll;
 use crate::findings::{Code, Subject};
 
 const LONGEST_FILTER: usize = 300;
 
-/// What a key asks of the world outside the screen.
+/// An action that a key asks the main loop to take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Request {
     Quit,
@@ -25,21 +25,22 @@ pub(super) struct App {
     pub colour: bool,
     pub started: Instant,
     /// `None` until the first round has finished.
-    pub board: Option<Board>,
+    pub dashboard: Option<Dashboard>,
     pub is_paused: bool,
     /// The latest round, while it is paused.
-    held_back: Option<Board>,
+    held_back: Option<Dashboard>,
     pub list: GroupList,
     pub detail: Option<Detail>,
     pub findings: Option<FindingsPage>,
     pub help: Option<Scroll>,
 }
 
+#[derive(Default)]
 pub(super) struct GroupList {
     pub sort: Sort,
     pub filter: String,
     pub is_typing: bool,
-    /// Indexes into the board's groups.
+    /// Indexes into the dashboard's groups.
     pub order: Vec<usize>,
     pub cursor: usize,
     pub scroll: Scroll,
@@ -64,42 +65,33 @@ pub(super) struct FindingsPage {
 
 impl App {
     pub fn new(interval: Duration, colour: bool) -> Self {
-        let list = GroupList {
-            sort: Sort::by(SortKey::Health),
-            filter: String::new(),
-            is_typing: false,
-            order: Vec::new(),
-            cursor: 0,
-            scroll: Scroll::default(),
-            followed: None,
-        };
         Self {
             interval,
             colour,
             started: Instant::now(),
-            board: None,
+            dashboard: None,
             is_paused: false,
             held_back: None,
-            list,
+            list: GroupList::default(),
             detail: None,
             findings: None,
             help: None,
         }
     }
 
-    pub fn receive(&mut self, board: Board) {
-        if self.is_paused && self.board.is_some() {
-            self.held_back = Some(board);
+    pub fn receive(&mut self, dashboard: Dashboard) {
+        if self.is_paused && self.dashboard.is_some() {
+            self.held_back = Some(dashboard);
             return;
         }
         if let Some(page) = &mut self.findings {
-            let findings = board.findings(self.detail.as_ref().map(|detail| &*detail.group));
+            let findings = dashboard.findings(self.detail.as_ref().map(|detail| &*detail.group));
             let same = page.followed.as_ref().and_then(|(code, subject)| {
                 findings.iter().position(|other| (other.code, &other.subject) == (*code, subject))
             });
             page.cursor = same.unwrap_or(page.cursor).min(findings.len().saturating_sub(1));
         }
-        self.board = Some(board);
+        self.dashboard = Some(dashboard);
         self.reorder();
     }
 
@@ -153,8 +145,8 @@ impl App {
 
     fn toggle_pause(&mut self) {
         self.is_paused = !self.is_paused;
-        if let Some(board) = self.held_back.take() {
-            self.receive(board);
+        if let Some(dashboard) = self.held_back.take() {
+            self.receive(dashboard);
         }
     }
 
@@ -184,9 +176,8 @@ impl App {
 
     fn press_on_list(&mut self, key: KeyCode) {
         let list = &mut self.list;
-        if let Some(cursor) =
-            list.scroll.moved(list.cursor, key, list.order.len().saturating_sub(1))
-        {
+        let last = list.order.len().saturating_sub(1);
+        if let Some(cursor) = list.scroll.moved(list.cursor, key, last) {
             list.cursor = cursor;
             self.list.followed = self.selected();
         } else if key == KeyCode::Char('/') {
@@ -201,7 +192,7 @@ impl App {
     }
 
     fn press_on_findings(&mut self, key: KeyCode) -> Option<()> {
-        let findings = self.board.as_ref()?.findings(self.scope());
+        let findings = self.dashboard.as_ref()?.findings(self.scope());
         let page = self.findings.as_mut()?;
         if matches!(key, KeyCode::PageUp | KeyCode::PageDown) {
             page.text.press(key);
@@ -218,15 +209,15 @@ impl App {
     }
 
     fn selected(&self) -> Option<String> {
-        let (group, _) = self.board.as_ref()?.group(*self.list.order.get(self.list.cursor)?)?;
+        let (group, _) = self.dashboard.as_ref()?.group(*self.list.order.get(self.list.cursor)?)?;
         Some(group.name().to_owned())
     }
 
     fn reorder(&mut self) {
-        let (Some(board), list) = (&self.board, &mut self.list) else { return };
-        list.order = board.order(list.sort, &list.filter);
+        let (Some(dashboard), list) = (&self.dashboard, &mut self.list) else { return };
+        list.order = dashboard.order(list.sort, &list.filter);
         let place = list.followed.as_ref().map_or(Some(0), |name| {
-            let index = board.report().analysis.index_of(name)?;
+            let index = dashboard.report().analysis.index_of(name)?;
             list.order.iter().position(|&other| other == index)
         });
         list.cursor = place.unwrap_or(list.cursor).min(list.order.len().saturating_sub(1));
@@ -235,12 +226,8 @@ impl App {
 
 impl Detail {
     fn of(group: String) -> Self {
-        Self {
-            group,
-            shows_members: false,
-            sort: Sort::by(SortKey::Name),
-            scroll: Scroll::default(),
-        }
+        let sort = Sort::by(SortKey::Name);
+        Self { group, shows_members: false, sort, scroll: Scroll::default() }
     }
 
     fn press(&mut self, key: KeyCode) {

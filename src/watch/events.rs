@@ -9,7 +9,7 @@ use futures_util::future::select_all;
 use ratatui::crossterm::event::{self, KeyEvent};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::board::Board;
+use super::dashboard::Dashboard;
 use crate::monitor::{self, Rounds};
 
 const ENDING_SIGNALS: [SignalKind; 4] =
@@ -18,7 +18,7 @@ const ENDING_SIGNALS: [SignalKind; 4] =
 const POLL: Duration = Duration::from_millis(250);
 
 pub(super) enum Event {
-    Round(Board),
+    Round(Dashboard),
     Key(KeyEvent),
     Resized,
     End(io::Result<()>),
@@ -44,7 +44,7 @@ impl Events {
                 let event = tokio::select! {
                     _ = &mut ended => Event::End(Ok(())),
                     round = monitor::next(&mut rounds) => {
-                        round.map_or_else(|error| Event::End(Err(error)), |round| Event::Round(Board::new(round)))
+                        round.map_or_else(|error| Event::End(Err(error)), |round| Event::Round(Dashboard::new(round)))
                     }
                 };
                 if matches!(event, Event::End(_)) | events.send(event).is_err() {

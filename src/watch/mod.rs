@@ -1,7 +1,7 @@
 //! The full-screen view of `lagprobe watch`.
 
 mod app;
-mod board;
+mod dashboard;
 mod events;
 mod screen;
 mod scroll;
@@ -24,7 +24,7 @@ const TICK: Duration = Duration::from_millis(500);
 
 /// Runs until the user quits or a signal ends it, and leaves the terminal as it was.
 pub(crate) fn run(monitor: &Monitor, interval: Duration, colour: bool) -> io::Result<()> {
-    // Signals are caught first, so that none can find the terminal changed and the process unguarded.
+    // Signals are caught first, so that none can find the terminal changed and no handler to restore it.
     let events = Events::catch_signals(monitor.rounds())?;
     let mut screen = Screen::take()?;
     events.read_keys()?;
@@ -39,7 +39,7 @@ pub(crate) fn run(monitor: &Monitor, interval: Duration, colour: bool) -> io::Re
         // All that is waiting comes before the next drawing, so a held key never runs ahead of the screen.
         for event in std::iter::once(first).chain(events.receiver.try_iter()) {
             match event {
-                Event::Round(board) => app.receive(board),
+                Event::Round(dashboard) => app.receive(dashboard),
                 Event::Key(key) => match app.press(key) {
                     Some(Request::Quit) => return Ok(()),
                     Some(Request::Refresh) => monitor.refresh(),

@@ -1,5 +1,7 @@
 //! Which rows of a long list are on the screen.
 
+use std::ops::Range;
+
 use ratatui::crossterm::event::KeyCode;
 
 /// A window on some rows. Drawing tells it how many there are and how many fit.
@@ -12,12 +14,7 @@ pub(super) struct Scroll {
 
 impl Scroll {
     /// The rows to draw, which include the cursor if there is one.
-    pub fn fit(
-        &mut self,
-        rows: usize,
-        height: u16,
-        cursor: Option<usize>,
-    ) -> std::ops::Range<usize> {
+    pub fn fit(&mut self, rows: usize, height: u16, cursor: Option<usize>) -> Range<usize> {
         let height = usize::from(height);
         let top =
             cursor.map_or(self.top, |at| self.top.min(at).max((at + 1).saturating_sub(height)));

@@ -12,7 +12,7 @@ use ratatui::style::Color;
 use serde_json::{Value, json};
 
 use super::app::{App, Request};
-use super::board::Board;
+use super::dashboard::Dashboard;
 use super::view;
 use crate::analysis::Options;
 use crate::config::SettingsError;
@@ -102,13 +102,9 @@ impl Rig {
         let mut options = Options::default();
         options.policy.flags.stall_after = Some(Duration::from_secs(30));
         let app = App::new(Duration::from_secs(10), true);
-        Self {
-            now: app.started,
-            app,
-            reporter: Reporter { options, history: Default::default() },
-            recorder: Recorder::new(&Default::default()),
-            size: (80, 24),
-        }
+        let reporter = Reporter { options, history: Default::default() };
+        let recorder = Recorder::new(&Default::default());
+        Self { now: app.started, app, reporter, recorder, size: (80, 24) }
     }
 
     fn after_a_minute() -> Self {
@@ -120,7 +116,7 @@ impl Rig {
     fn round(&mut self, snapshot: Snapshot) {
         let mut round = self.recorder.record(self.reporter.report(snapshot), Instant::now());
         (round.finished, round.took) = (self.now, Duration::ZERO);
-        self.app.receive(Board::new(Arc::new(round)));
+        self.app.receive(Dashboard::new(Arc::new(round)));
     }
 
     /// The screen is drawn before each key, as it is in use.
@@ -158,13 +154,9 @@ impl Rig {
     #[track_caller]
     fn shows(&mut self, expected: &[&str]) -> &mut Self {
         let lines = self.lines();
-        let mut rest = lines.iter();
+        let (mut rest, screen) = (lines.iter(), lines.join("\n"));
         for text in expected {
-            assert!(
-                rest.any(|line| line.contains(text)),
-                "no {text:?} at its place in:\n{}",
-                lines.join("\n")
-            );
+            assert!(rest.any(|line| line.contains(text)), "no {text:?} at its place in:\n{screen}");
         }
         self
     }
@@ -308,12 +300,9 @@ fn no_size_or_name_breaks_a_page_or_cuts_a_lag() {
                 let screen = rig.lines().concat();
                 assert!(!screen.contains(crate::model::is_unprintable), "{screen}");
                 if width >= 44 && height >= 8 && !["f", "?"].contains(&keys) {
-                    assert_eq!(
-                        screen.matches("127,").count(),
-                        screen.matches("127,400").count(),
-                        "{screen}"
-                    );
-                    assert!(screen.matches("127,400").count() >= 2, "{width}x{height}: {screen}");
+                    let whole = screen.matches("127,400").count();
+                    assert_eq!(screen.matches("127,").count(), whole, "{screen}");
+                    assert!(whole >= 2, "{width}x{height}: {screen}");
                 }
             }
         }
@@ -323,10 +312,8 @@ fn no_size_or_name_breaks_a_page_or_cuts_a_lag() {
 #[test]
 fn help_quitting_and_no_color() {
     let mut rig = Rig::after_a_minute();
-    rig.press("?")
-        .shows(&["Help", "Filter by the name", "stopped The same"])
-        .press("⎋")
-        .hides("Help");
+    rig.press("?").shows(&["Help", "Filter by the name", "stopped The same"]);
+    rig.press("⎋").hides("Help");
     assert!(rig.buffer().content.iter().any(|cell| cell.fg == Color::Red));
     rig.app.colour = false;
     assert!(rig.buffer().content.iter().all(|cell| cell.fg == Color::Reset));

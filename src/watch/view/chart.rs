@@ -68,11 +68,8 @@ pub fn draw(
             0 => Some("0".to_owned()),
             _ => (level + 1 == height && most > 0).then(|| grouped(most)),
         });
-        let scale = format!(
-            "{:>margin$} {}",
-            label.as_deref().unwrap_or(""),
-            if label.is_some() { "┤" } else { "│" }
-        );
+        let axis = if label.is_some() { "┤" } else { "│" };
+        let scale = format!("{:>margin$} {axis}", label.unwrap_or_default());
         let cells = points.iter().map(|point| match point.lag {
             Some(lag) => {
                 let eighths =

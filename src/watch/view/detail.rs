@@ -1,7 +1,8 @@
 //! One group: its figures, a chart, and its partitions or members.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
 use ratatui::text::{Line, Span};
 
 use super::table::{self, Column};
@@ -9,30 +10,25 @@ use super::text::{self, ACCENT, CHOSEN, DOUBT, FAINT, PLAIN, STRONG, grouped, or
 use super::{chart, findings};
 use crate::analysis::{Coverage, GroupReport, MemberReport, PartitionReport, Rates, Summary};
 use crate::model::counted;
-use crate::render::Note;
-use crate::render::words::{nobody, seconds};
+use crate::render::words::{no_member, seconds};
+use crate::render::{Note, lag_to_sort_by};
 use crate::report::Report;
 use crate::watch::app::Detail;
-use crate::watch::board::{Board, Figures, SortKey};
+use crate::watch::dashboard::{Dashboard, Figures, SortKey};
 
-pub fn draw(board: &Board, detail: &mut Detail, area: Rect, buffer: &mut Buffer) {
-    let (report, found) = (board.report(), board.findings(Some(&detail.group)));
-    let group = board.group_named(&detail.group);
+pub fn draw(dashboard: &Dashboard, detail: &mut Detail, area: Rect, buffer: &mut Buffer) {
+    let (report, found) = (dashboard.report(), dashboard.findings(Some(&detail.group)));
+    let group = dashboard.group_named(&detail.group);
     let chart_height = if area.height >= 18 { (area.height / 4).min(12) } else { 0 };
     let rows = group.map_or(0, |(group, _)| group.partitions().len());
     let pane =
         findings::pane_height(found.len(), rows + usize::from(chart_height) + 4, area.height);
-    let [top, chart, rule, table, pane] = Layout::vertical([
-        Constraint::Length(2),
-        Constraint::Length(chart_height),
-        Constraint::Length(1),
-        Constraint::Fill(1),
-        Constraint::Length(pane),
-    ])
-    .areas(area);
+    let [top, chart, rule, table, pane] =
+        Layout::vertical([Length(2), Length(chart_height), Length(1), Fill(1), Length(pane)])
+            .areas(area);
     let health = group.and_then(|(_, figures)| figures.health);
     let style = health.map_or(FAINT, text::health_style);
-    chart::draw(board.round.series.of(&detail.group), style, chart, buffer);
+    chart::draw(dashboard.round.series.of(&detail.group), style, chart, buffer);
     findings::pane(&found, pane, buffer);
     let width = usize::from(area.width);
     let name = text::within(span(&detail.group, ACCENT.bold()), width);
@@ -53,7 +49,13 @@ pub fn draw(board: &Board, detail: &mut Detail, area: Rect, buffer: &mut Buffer)
         table::draw(&member_columns(report, group), rows, None, table, buffer);
         (shown, members.len())
     } else {
-        let partitions = Board::partitions(group, detail.sort);
+        let mut partitions = Vec::from_iter(group.by_partition());
+        detail.sort.apply(
+            &mut partitions,
+            |it| it.1.health(),
+            |it| lag_to_sort_by(&it.1),
+            |it| it.1.age(),
+        );
         let shown = detail.scroll.fit(partitions.len(), height, None);
         let rows = partitions.get(shown.clone()).unwrap_or_default();
         table::draw(&partition_columns(report), rows, Some(detail.sort), table, buffer);
@@ -78,23 +80,19 @@ fn identity(name: Span<'static>, group: GroupReport<'_>, width: usize) -> Line<'
     text::joined(parts.into_iter().flatten().map(Line::from), " · ", width)
 }
 
-fn figures_line(
-    group: GroupReport<'_>,
-    Figures { age, health }: Figures,
-    width: usize,
-) -> Line<'static> {
+fn figures_line(group: GroupReport<'_>, figures: Figures, width: usize) -> Line<'static> {
     let labelled = |label: &str, value| Line::from(vec![span(format!("{label} "), FAINT), value]);
     let rate = |label, rate: Option<f64>| {
         Some(labelled(label, span(format!("{}/s", text::rate(rate?)), PLAIN)))
     };
     let summary = group.summary();
-    let flow = summary.flow().unwrap_or_default();
+    let rates = summary.flow().unwrap_or_default();
     let parts = [
-        health.map(|health| text::health(Some(health)).into()),
+        figures.health.map(|health| text::health(Some(health)).into()),
         Some(labelled("lag", text::lag(&summary))),
-        age.map(|age| labelled("age", text::age(Some(age)))),
-        rate("in", flow.produce_rate),
-        rate("out", flow.consume_rate),
+        figures.age.map(|age| labelled("age", text::age(Some(age)))),
+        rate("in", rates.produce_rate),
+        rate("out", rates.consume_rate),
         summary.eta().map(|eta| labelled("ETA", span(seconds(eta), STRONG))),
     ];
     text::joined(parts.into_iter().flatten(), "  ", width)
@@ -118,11 +116,9 @@ fn partition_columns<'a>(report: &'a Report) -> Vec<Column<'a, PartitionRow<'a>>
             or_dash(own.flow().and_then(pick).map(text::rate))
         })
     };
+    let name = |(row, _): &Row<'_>| span(format!("{}-{}", row.topic, row.partition), PLAIN);
     vec![
-        Column::name("PARTITION", 18, |(row, _): &Row<'_>| {
-            span(format!("{}-{}", row.topic, row.partition), PLAIN)
-        })
-        .sorts(SortKey::Name),
+        Column::name("PARTITION", 18, name).sorts(SortKey::Name),
         Column::word("HEALTH", 14, |(_, own): &Row<'_>| text::health(own.health()))
             .sorts(SortKey::Health)
             .expendable(9),
@@ -130,8 +126,8 @@ fn partition_columns<'a>(report: &'a Report) -> Vec<Column<'a, PartitionRow<'a>>
         Column::figure("AGE", 7, |(_, own): &Row<'_>| age_cell(report, own))
             .sorts(SortKey::Age)
             .expendable(8),
-        rate("IN/s", |flow| flow.produce_rate).expendable(3),
-        rate("OUT/s", |flow| flow.consume_rate).expendable(3),
+        rate("IN/s", |rates| rates.produce_rate).expendable(3),
+        rate("OUT/s", |rates| rates.consume_rate).expendable(3),
         Column::figure("COMMITTED", 0, |(row, _): &Row<'_>| or_dash(row.committed)).expendable(5),
         Column::figure("LOG-END", 0, |(row, _): &Row<'_>| or_dash(row.log_end)).expendable(4),
         member("CLIENT-ID", 14, |member| member.client_id).expendable(6),
@@ -149,7 +145,7 @@ fn member_columns<'a>(
 ) -> Vec<Column<'a, MemberRow<'a>>> {
     type Row<'a> = MemberRow<'a>;
     let client = move |(member, _): &Row<'_>| {
-        member.map_or_else(|| span(nobody(group), FAINT), |member| span(member.client_id, PLAIN))
+        member.map_or_else(|| span(no_member(group), FAINT), |member| span(member.client_id, PLAIN))
     };
     let part = |title, part: fn(MemberReport<'a>) -> &'a str| {
         Column::name(title, 16, move |(member, _): &Row<'a>| span(member.map_or("", part), PLAIN))

@@ -1,7 +1,8 @@
 //! Findings: a line each in a pane, or one in full with its evidence and fixes.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use textwrap::core::Word;
@@ -13,7 +14,7 @@ use crate::analysis::Coverage;
 use crate::findings::{Finding, Severity};
 use crate::model::{counted, printable};
 use crate::render::findings::{count_by_severity, label};
-use crate::render::{command_line, property_line};
+use crate::render::{command_line, lines_to_paste};
 use crate::report::Report;
 use crate::watch::app::FindingsPage;
 
@@ -42,21 +43,16 @@ pub fn page(
 ) {
     let Some(chosen) = findings.get(page.cursor) else {
         let about = scope.map(|name| format!(" about group {name}")).unwrap_or_default();
-        return text::draw(
-            [Line::default(), span(format!("No findings{about}."), PLAIN).into()],
-            area,
-            buffer,
-        );
+        let none = span(format!("No findings{about}."), PLAIN);
+        return text::draw([Line::default(), none.into()], area, buffer);
     };
     let width = usize::from(area.width);
     let height = u16::try_from(findings.len()).unwrap_or(u16::MAX).min(area.height / 3);
-    let [list, rest] =
-        Layout::vertical([Constraint::Length(height + 1), Constraint::Fill(1)]).areas(area);
+    let [list, rest] = Layout::vertical([Length(height + 1), Fill(1)]).areas(area);
     let shown = page.list.fit(findings.len(), height, Some(page.cursor));
     let mut title = counts(findings);
-    title
-        .spans
-        .extend(scope.map(|name| text::within(span(format!(" about {name}"), PLAIN), width / 3)));
+    let about = scope.map(|name| span(format!(" about {name}"), PLAIN));
+    title.spans.extend(about.map(|about| text::within(about, width / 3)));
     let rule = text::rule(title, Some((&shown, findings.len())), area.width);
     let cursor = page.cursor.checked_sub(shown.start);
     let lines = headlines(findings.get(shown).unwrap_or_default(), cursor, width);
@@ -72,17 +68,15 @@ pub fn page(
 pub fn instead_of_groups(report: &Report, area: Rect, buffer: &mut Buffer) {
     let lead = match report.coverage() {
         Coverage::Complete => {
-            span("There are no groups to show. One will appear here when there is.", PLAIN)
+            span("There are no groups to show. New groups will appear here.", PLAIN)
         }
         _ => span("No lag could be read. Trying again each round.", BAD.bold()),
     };
     let findings = report.findings().iter().flat_map(|finding| {
-        [Line::default(), text::rule(heading(finding), None, area.width)]
-            .into_iter()
-            .chain(in_full(finding, area.width.into()))
+        let rule = text::rule(heading(finding), None, area.width);
+        [Line::default(), rule].into_iter().chain(in_full(finding, area.width.into()))
     });
-    let hidden = report.hidden_cause();
-    let hidden = hidden.map(|cause| span(cause, DOUBT).into());
+    let hidden = report.hidden_cause().map(|cause| span(cause, DOUBT).into());
     text::draw([lead.into()].into_iter().chain(hidden).chain(findings), area, buffer);
 }
 
@@ -137,17 +131,12 @@ fn in_full(finding: &Finding, width: usize) -> Vec<Line<'static>> {
     }
     for fix in finding.fixes() {
         lines.extend(labelled(span("fix", GOOD), &fix.text));
+        let mut to_paste = lines_to_paste(fix);
         if !fix.command.is_empty() {
-            lines.extend(
-                continued(&fix.command, width).into_iter().map(|line| span(line, ACCENT).into()),
-            );
+            to_paste.splice(..1, continued(&fix.command, width));
         }
-        let settings = fix.settings.iter().map(|(key, value)| property_line(key, value));
-        for line in settings.chain(fix.snippet.iter().cloned()) {
-            lines.extend(
-                broken(&printable(&line), width).into_iter().map(|line| span(line, ACCENT).into()),
-            );
-        }
+        let pieces = to_paste.iter().flat_map(|line| broken(&printable(line), width));
+        lines.extend(pieces.map(|piece| span(piece, ACCENT).into()));
     }
     lines
 }
@@ -160,7 +149,7 @@ fn continued(command: &[String], width: usize) -> Vec<String> {
     let mut lines =
         Vec::from_iter(lines.map(|line| Vec::from_iter(line.iter().map(|it| it.word)).join(" ")));
     lines.iter_mut().rev().skip(1).for_each(|line| line.push_str(" \\"));
-    lines.iter().flat_map(|line| broken(line, width)).collect()
+    lines
 }
 
 fn wrap(text: &str, width: usize) -> Vec<String> {

@@ -32,18 +32,18 @@ const HELP: [(&str, &str); 21] = [
     ("q  Ctrl-C", "Quit; Ctrl-Z suspends"),
     ("", ""),
     ("LAG", "Offsets left to read; >= means that part is unknown"),
-    ("TREND", "Lag in each round, from its least to its greatest; · is unknown"),
+    ("TREND", "Lag in each round, scaled from lowest to highest; · is unknown"),
     ("AGE", "How long ago the first unread record was written"),
-    ("IN/s OUT/s", "Offsets produced and consumed a second, over the latest commits"),
+    ("IN/s OUT/s", "Offsets produced and consumed per second, over the latest commits"),
     ("ETA", "The time until it has caught up, at these rates"),
     ("", ""),
     ("unknown", "No commit has been seen yet, one is late, or part is unreadable"),
-    ("stalled", "Lag has waited for --stall-after with no commit"),
+    ("stalled", "There is lag, and no commit for the --stall-after time"),
     ("stopped", "The same, and the group has no members"),
 ];
 
 pub fn header(app: &App, now: Instant, area: Rect, buffer: &mut Buffer) {
-    let round = app.board.as_ref().map(|board| &*board.round);
+    let round = app.dashboard.as_ref().map(|dashboard| &*dashboard.round);
     let status = round.map(|round| status(app, round, now)).unwrap_or_default();
     let report = round.map(|round| &round.report);
     let coverage = round.and_then(|round| match round.report.coverage() {
@@ -51,24 +51,16 @@ pub fn header(app: &App, now: Instant, area: Rect, buffer: &mut Buffer) {
         Coverage::Unverified => Some(span("some may be hidden", DOUBT)),
         _ => None,
     });
-    let parts = [
-        Some(span("lagprobe", STRONG)),
-        coverage,
-        report.and_then(Report::cluster_id).map(|id| span(id, FAINT)),
-        report
-            .and_then(|report| report.analysis.brokers())
-            .map(|all| span(counted(all.len(), "broker"), FAINT)),
-    ];
+    let id = report.and_then(Report::cluster_id).map(|id| span(id, FAINT));
+    let brokers = report.and_then(|report| report.analysis.brokers());
+    let brokers = brokers.map(|all| span(counted(all.len(), "broker"), FAINT));
+    let parts = [Some(span("lagprobe", STRONG)), coverage, id, brokers].into_iter().flatten();
     let room = usize::from(area.width).saturating_sub(status.width() + 2);
-    text::draw(
-        [text::joined(parts.into_iter().flatten().map(Line::from), " · ", room)],
-        area,
-        buffer,
-    );
+    text::draw([text::joined(parts.map(Line::from), " · ", room)], area, buffer);
     text::draw([Line::from(status).right_aligned()], area, buffer);
 }
 
-/// Old figures never pass for new ones.
+/// Shows the age of old figures, so that they are not mistaken for new ones.
 fn status(app: &App, round: &Round, now: Instant) -> Span<'static> {
     let waited = now.saturating_duration_since(round.finished);
     let age = seconds(waited + round.took);

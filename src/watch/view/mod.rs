@@ -11,7 +11,8 @@ mod text;
 use std::time::Instant;
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Margin};
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Margin};
 use ratatui::style::Color;
 use ratatui::text::Line;
 
@@ -26,19 +27,18 @@ pub(super) fn draw(screen: &mut Frame<'_>, app: &mut App, now: Instant) {
         return text::draw([Line::from("Window too small"), Line::from("q quits")], area, buffer);
     }
     let [header, body, footer] =
-        Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)])
-            .areas(area.inner(Margin::new(1, 0)));
+        Layout::vertical([Length(1), Fill(1), Length(1)]).areas(area.inner(Margin::new(1, 0)));
     frame::header(app, now, header, buffer);
     frame::footer(app, footer, buffer);
-    match (&app.board, &mut app.help, &mut app.findings, &mut app.detail) {
+    match (&app.dashboard, &mut app.help, &mut app.findings, &mut app.detail) {
         (_, Some(scroll), ..) => frame::help(scroll, body, buffer),
         (None, ..) => frame::waiting(now.saturating_duration_since(app.started), body, buffer),
-        (Some(board), _, Some(page), detail) => {
+        (Some(dashboard), _, Some(page), detail) => {
             let scope = detail.as_ref().map(|detail| detail.group.as_str());
-            findings::page(&board.findings(scope), scope, page, body, buffer);
+            findings::page(&dashboard.findings(scope), scope, page, body, buffer);
         }
-        (Some(board), _, _, Some(detail)) => detail::draw(board, detail, body, buffer),
-        (Some(board), ..) => groups::draw(board, &mut app.list, body, buffer),
+        (Some(dashboard), _, _, Some(detail)) => detail::draw(dashboard, detail, body, buffer),
+        (Some(dashboard), ..) => groups::draw(dashboard, &mut app.list, body, buffer),
     }
     if !app.colour {
         buffer.content.iter_mut().for_each(|cell| cell.fg = Color::Reset);

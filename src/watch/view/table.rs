@@ -5,15 +5,15 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::text::{self, ACCENT, FAINT, span};
-use crate::watch::board::{Sort, SortKey};
+use crate::watch::dashboard::{Sort, SortKey};
 
 pub struct Column<'a, Row> {
-    title: &'static str,
+    title: &'a str,
     cell: Cell<'a, Row>,
     /// Widths have a floor, so that the columns stand still while the figures change.
     least: usize,
     /// For a column that can be shortened or stretched, the width that it would like.
-    wish: Option<usize>,
+    preferred: Option<usize>,
     is_right_aligned: bool,
     shorten: fn(Span<'static>, usize) -> Span<'static>,
     /// The lowest is the first to be left out.
@@ -22,20 +22,21 @@ pub struct Column<'a, Row> {
 }
 
 enum Cell<'a, Row> {
-    Text(Box<dyn Fn(&Row) -> Span<'static> + 'a>),
+    Text(Box<dyn Fn(&Row) -> Text + 'a>),
     /// Drawn to a given width.
     Picture(Box<Painter<'a, Row>>),
 }
 
+type Text = Span<'static>;
 type Painter<'a, Row> = dyn Fn(&Row, usize) -> Vec<Span<'static>> + 'a;
 
 impl<'a, Row> Column<'a, Row> {
-    fn new(title: &'static str, least: usize, cell: Cell<'a, Row>) -> Self {
+    fn new(title: &'a str, least: usize, cell: Cell<'a, Row>) -> Self {
         Self {
             title,
             cell,
             least,
-            wish: None,
+            preferred: None,
             is_right_aligned: false,
             shorten: text::within,
             rank: u8::MAX,
@@ -43,46 +44,34 @@ impl<'a, Row> Column<'a, Row> {
         }
     }
 
-    pub fn word(
-        title: &'static str,
-        least: usize,
-        cell: impl Fn(&Row) -> Span<'static> + 'a,
-    ) -> Self {
+    pub fn word(title: &'a str, least: usize, cell: impl Fn(&Row) -> Text + 'a) -> Self {
         Self::new(title, least, Cell::Text(Box::new(cell)))
     }
 
-    pub fn figure(
-        title: &'static str,
-        least: usize,
-        cell: impl Fn(&Row) -> Span<'static> + 'a,
-    ) -> Self {
+    pub fn figure(title: &'a str, least: usize, cell: impl Fn(&Row) -> Text + 'a) -> Self {
         Self { is_right_aligned: true, ..Self::word(title, least, cell) }
     }
 
     /// It may be shortened to `least`.
-    pub fn name(
-        title: &'static str,
-        least: usize,
-        cell: impl Fn(&Row) -> Span<'static> + 'a,
-    ) -> Self {
-        Self::word(title, least, cell).wishing(0)
+    pub fn name(title: &'a str, least: usize, cell: impl Fn(&Row) -> Text + 'a) -> Self {
+        Self::word(title, least, cell).preferred_width(0)
     }
 
     /// Words that may hold numbers.
-    pub fn note(least: usize, cell: impl Fn(&Row) -> Span<'static> + 'a) -> Self {
+    pub fn note(least: usize, cell: impl Fn(&Row) -> Text + 'a) -> Self {
         Self { shorten: text::words_within, ..Self::name("NOTE", least, cell) }
     }
 
     pub fn picture(
-        title: &'static str,
+        title: &'a str,
         least: usize,
-        cell: impl Fn(&Row, usize) -> Vec<Span<'static>> + 'a,
+        cell: impl Fn(&Row, usize) -> Vec<Text> + 'a,
     ) -> Self {
         Self::new(title, least, Cell::Picture(Box::new(cell)))
     }
 
-    pub fn wishing(self, width: usize) -> Self {
-        Self { wish: Some(width), ..self }
+    pub fn preferred_width(self, width: usize) -> Self {
+        Self { preferred: Some(width), ..self }
     }
 
     pub fn expendable(self, rank: u8) -> Self {
@@ -102,8 +91,8 @@ impl<'a, Row> Column<'a, Row> {
             }
             Cell::Picture(_) => self.least,
         };
-        Some(match self.wish.map(|wish| wish.max(widest).max(title)) {
-            Some(wish) => (self.least.min(wish), wish),
+        Some(match self.preferred.map(|preferred| preferred.max(widest).max(title)) {
+            Some(preferred) => (self.least.min(preferred), preferred),
             None => (self.least.max(widest).max(title), 0),
         })
     }
@@ -169,9 +158,10 @@ fn fit<'c, 'a, Row>(
         let weakest = ranks.enumerate().rev().min_by_key(|&(_, rank)| rank);
         kept.remove(weakest.map_or(0, |(index, _)| index));
     };
-    // What is left is dealt out in turns, so that one long name cannot take it all.
-    while spare > 0 && kept.iter().any(|(_, (width, wish))| width < wish) {
-        for (_, (width, _)) in kept.iter_mut().filter(|(_, (width, wish))| width < wish).take(spare)
+    // Spare width is shared out evenly, so that one long name cannot take it all.
+    while spare > 0 && kept.iter().any(|(_, (width, preferred))| width < preferred) {
+        for (_, (width, _)) in
+            kept.iter_mut().filter(|(_, (width, preferred))| width < preferred).take(spare)
         {
             *width += 1;
             spare -= 1;

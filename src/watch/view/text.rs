@@ -34,7 +34,7 @@ pub fn draw<'a>(lines: impl IntoIterator<Item = Line<'a>>, area: Rect, buffer: &
     area.rows().zip(lines).for_each(|(row, line)| line.render(row, buffer));
 }
 
-/// As many of the parts as fit whole, since half a number is a false one.
+/// As many of the parts as fit whole, since a cut number would be misread.
 pub fn joined(
     parts: impl IntoIterator<Item = Line<'static>>,
     between: &'static str,
@@ -55,7 +55,7 @@ pub fn within(text: Span<'_>, width: usize) -> Span<'static> {
     Span::styled(if width == 0 { String::new() } else { shorten(&text.content, width) }, text.style)
 }
 
-/// Leaves out whole words from the end, since part of a number would be a false one.
+/// Leaves out whole words from the end, since a cut number would be misread.
 pub fn words_within(mut text: Span<'static>, width: usize) -> Span<'static> {
     while text.width() > width {
         let shorter = text.content.rsplit_once(' ').map(|(start, _)| format!("{start}…"));
@@ -134,10 +134,8 @@ pub fn age(age: Option<Age>) -> Span<'static> {
 }
 
 pub fn health(health: Option<Health>) -> Span<'static> {
-    health.map_or_else(
-        || span("-", FAINT),
-        |health| span(health.as_str().replace('_', " "), health_style(health)),
-    )
+    let Some(health) = health else { return span("-", FAINT) };
+    span(health.as_str().replace('_', " "), health_style(health))
 }
 
 pub fn health_style(health: Health) -> Style {
@@ -165,10 +163,8 @@ mod tests {
 
     #[test]
     fn figures_are_short_and_never_round_to_nothing() {
-        assert_eq!(
-            [0, 999, 1000, -123_456, 1_234_567].map(grouped),
-            ["0", "999", "1,000", "-123,456", "1,234,567"]
-        );
+        let numbers = [0, 999, 1000, -123_456, 1_234_567].map(grouped);
+        assert_eq!(numbers, ["0", "999", "1,000", "-123,456", "1,234,567"]);
         let rates = [0.0, 0.01, 0.44, 9.96, 999.4, 999.6, 7240.0, 999_600.0, 13e6].map(rate);
         assert_eq!(rates, ["0", "<0.1", "0.4", "10", "999", "1.0k", "7.2k", "1.0M", "13M"]);
     }
@@ -176,9 +172,7 @@ mod tests {
     #[test]
     fn a_note_loses_whole_words() {
         let at = |width| words_within(Span::raw("denied, 12345678 lost"), width).content;
-        assert_eq!(
-            [21, 20, 16, 7].map(at),
-            ["denied, 12345678 lost", "denied, 12345678…", "denied,…", ""]
-        );
+        let expected = ["denied, 12345678 lost", "denied, 12345678…", "denied,…", ""];
+        assert_eq!([21, 20, 16, 7].map(at), expected);
     }
 }

@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::analysis::{Age, GroupReport, Health, PartitionReport, Summary};
+use crate::analysis::{Age, GroupReport, Health};
 use crate::findings::Finding;
 use crate::model::printable;
 use crate::monitor::Round;
 use crate::render::lag_to_sort_by;
 use crate::report::Report;
 
-pub(super) struct Board {
+pub(super) struct Dashboard {
     pub round: Arc<Round>,
     /// One for each of the report's groups.
     figures: Vec<Figures>,
@@ -24,22 +24,23 @@ pub(super) struct Board {
 
 #[derive(Clone, Copy)]
 pub(super) struct Figures {
-    /// `None` where there is nothing to be old, or no ages were asked for.
+    /// `None` if there are no partitions to have an age, or no ages were asked for.
     pub age: Option<Age>,
     /// `None` for a group that reads no topics.
     pub health: Option<Health>,
 }
 
 /// Each puts first what most needs looking at, and that includes an unknown lag.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum SortKey {
+    #[default]
     Health,
     Lag,
     Age,
     Name,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Sort {
     pub key: SortKey,
     pub is_reversed: bool,
@@ -60,7 +61,7 @@ impl Sort {
     }
 
     /// `items` come in order of name. `lag` is `None` where it is unknown.
-    fn apply<T>(
+    pub fn apply<T>(
         self,
         items: &mut [T],
         health: impl Fn(&T) -> Option<Health>,
@@ -85,7 +86,7 @@ impl Sort {
     }
 }
 
-impl Board {
+impl Dashboard {
     pub fn new(round: Arc<Round>) -> Self {
         let report = &round.report;
         let figures = report.groups().map(|group| {
@@ -117,11 +118,9 @@ impl Board {
     pub fn order(&self, sort: Sort, filter: &str) -> Vec<usize> {
         let filter = filter.to_lowercase();
         let matches = |name: &str| filter.is_empty() || name.to_lowercase().contains(&filter);
+        let selects = |it: &GroupReport<'_>| matches(it.name()) || it.topic_names().any(matches);
         let all = self.report().groups().zip(&self.figures).enumerate();
-        let mut shown =
-            Vec::from_iter(all.filter(|(_, (group, _))| {
-                matches(group.name()) || group.topic_names().any(matches)
-            }));
+        let mut shown = Vec::from_iter(all.filter(|(_, (group, _))| selects(group)));
         sort.apply(
             &mut shown,
             |(_, (_, figures))| figures.health,
@@ -129,20 +128,6 @@ impl Board {
             |(_, (_, figures))| figures.age,
         );
         shown.into_iter().map(|(index, _)| index).collect()
-    }
-
-    pub fn partitions<'a>(
-        group: GroupReport<'a>,
-        sort: Sort,
-    ) -> Vec<(PartitionReport<'a>, Summary<'a>)> {
-        let mut rows = Vec::from_iter(group.by_partition());
-        sort.apply(
-            &mut rows,
-            |(_, it)| it.health(),
-            |(_, it)| lag_to_sort_by(it),
-            |(_, it)| it.age(),
-        );
-        rows
     }
 
     /// All of them, or those about one group together with those that explain why something is missing.
