@@ -19,7 +19,11 @@ export const SECTIONS = ["groups", "topics", "brokers", "findings"];
 /** @type {Record<Round["coverage"], { tone: Tone, label: string, title: string }>} */
 const COVERAGES = {
   complete: { tone: "good", label: "Live", title: "" },
-  unverified: { tone: "doubt", label: "Unverified", title: "Missing permissions may hide groups or topics." },
+  unverified: {
+    tone: "doubt",
+    label: "Unverified",
+    title: "Missing permissions may hide groups or topics.",
+  },
   partial: { tone: "doubt", label: "Partial", title: "Part of the lag could not be read." },
   none: { tone: "bad", label: "No data", title: "No lag can be read from Kafka." },
 };
@@ -69,7 +73,8 @@ export function drawFrame({ status, receivedAt, fault, isPaused, isRoundLost }) 
     const why = notice("bad", "This page cannot update.", `${fault}. Trying again. `, asOf);
     state = { tone: "bad", label: "Offline", notice: why };
   } else if (isPaused) {
-    const lost = " lagprobe no longer has this round, so a search, sort or link will show a newer one.";
+    const lost =
+      " lagprobe no longer has this round, so a search, sort or link will show a newer one.";
     const why = notice("info", "Paused.", asOf, isRoundLost && lost);
     state = { tone: "info", label: "Paused", notice: why };
   } else if (isStale) {
