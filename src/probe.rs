@@ -78,7 +78,7 @@ impl Reporter {
         let mut history = Arc::unwrap_or_clone(std::mem::take(&mut self.history));
         // Another cluster has taken the address, and the old one's offsets mean nothing. An empty history fits any.
         while observe(&mut history, &snapshot, &self.options.policy).is_err() {
-            history.start_afresh();
+            history.reset();
         }
         let report = Report::new(snapshot, Some(history), self.options.clone());
         self.history = report.analysis.history().cloned().unwrap_or_default();

@@ -82,7 +82,7 @@ pub(crate) fn gaps<'a>(
         subscribed.filter_map(|&topic| Some((why_undescribed(snapshot, topic)?, topic)));
     // A denied topic's commits are left out with no error, so any group may have some unless its members show otherwise.
     let is_named = query.groups.contains(&group.name);
-    let reads_unknown_topics = !group.tells_its_topics();
+    let reads_unknown_topics = !group.has_known_topics();
     let named = query.topics.iter().filter(|_| group.commits.is_ok());
     let named = named
         .filter_map(|name| snapshot.topic_id(name))

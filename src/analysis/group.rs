@@ -135,7 +135,7 @@ impl<'a> GroupReport<'a> {
     /// `false` only if its members report their topics, and this is not one.
     pub(crate) fn may_read(&self, topic: &str) -> bool {
         let is_subscribed = |id| self.group.subscribed_topics().binary_search(&id).is_ok();
-        !self.group.tells_its_topics() || self.snapshot().topic_id(topic).is_some_and(is_subscribed)
+        !self.group.has_known_topics() || self.snapshot().topic_id(topic).is_some_and(is_subscribed)
     }
 
     /// `false` if it has stopped reading the row's topic.

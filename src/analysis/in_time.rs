@@ -37,7 +37,7 @@ impl<'a> GroupReport<'a> {
 
     /// How fast its partitions are written and read.
     pub fn rates(self) -> Option<Rates> {
-        self.summary().flow()
+        self.summary().rates()
     }
 
     /// How fast one of its partitions is written and read.
@@ -96,7 +96,7 @@ impl GroupReport<'_> {
             self.member_count() > Some(0)
                 || self.trend().is_some_and(|trend| is_expected(trend.rhythm()))
         };
-        self.snapshot().query.singles_out(self.name())
+        self.snapshot().query.names_or_matches(self.name())
             || (!self.name().starts_with(THROWAWAY_PREFIX) && runs())
     }
 }

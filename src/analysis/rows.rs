@@ -99,7 +99,7 @@ fn shows_owners(group: &Group) -> bool {
 fn topics_read(group: &Group) -> BTreeSet<TopicId> {
     let has_commit = |rows: &[Row]| rows.iter().any(|row| !row.position.lacks_commit());
     let committed =
-        group.rows_by_topic().filter(|(_, rows)| !group.tells_its_topics() && has_commit(rows));
+        group.rows_by_topic().filter(|(_, rows)| !group.has_known_topics() && has_commit(rows));
     committed.map(|(topic, _)| topic).chain(group.subscribed_topics().iter().copied()).collect()
 }
 
@@ -112,7 +112,7 @@ pub(super) fn vanished_topics<'a>(
 ) -> impl Iterator<Item = &'a str> {
     let query = &snapshot.query;
     let matters =
-        query.topics.is_empty() && !query.accepted.hidden_topics && !group.tells_its_topics();
+        query.topics.is_empty() && !query.accepted.hidden_topics && !group.has_known_topics();
     let has_rows = |name| snapshot.topic_id(name).is_some_and(|id| !group.rows_of(id).is_empty());
     past.topics.names().filter(move |&name| matters && !has_rows(name))
 }

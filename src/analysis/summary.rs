@@ -119,7 +119,7 @@ impl<'a> Summary<'a> {
     }
 
     /// Whether it is known to have no partitions. Then it has no figures, and that is not an unknown.
-    pub fn is_bare(&self) -> bool {
+    pub fn has_no_partitions(&self) -> bool {
         self.total.partitions == 0 && self.total.completeness == Completeness::Proved
     }
 
@@ -146,7 +146,7 @@ impl<'a> Summary<'a> {
 
     /// `None` if it has no partitions.
     pub fn lag(&self) -> Option<Figure<u64>> {
-        (!self.is_bare()).then_some(self.total.lag)
+        (!self.has_no_partitions()).then_some(self.total.lag)
     }
 
     /// The part of the lag that is known to be only transaction markers or aborted records.
@@ -183,7 +183,7 @@ impl<'a> Summary<'a> {
     pub fn age(&self) -> Option<Age> {
         let ages = self.rows().map(|row| self.group.age_in_detail(&row));
         let unseen = (self.total.completeness != Completeness::Proved).then(Age::default);
-        let is_shown = self.group.analysis.shows_ages() && !self.is_bare();
+        let is_shown = self.group.analysis.shows_ages() && !self.has_no_partitions();
         is_shown.then(|| Age::largest(ages.chain(unseen)))
     }
 
@@ -194,12 +194,12 @@ impl<'a> Summary<'a> {
             true => Some(self.group.trend_summary()?.health),
             false => self.rows().filter_map(|row| self.group.health_of(&row)).max(),
         };
-        (analysis.has_history() && !self.is_bare())
+        (analysis.has_history() && !self.has_no_partitions())
             .then(|| worst.unwrap_or(Health::Unknown).unless_unmeasured(self.total.lag))
     }
 
     /// `None` without history.
-    pub fn flow(&self) -> Option<Rates> {
+    pub fn rates(&self) -> Option<Rates> {
         let analysis = self.group.analysis;
         match self.is_whole_group {
             true => Some(self.group.trend_summary()?.rates),

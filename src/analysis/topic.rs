@@ -129,7 +129,7 @@ impl<'a> Readership<'a> {
         let has_all = reader.coverage() == Coverage::Complete
             && self.topic.partition_count() == Some(reader.row_count());
         if self.produce_rate.is_none() && has_all {
-            self.produce_rate = reader.flow().and_then(|rates| rates.produce_rate);
+            self.produce_rate = reader.rates().and_then(|rates| rates.produce_rate);
         }
     }
 

@@ -51,7 +51,7 @@ impl<'a> TopicRights<'a> {
         past: Option<&GroupHistory>,
     ) -> bool {
         match self {
-            _ if group.is_non_consumer() || group.tells_its_topics() => true,
+            _ if group.is_non_consumer() || group.has_known_topics() => true,
             Self::Irrelevant => true,
             Self::Unrestricted => unchecked_topics(snapshot, group, past).next().is_none(),
             _ => false,

@@ -83,7 +83,7 @@ pub(super) fn misused(kind: ErrorKind, message: &str) -> Exit {
 impl Arguments {
     fn settings(&self, link: Option<PathBuf>) -> Result<Settings, SettingsError> {
         let mut builder = Settings::builder()
-            .like_storms_monitor(jaas_file(link))
+            .for_storm_monitor(jaas_file(link))
             .bootstrap_servers(&self.bootstrap_brokers)
             .property("group.id", &self.groupid);
         if let Some(protocol) = &self.security_protocol {

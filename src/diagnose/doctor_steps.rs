@@ -302,7 +302,7 @@ fn unchecked_retention(analysis: &Analysis) -> Option<String> {
     let mut by_reason = BTreeMap::<_, Vec<_>>::new();
     for topic in lagging.into_iter().filter_map(|name| analysis.snapshot.topic_named(name)) {
         let reason = match &topic.configs {
-            configs if configs.tell_retention() => continue,
+            configs if configs.show_retention() => continue,
             TopicConfigs::NotAsked => "the topic's settings were not read",
             TopicConfigs::Denied => "that needs the DescribeConfigs permission",
             TopicConfigs::Failed(_) => "the request for the topic's settings failed",

@@ -20,7 +20,7 @@ pub(crate) fn reasons(group: GroupReport<'_>) -> Vec<Reason> {
         return Vec::new();
     }
     let (name, whole) = (group.name(), group.summary());
-    if whole.is_bare() {
+    if whole.has_no_partitions() {
         // A cluster is full of short-lived groups like this, but one that was named is expected to read.
         let why = match group.other_protocol() {
             Some(protocol) => format!("it is a {protocol} group. Name the group that consumes"),

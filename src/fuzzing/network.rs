@@ -100,9 +100,9 @@ pub(super) fn play(input: &[u8], timeout: Duration) -> Option<Snapshot> {
         clock_stopped: Default::default(),
     })));
     let settings = Settings::builder().bootstrap_servers("scripted.invalid").timeout(timeout);
-    transport::STAND_IN.set(Some(open));
+    transport::FAKE_NETWORK.set(Some(open));
     let snapshot = crate::collect(&settings.build().unwrap(), &query);
-    transport::STAND_IN.take();
+    transport::FAKE_NETWORK.take();
     PLAYING.take();
     Some(snapshot)
 }

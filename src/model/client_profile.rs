@@ -58,7 +58,7 @@ impl ClientProfile {
     }
 
     /// Whether a remote cluster advertises a loopback address.
-    pub fn is_sent_home_by(&self, advertised: &Address) -> bool {
+    pub fn advertises_loopback(&self, advertised: &Address) -> bool {
         advertised.is_loopback()
             && self.rerouted(advertised).is_none()
             && !self.bootstrap.iter().any(Address::is_loopback)

@@ -86,11 +86,11 @@ impl Group {
     }
 
     /// Whether it has members, and every topic that they read is known.
-    pub fn tells_its_topics(&self) -> bool {
+    pub fn has_known_topics(&self) -> bool {
         self.description.ok().is_some_and(|description| description.topics_are_known)
     }
 
-    /// In order. There may be others, unless it [tells its topics](Self::tells_its_topics).
+    /// In order. There may be others, unless it [tells its topics](Self::has_known_topics).
     pub fn subscribed_topics(&self) -> &[TopicId] {
         self.description.ok().map_or(&[], |description| &description.topics)
     }

@@ -43,7 +43,7 @@ impl History {
     }
 
     /// For when its times or offsets no longer mean anything. That is no recovery, so the alarms stay.
-    pub fn start_afresh(&mut self) {
+    pub fn reset(&mut self) {
         *self = Self { alarms: std::mem::take(&mut self.alarms), ..Self::default() };
     }
 }

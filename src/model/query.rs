@@ -130,7 +130,7 @@ impl Query {
     }
 
     /// Whether the user picked the group, by name or by pattern, and did not just get it with all the rest.
-    pub(crate) fn singles_out(&self, name: &str) -> bool {
+    pub(crate) fn names_or_matches(&self, name: &str) -> bool {
         self.groups.contains(name) || self.included.iter().any(|pattern| pattern.matches(name))
     }
 

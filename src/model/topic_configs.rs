@@ -62,7 +62,7 @@ impl TopicConfigs {
     }
 
     /// Whether the settings say if, and when, records are deleted by time.
-    pub fn tell_retention(&self) -> bool {
+    pub fn show_retention(&self) -> bool {
         let has_time = self.get("retention.ms").is_some_and(|time| time.parse::<i64>().is_ok());
         self.deletes().is_some_and(|deletes| !deletes || has_time)
     }

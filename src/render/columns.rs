@@ -70,7 +70,7 @@ pub(super) const COLUMNS: &[Column] = &[
             rate_cell(it, |it| it.consume_rate)
         })
         .when(Analysis::has_history),
-    table(Heading::number("OVER").expendable(1), |it| time_cell(it.flow().and_then(|it| it.span))),
+    table(Heading::number("OVER").expendable(1), |it| time_cell(it.rates().and_then(|it| it.span))),
     table(Heading::number("ETA").expendable(8), |it| time_cell(it.eta())),
     table(Heading::text("HEALTH"), |it| it.health().map(health_cell).unwrap_or_default()),
     csv("in_markers", |_, row| Field::Count(row.in_markers)).when(Analysis::shows_markers),
@@ -139,7 +139,7 @@ fn age_cell(summary: &Summary<'_>) -> Cell {
 }
 
 fn rate_cell(summary: &Summary<'_>, rate: fn(Rates) -> Option<f64>) -> Cell {
-    let rates = summary.flow().filter(|_| !summary.is_bare());
+    let rates = summary.rates().filter(|_| !summary.has_no_partitions());
     rates.map(|rates| Cell::or_dash(rate(rates).map(per_second))).unwrap_or_default()
 }
 

@@ -27,7 +27,7 @@ fn write_rows(
     let mut fields = Vec::new();
     for group in order.groups(report) {
         // Left out, a group whose partitions could not be seen would look like one that does not exist.
-        if group.partitions().len() == 0 && !group.summary().is_bare() {
+        if group.partitions().len() == 0 && !group.summary().has_no_partitions() {
             out.serialize(Vec::from_iter(columns.iter().map(|&(title, _)| match title {
                 "group" => name(Some(group.name())),
                 "status" => word(group.status_without_rows().map(Status::as_str)),

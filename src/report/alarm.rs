@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::stalls::covered;
-use super::{Ground, Report, Verdict};
+use super::{ReasonKind, Report, Verdict};
 use crate::analysis::{CheckState, GroupReport, Status};
 use crate::diagnose::why_lag_is_inexact;
 use crate::model::Alarm;
@@ -19,7 +19,7 @@ pub(super) fn review(report: &mut Report) {
             CheckState::Warning | CheckState::Critical => {
                 let alarm = alarms.entry(name.into()).or_default();
                 alarm.needed_history |=
-                    verdict.reasons.iter().any(|reason| reason.ground == Ground::LastingTrouble);
+                    verdict.reasons.iter().any(|reason| reason.kind == ReasonKind::LastingTrouble);
                 alarm.unmeasured = unmeasured(group);
             }
             CheckState::Ok => match alarms.get(name).and_then(|&alarm| doubt(alarm, group)) {
@@ -45,7 +45,7 @@ pub(super) fn is_raised(group: GroupReport<'_>) -> bool {
 
 fn doubt(alarm: Alarm, group: GroupReport<'_>) -> Option<String> {
     let lag = group.total.lag;
-    if group.summary().is_bare() || unmeasured(group) > alarm.unmeasured {
+    if group.summary().has_no_partitions() || unmeasured(group) > alarm.unmeasured {
         let why = why_lag_is_inexact(&group.summary());
         Some(
             why.map_or("its commits are gone".into(), |why| {

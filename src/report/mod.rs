@@ -10,6 +10,6 @@ mod whole;
 
 pub(crate) use silenced::hidden_cause;
 pub(crate) use stalls::Stalls;
-pub(crate) use verdict::Ground;
+pub(crate) use verdict::ReasonKind;
 pub use verdict::{Reason, Verdict};
 pub use whole::{Report, analyse};

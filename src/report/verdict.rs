@@ -1,6 +1,6 @@
 //! Whether someone should be paged.
 
-use self::Ground::{Doubt, LastingTrouble, PresentTrouble};
+use self::ReasonKind::{Doubt, LastingTrouble, PresentTrouble};
 use super::selection::empty_selections;
 use super::silenced::hidden_cause;
 use super::{Report, alarm};
@@ -13,13 +13,13 @@ use crate::findings::{Code, Finding, Severity};
 pub struct Reason {
     /// The state that this alone would give.
     pub state: CheckState,
-    pub(crate) ground: Ground,
+    pub(crate) kind: ReasonKind,
     /// It comes in part from the cluster, so escape it before showing it.
     pub text: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ground {
+pub(crate) enum ReasonKind {
     /// Something could not be read or judged.
     Doubt,
     /// What one round shows, such as a threshold that is reached. It may be gone in the next.
@@ -30,7 +30,7 @@ pub(crate) enum Ground {
 
 impl Reason {
     fn doubt(text: String) -> Self {
-        Self { state: CheckState::Unknown, ground: Doubt, text }
+        Self { state: CheckState::Unknown, kind: Doubt, text }
     }
 }
 
@@ -93,8 +93,8 @@ impl<'a> Verdict<'a> {
         reasons.extend(findings.iter().filter_map(|finding| reason_in(report, finding)));
         for group in groups {
             for (state, text) in thresholds::reasons(group) {
-                let ground = if state == CheckState::Unknown { Doubt } else { PresentTrouble };
-                reasons.push(Reason { state, ground, text });
+                let kind = if state == CheckState::Unknown { Doubt } else { PresentTrouble };
+                reasons.push(Reason { state, kind, text });
             }
             reasons.extend(report.doubts.get(group.name()).cloned().map(Reason::doubt));
         }
@@ -150,7 +150,7 @@ fn reason_in(report: &Report, finding: &Finding) -> Option<Reason> {
         return None;
     }
     let (trend, is_selected) =
-        (group.trend(), report.analysis.snapshot.query.singles_out(group.name()));
+        (group.trend(), report.analysis.snapshot.query.names_or_matches(group.name()));
     // What is left on a topic that the group gave up only grows, and is no fault of its consumers.
     let matters_on = |is_meant: &dyn Fn(&PartitionReport<'_>) -> bool| {
         is_selected || group.partitions().any(|row| is_meant(&row) && group.still_reads(&row))
@@ -166,7 +166,7 @@ fn reason_in(report: &Report, finding: &Finding) -> Option<Reason> {
     // A group that was in trouble has not recovered while it falls behind.
     let has_lasted =
         |trend: Trend<'_>| trend.has_been_falling_behind_for_long() || alarm::is_raised(group);
-    let (state, ground, applies) = match finding.code {
+    let (state, kind, applies) = match finding.code {
         code if code.is_stall() || code == Code::OffsetsSkipped => (Critical, LastingTrouble, true),
         Code::CommitBeforeLogStart => (Critical, PresentTrouble, matters_on(&has_lost)),
         Code::CommitBeyondLogEnd => {
@@ -186,7 +186,7 @@ fn reason_in(report: &Report, finding: &Finding) -> Option<Reason> {
         }
         _ => return None,
     };
-    applies.then(|| Reason { state, ground, text: finding.summary.clone() })
+    applies.then(|| Reason { state, kind, text: finding.summary.clone() })
 }
 
 /// Why the coverage is not complete, and how to confirm it where it is only unverified.

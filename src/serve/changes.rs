@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::tracker::{Condition, Tracker};
 use crate::analysis::{CheckState, Coverage};
-use crate::report::{Ground, Report, Verdict};
+use crate::report::{ReasonKind, Report, Verdict};
 use crate::store::Posted;
 
 const USUAL_DELAY: Duration = Duration::from_secs(120);
@@ -123,7 +123,7 @@ impl Delay {
     fn of(self, verdict: &Verdict<'_>) -> Duration {
         let mut deciding = verdict.reasons.iter().filter(|reason| reason.state == verdict.state);
         match self {
-            Self::Usual if deciding.any(|reason| reason.ground == Ground::LastingTrouble) => {
+            Self::Usual if deciding.any(|reason| reason.kind == ReasonKind::LastingTrouble) => {
                 Duration::ZERO
             }
             _ => self.longest(),

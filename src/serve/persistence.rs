@@ -15,7 +15,7 @@ use super::state::State;
 use crate::config::{SettingsError, shown_path};
 use crate::model::printable;
 use crate::monitor::Rounds;
-use crate::store::{MemoryFile, Posted, Recalled, ServeState};
+use crate::store::{Loaded, Posted, ServeState, ServeStateFile};
 
 /// After a save, wait this many times as long as it took, so a large cluster is saved less often than every round.
 const REST: u32 = 20;
@@ -30,9 +30,9 @@ pub(crate) enum Location {
 }
 
 /// Without a file, the server still runs.
-pub(super) fn load(location: &Location, state: &State) -> (Option<MemoryFile>, ServeState) {
+pub(super) fn load(location: &Location, state: &State) -> (Option<ServeStateFile>, ServeState) {
     let open = |path: &Path, is_our_name| {
-        Ok::<_, SettingsError>((shown_path(path), MemoryFile::open(path, is_our_name)?))
+        Ok::<_, SettingsError>((shown_path(path), ServeStateFile::open(path, is_our_name)?))
     };
     let opened = match location {
         Location::Nowhere => return Default::default(),
@@ -58,9 +58,9 @@ pub(super) fn load(location: &Location, state: &State) -> (Option<MemoryFile>, S
         }
     };
     let remark = match &recalled {
-        Recalled::Nothing => String::new(),
-        Recalled::Contents(_) => ", and resuming from it".into(),
-        Recalled::SetAside { why, now_at } => {
+        Loaded::Nothing => String::new(),
+        Loaded::Contents(_) => ", and resuming from it".into(),
+        Loaded::SetAside { why, now_at } => {
             format!(
                 ", starting empty: the file was damaged ({why}), and was moved to {}",
                 shown_path(now_at)
@@ -68,7 +68,7 @@ pub(super) fn load(location: &Location, state: &State) -> (Option<MemoryFile>, S
         }
     };
     info!("{}", printable(&format!("keeping state in {path}{remark}")));
-    (Some(file), if let Recalled::Contents(saved) = recalled { *saved } else { Default::default() })
+    (Some(file), if let Loaded::Contents(saved) = recalled { *saved } else { Default::default() })
 }
 
 fn log_failure(error: &impl ToString) {
@@ -76,7 +76,7 @@ fn log_failure(error: &impl ToString) {
 }
 
 pub(super) struct Saver {
-    pub file: Arc<MemoryFile>,
+    pub file: Arc<ServeStateFile>,
     pub rounds: Rounds,
     pub posted: watch::Receiver<Posted>,
     pub state: Arc<State>,

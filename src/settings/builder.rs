@@ -77,7 +77,7 @@ impl SettingsBuilder {
 
     /// Ranks the sources as Storm's monitor does: the properties file beats all else, and `jaas_file` is the last
     /// resort. Each spout has its own cluster, so lagprobe's variables, which name one cluster, are not read.
-    pub(crate) fn like_storms_monitor(self, jaas_file: Option<PathBuf>) -> Self {
+    pub(crate) fn for_storm_monitor(self, jaas_file: Option<PathBuf>) -> Self {
         Self { environment: EnvironmentMode::Storm { jaas_file }, ..self }
     }
 

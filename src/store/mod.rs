@@ -7,9 +7,9 @@ pub(crate) mod forms;
 mod integrity;
 mod lock;
 #[cfg(feature = "serve")]
-mod memory;
-#[cfg(feature = "serve")]
 mod serve_state;
+#[cfg(feature = "serve")]
+mod serve_state_file;
 mod state;
 mod unreadable;
 
@@ -21,9 +21,9 @@ pub(crate) use error::FileError;
 use error::Flag;
 pub(crate) use format::Stored;
 #[cfg(feature = "serve")]
-pub(crate) use memory::{MemoryFile, Recalled};
-#[cfg(feature = "serve")]
 pub(crate) use serve_state::{Posted, ServeState};
+#[cfg(feature = "serve")]
+pub(crate) use serve_state_file::{Loaded, ServeStateFile};
 pub(crate) use state::StateFile;
 use unreadable::Unreadable;
 

@@ -6,7 +6,7 @@ mod tcp;
 
 pub(crate) use race::first_success;
 #[cfg(any(test, fuzzing))]
-pub(crate) use tcp::STAND_IN;
+pub(crate) use tcp::FAKE_NETWORK;
 pub(crate) use tcp::{look_up, open};
 use tokio::io::{AsyncRead, AsyncWrite};
 

@@ -14,13 +14,13 @@ type Open = fn(SocketAddr) -> Stream;
 #[cfg(any(test, fuzzing))]
 thread_local! {
     /// While it is set, it opens this thread's connections, and no name is looked up.
-    pub(crate) static STAND_IN: std::cell::Cell<Option<Open>> = Default::default();
+    pub(crate) static FAKE_NETWORK: std::cell::Cell<Option<Open>> = Default::default();
 }
 
 /// Every socket address of a name, in the resolver's order. There is at least one.
 pub(crate) async fn look_up(address: &Address) -> Result<Vec<SocketAddr>, Cause> {
     #[cfg(any(test, fuzzing))]
-    if STAND_IN.get().is_some() {
+    if FAKE_NETWORK.get().is_some() {
         return Ok(vec![(std::net::Ipv4Addr::LOCALHOST, address.port).into()]);
     }
     let found = tokio::net::lookup_host((address.host.as_str(), address.port)).await;
@@ -45,7 +45,7 @@ pub(super) fn not_resolved(error: &std::io::Error) -> Cause {
 
 pub(crate) async fn open(socket: SocketAddr) -> Result<Stream, Cause> {
     #[cfg(any(test, fuzzing))]
-    if let Some(open) = STAND_IN.get() {
+    if let Some(open) = FAKE_NETWORK.get() {
         return Ok(open(socket));
     }
 

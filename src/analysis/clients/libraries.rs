@@ -1,4 +1,4 @@
-//! What each release of a client library speaks. docs/versions.md says where the figures are from.
+//! What each release of a client library speaks. docs/doctor.md says where the figures are from.
 
 use super::version::{Version, v};
 use crate::wire::ApiKey;

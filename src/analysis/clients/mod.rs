@@ -60,8 +60,8 @@ impl ClientRelease {
 
     /// How this number would be written if it is Confluent's and lacks its suffix.
     pub(crate) fn as_confluent(self) -> Option<String> {
-        let is_bare = self.is_java() && self.confluent.is_none();
-        (is_bare && self.version.upstream_of_confluent().is_some())
+        let has_no_partitions = self.is_java() && self.confluent.is_none();
+        (has_no_partitions && self.version.upstream_of_confluent().is_some())
             .then(|| format!("{}:{}-ccs", self.library.name, self.version))
     }
 

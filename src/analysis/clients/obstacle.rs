@@ -43,7 +43,7 @@ pub(crate) struct Abilities {
     pub fetch_lag: bool,
     pub consume: bool,
     /// Consuming a partition that has no valid commit, which needs a lookup of its start or end.
-    pub start_afresh: bool,
+    pub reset: bool,
 }
 
 impl Abilities {
@@ -57,7 +57,7 @@ impl Abilities {
         Self {
             fetch_lag: survives(&[JoinGroup, SyncGroup, Heartbeat, Fetch, OffsetCommit]),
             consume: survives(&[ListOffsets]),
-            start_afresh: survives(&[]),
+            reset: survives(&[]),
         }
     }
 }

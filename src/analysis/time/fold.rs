@@ -43,7 +43,7 @@ pub(crate) fn observe(
         return Err(OtherCluster(known.clone()));
     }
     if history.last_look() > Some(at) {
-        history.start_afresh();
+        history.reset();
     }
     forget_recreated_topics(history, snapshot);
     let denied = snapshot.topics.iter().filter(|topic| {

@@ -90,7 +90,7 @@ impl<'a> GroupSample<'a> {
             roster: description.filter(|_| is_stable).map(|_| hashes.fold(0, u32::wrapping_add)),
             has_lost_sight: !group.commits.is_ok(),
             lacks_partitions: rows.iter().any(|row| lag::of(snapshot, row).failure.is_some()),
-            is_selected: snapshot.query.singles_out(&group.name),
+            is_selected: snapshot.query.names_or_matches(&group.name),
             partitions: partitions.collect(),
             context: SnapshotContext::default(),
         }

@@ -160,7 +160,7 @@ fn abilities_text(obstacles: &[Obstacle]) -> &'static str {
         return "cannot log in, so it can neither fetch lag nor consume";
     }
     match Abilities::despite(obstacles) {
-        Abilities { start_afresh: true, .. } => "can fetch lag and consume",
+        Abilities { reset: true, .. } => "can fetch lag and consume",
         Abilities { fetch_lag: true, .. } => "can fetch lag, but cannot consume",
         Abilities { consume: true, .. } => {
             "cannot fetch lag, and can consume only from a valid commit"

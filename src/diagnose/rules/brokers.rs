@@ -14,7 +14,7 @@ pub(super) fn advertised_unreachable(failures: &FailureGroup<'_>) -> Finding {
     let addresses: BTreeSet<_> = endpoints.iter().map(|endpoint| &endpoint.address).collect();
     let bootstrap = listed(working_bootstrap(failures.snapshot));
     let advertised = listed(&addresses);
-    let loopback = addresses.iter().find(|address| failures.client.is_sent_home_by(address));
+    let loopback = addresses.iter().find(|address| failures.client.advertises_loopback(address));
     let summary = format!(
         "{bootstrap} answers, but sends clients on to {advertised}, which cannot be reached from here"
     );

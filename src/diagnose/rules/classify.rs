@@ -155,7 +155,8 @@ fn unreachable(snapshot: &Snapshot, failure: &Failure) -> Code {
     let has_working_peer = snapshot
         .broker_connections()
         .any(|(broker, _)| is_rerouted(&broker.address) == is_rerouted(ours));
-    if !has_working_peer || snapshot.client.is_sent_home_by(ours) || failure.phase == Phase::Dns {
+    if !has_working_peer || snapshot.client.advertises_loopback(ours) || failure.phase == Phase::Dns
+    {
         Code::AdvertisedUnreachable
     } else {
         Code::BrokerUnreachable

@@ -70,10 +70,10 @@ pub(super) fn findings(analysis: &Analysis) -> Vec<Finding> {
 
 /// Only for a group that the user named: a cluster is full of short-lived groups like this.
 fn no_offsets_at_all(analysis: &Analysis, group: GroupReport<'_>) -> Option<Finding> {
-    let is_bare = group.total.partitions == 0
+    let has_no_partitions = group.total.partitions == 0
         && group.coverage() == Coverage::Complete
         && group.other_protocol().is_none();
-    (is_bare && analysis.snapshot.query.groups.contains(group.name())).then(|| {
+    (has_no_partitions && analysis.snapshot.query.groups.contains(group.name())).then(|| {
         group_finding(Code::NoCommit, group, "has no commits and no assigned partitions, so it has no lag")
             .with_evidence(format!("its state is {}", group.state().unwrap_or("unknown")))
             .fix("Check that the consumer's topics exist and that it commits. Name its topics with -t to see what they hold")

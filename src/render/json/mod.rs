@@ -113,7 +113,7 @@ struct Group<'a> {
 impl<'a> Group<'a> {
     fn of(report: &'a Report, group: GroupReport<'a>, order: Order) -> Self {
         let summary = group.summary();
-        let rates = summary.flow();
+        let rates = summary.rates();
         Self {
             name: group.name(),
             r#type: group.group_type().map(|group_type| group_type.as_str()),

@@ -45,7 +45,7 @@ impl GroupFigures {
     fn of(report: &Report, group: GroupReport<'_>, verdict: &Verdict<'_>) -> Self {
         let summary = group.summary();
         let (committed, lost, age) = (summary.committed(), summary.lost(), exact_age(&summary));
-        let has_ages = report.analysis.shows_ages() && !summary.is_bare();
+        let has_ages = report.analysis.shows_ages() && !summary.has_no_partitions();
         let all_committed = committed.row_count() == summary.row_count();
         let default_health = group.other_protocol().is_none().then_some(Health::Unknown);
         Self {
@@ -54,9 +54,9 @@ impl GroupFigures {
             findings: count_kinds(verdict.findings.iter().copied()),
             age,
             known_age: has_ages.then(|| summary.age_for_alarm().known()).flatten(),
-            known_lost: lost.known().filter(|_| !summary.is_bare()),
+            known_lost: lost.known().filter(|_| !summary.has_no_partitions()),
             health: summary.health().or(default_health),
-            rates: summary.flow().unwrap_or_default(),
+            rates: summary.rates().unwrap_or_default(),
             committed_lag: exact_lag(&committed),
             largest_committed_lag: committed.largest_lag().and_then(|lag| lag.exact()),
             committed_age: if all_committed { age } else { exact_age(&committed) },

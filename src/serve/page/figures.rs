@@ -16,8 +16,8 @@ pub(super) fn rank(summary: &Summary<'_>, sort: Sort) -> Rank {
     let first = match sort {
         Sort::Health => health_rank(summary.health()),
         Sort::Age => summary.age().map_or(0, age_rank),
-        Sort::Produced => rate_rank(summary.flow().and_then(|rates| rates.produce_rate)),
-        Sort::Consumed => rate_rank(summary.flow().and_then(|rates| rates.consume_rate)),
+        Sort::Produced => rate_rank(summary.rates().and_then(|rates| rates.produce_rate)),
+        Sort::Consumed => rate_rank(summary.rates().and_then(|rates| rates.consume_rate)),
         Sort::Members => summary.group().member_count().unwrap_or_default() as u64,
         Sort::Partitions => summary.partitions().least(),
         _ => 0,
@@ -56,7 +56,7 @@ pub(super) struct Figures {
 
 impl Figures {
     pub fn of(summary: &Summary<'_>, note: &Note) -> Self {
-        let rates = summary.flow().unwrap_or_default();
+        let rates = summary.rates().unwrap_or_default();
         Self {
             partitions: summary.partitions().to_string(),
             lag: summary.lag().map(|lag| lag.to_string()),

@@ -86,7 +86,7 @@ fn figures_line(group: GroupReport<'_>, figures: Figures, width: usize) -> Line<
         Some(labelled(label, span(format!("{}/s", text::rate(rate?)), PLAIN)))
     };
     let summary = group.summary();
-    let rates = summary.flow().unwrap_or_default();
+    let rates = summary.rates().unwrap_or_default();
     let parts = [
         figures.health.map(|health| text::health(Some(health)).into()),
         Some(labelled("lag", text::lag(&summary))),
@@ -113,7 +113,7 @@ fn partition_columns<'a>(report: &'a Report) -> Vec<Column<'a, PartitionRow<'a>>
     };
     let rate = |title, pick: fn(Rates) -> Option<f64>| {
         Column::figure(title, 5, move |(_, own): &Row<'a>| {
-            or_dash(own.flow().and_then(pick).map(text::rate))
+            or_dash(own.rates().and_then(pick).map(text::rate))
         })
     };
     let name = |(row, _): &Row<'_>| span(format!("{}-{}", row.topic, row.partition), PLAIN);

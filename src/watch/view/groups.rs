@@ -58,7 +58,7 @@ fn columns<'a>(dashboard: &'a Dashboard) -> Vec<Column<'a, GroupRow<'a>>> {
     let health = |row: &GroupRow<'_>| row.figures.health;
     let rate = |title, pick: fn(Rates) -> Option<f64>| {
         Column::figure(title, 5, move |row: &GroupRow<'_>| {
-            or_dash(row.group.summary().flow().and_then(pick).map(text::rate))
+            or_dash(row.group.summary().rates().and_then(pick).map(text::rate))
         })
     };
     let name =

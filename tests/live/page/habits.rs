@@ -115,7 +115,7 @@ fn pause_holds_its_round_through_sorts_searches_and_links() {
     hold_answers(&browser);
     (0..3).for_each(|_| pause_elsewhere());
     browser.value("release()");
-    browser.mentions(".notice", &["no longer holds it"]);
+    browser.mentions(".notice", &["no longer has this round"]);
     assert_eq!(browser.texts(LAGS), json!(["70"]));
 
     browser.press("p");

@@ -63,7 +63,7 @@ fn retention_is_blamed_only_where_there_is_any() {
     for (millis, is_blamed) in [("3600000", true), ("-1", false)] {
         let sim = reading(at(100), |topic| topic.config("retention.ms", millis));
         let report = doctor(&sim).args("-g g").json();
-        assert_eq!(report.json.to_string().contains("retention overtook"), is_blamed, "{report}");
+        assert_eq!(report.json.to_string().contains("retention deleted"), is_blamed, "{report}");
     }
 }
 

@@ -4,7 +4,7 @@ use super::{HOUR, ago, ask, checked, reading};
 use crate::sim::{ClosedPort, Cluster, Group, Topic};
 use crate::support::{guarded, lagprobe, shop};
 
-const NO_HISTORY: &str = "stalls were not checked, for want of history (--state)";
+const NO_HISTORY: &str = "stalls were not checked, because there is no history (use --state)";
 
 fn five_hours_behind(commit: i64) -> Cluster {
     reading(Topic::new("events", [100]).written_at(0, 0..100, ago(5 * HOUR)), [commit])

@@ -273,7 +273,11 @@ fn doctor_names_a_window_that_would_settle_a_stall() {
         (&glance, "", "have stalled was not checked. To find out, use --window 6m."),
         (&glance, "--stall-after 90s", "use --window 3m."),
         (&glance, "--stall-after 10s", "use --window 12s."),
-        (&minute, "", "take 5m to show and history covers only 1m. To find out, use --window 6m."),
+        (
+            &minute,
+            "",
+            "needs 5m of history and the history covers only 1m. To find out, use --window 6m.",
+        ),
         (&minute, "-g app", "use --window 6m."),
         (&standing(0, &[0, 600]), "", "use --window 31m."),
     ] {

@@ -90,7 +90,7 @@ fn lag_looks_only_when_asked_about_time_and_nothing_looks_when_it_is_ignored() {
 
     ask(&sim, "lag --age").json().warns(&["retention-risk"]);
     ask(&sim, "lag --window 10ms").json().warns(&["retention-risk"]);
-    checked(ask(&sim, "check -g app"), "WARNING").says(&["retention is close"]);
+    checked(ask(&sim, "check -g app"), "WARNING").says(&["retention will soon delete"]);
     checked(ask(&sim, "check"), "OK");
 }
 

@@ -110,8 +110,8 @@ fn a_snapshot_can_be_narrowed_but_not_asked_for_what_it_lacks() {
     let (saved, _) = Saved::by(ask(&shop().start(), "lag"));
     saved.replay("lag -g stopped").json().is("complete", 0).totals(&["stopped 40"]);
     saved.replay("lag --exclude-group stop.*").json().totals(&["billing 110"]);
-    saved.replay("lag -g audit").run().exits(2).says(&["does not hold group audit"]);
-    saved.replay("lag --age").run().exits(2).says(&["holds no ages", "--age"]);
+    saved.replay("lag -g audit").run().exits(2).says(&["does not contain group audit"]);
+    saved.replay("lag --age").run().exits(2).says(&["contains no ages", "--age"]);
     lagprobe("lag --from absent.json").run().exits(2).says(&["absent.json", "no such file"]);
 }
 
@@ -130,7 +130,7 @@ fn a_saved_window_can_be_judged_again_by_other_limits() {
 #[test]
 fn snapshots_that_make_no_history_together_are_refused() {
     let twice = Timeline::of(shop(), &[5, 5], |_, _| {});
-    twice.replay("lag").run().exits(2).says(&["0.json", "1.json", "same moment"]);
+    twice.replay("lag").run().exits(2).says(&["0.json", "1.json", "same time"]);
     let strangers =
         Timeline::of(shop(), &[1, 2], |cluster, second| cluster.id = format!("site-{second}"));
     strangers.replay("lag").run().exits(2).says(&["site-1", "site-2"]);

@@ -76,10 +76,12 @@ fn a_stall_or_a_stop_is_seen_by_the_second_run_and_cleared_by_a_commit() {
 #[test]
 fn the_line_says_so_while_history_is_too_short_to_show_a_stall() {
     let site = Site::with(1);
+    checked(site.check("-g app"), "OK").says(&[
+        "stalls were not checked",
+        "needs 5m of history and the history has only just begun",
+    ]);
     checked(site.check("-g app"), "OK")
-        .says(&["stalls were not checked", "take 5m to show and history has only just begun"]);
-    checked(site.check("-g app"), "OK")
-        .says(&["stalls were not checked", "take 5m to show and history covers only "]);
+        .says(&["stalls were not checked", "needs 5m of history and the history covers only "]);
     checked(ask(&site.sim, "check -g app --window 20ms"), "OK").says(&["stalls were not checked"]);
 }
 

@@ -20,12 +20,12 @@ use super::{FileError, Flag, LIMIT_GIB, Unreadable};
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A file that no other process writes while this lives.
-pub(crate) struct MemoryFile {
+pub(crate) struct ServeStateFile {
     path: PathBuf,
     _turn: File,
 }
 
-pub(crate) enum Recalled {
+pub(crate) enum Loaded {
     Nothing,
     Contents(Box<ServeState>),
     /// It is ours, and could not be read. Left in its place, it would keep every later start from remembering.
@@ -35,10 +35,10 @@ pub(crate) enum Recalled {
     },
 }
 
-impl MemoryFile {
+impl ServeStateFile {
     /// A file that is foreign, newer or in use is an error, and is left as it is. Under a name that we chose, none
     /// is foreign.
-    pub fn open(path: &Path, is_our_name: bool) -> Result<(Self, Recalled), FileError> {
+    pub fn open(path: &Path, is_our_name: bool) -> Result<(Self, Loaded), FileError> {
         let Some(turn) = take_turn(path, PATIENCE)? else {
             let fix = "Give each server a --state file of its own";
             return Err(FileError::new(path, "another process holds its lock", fix));
@@ -59,13 +59,13 @@ impl MemoryFile {
         written.map_err(|error| unwritable(&self.path, Flag::State, &error))
     }
 
-    fn read(&self, is_our_name: bool) -> Result<Recalled, FileError> {
+    fn read(&self, is_our_name: bool) -> Result<Loaded, FileError> {
         let refusal = |cause: String, fix| FileError::new(&self.path, cause, fix);
         let file = match File::open(&self.path) {
             Ok(file) if file.metadata().is_ok_and(|metadata| metadata.len() == 0) => {
-                return Ok(Recalled::Nothing);
+                return Ok(Loaded::Nothing);
             }
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Recalled::Nothing),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Loaded::Nothing),
             opened => {
                 opened.map_err(|error| Unreadable::Io(error).explain(&self.path, Flag::State))?
             }
@@ -88,15 +88,15 @@ impl MemoryFile {
             }
         }
         ServeState::read(input)
-            .map(|it| Recalled::Contents(it.into()))
+            .map(|it| Loaded::Contents(it.into()))
             .or_else(|why| self.set_aside(why))
     }
 
-    fn set_aside(&self, why: String) -> Result<Recalled, FileError> {
+    fn set_aside(&self, why: String) -> Result<Loaded, FileError> {
         let now_at = self.beside(".damaged");
         fs::rename(&self.path, &now_at)
             .map_err(|error| unwritable(&self.path, Flag::State, &error))?;
-        Ok(Recalled::SetAside { why, now_at })
+        Ok(Loaded::SetAside { why, now_at })
     }
 
     /// It always has the same name, so drafts do not pile up however often the process is killed.
