@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::clients::ClientRelease;
 use crate::findings::Code;
-use crate::model::Policy;
+use crate::model::{Accepted, Policy};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Options {
@@ -19,6 +19,18 @@ pub(crate) struct Options {
     pub policy: Policy,
     /// The command gives a check state, so a threshold that is reached needs no finding.
     pub gives_state: bool,
+}
+
+impl Options {
+    /// What need not be asked for, since its finding is ignored.
+    pub fn accepted(&self) -> Accepted {
+        Accepted {
+            hidden_groups: self.ignored.contains(&Code::GroupsMayBeHidden),
+            hidden_topics: self.ignored.contains(&Code::TopicsMayBeHidden),
+            unread_partitions: self.ignored.contains(&Code::PartitionUnread),
+            expiring_offsets: self.ignored.contains(&Code::OffsetsExpiring),
+        }
+    }
 }
 
 /// How a missing right is to be granted.

@@ -126,10 +126,7 @@ impl Arguments {
         for pattern in &self.exclude_group {
             query = query.groups_not_matching(pattern).map_err(invalid)?;
         }
-        query.accepted.expiring_offsets = self.ignore.contains(&Code::OffsetsExpiring);
-        query.accepted.hidden_groups = self.ignore.contains(&Code::GroupsMayBeHidden);
-        query.accepted.hidden_topics = self.ignore.contains(&Code::TopicsMayBeHidden);
-        query.accepted.unread_partitions = self.ignore.contains(&Code::PartitionUnread);
+        query.accepted = self.options().accepted();
         Ok(query)
     }
 }

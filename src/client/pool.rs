@@ -64,7 +64,7 @@ impl Client {
 
     /// A client with a new deadline and an empty journal, which takes over the idle connections.
     pub fn next_round(&self) -> Self {
-        let journal = self.context.journal();
+        let journal = self.context.journal().clone();
         let failures: Vec<_> = journal
             .connections
             .iter()

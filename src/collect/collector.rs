@@ -31,13 +31,12 @@ pub fn collect(settings: &Settings, query: &Query) -> Snapshot {
 
 pub(crate) struct Collector {
     client: Client,
-    has_run: bool,
     memory: Memory,
 }
 
 impl Collector {
     pub fn new(settings: Settings) -> Self {
-        Self { client: Client::new(settings), has_run: false, memory: Memory::default() }
+        Self { client: Client::new(settings), memory: Memory::default() }
     }
 
     /// Limits the search for ages to so many lookups a round. What one round leaves open, the next goes on with.
@@ -51,11 +50,7 @@ impl Collector {
     }
 
     fn begin_round(&mut self) {
-        if std::mem::replace(&mut self.has_run, true) {
-            self.client = self.client.next_round();
-        } else {
-            self.client.context.renew_deadline();
-        }
+        self.client = self.client.next_round();
         self.memory.ages.begin_round();
     }
 

@@ -1,13 +1,15 @@
 //! The few settings of topics and brokers that bear on lag.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::step::ask_about_topics;
 use crate::client::{Client, retrying};
 use crate::model::{BrokerId, Cause, Name, Observed, TopicConfigs};
 use crate::wire::configs::{DescribeConfigs, Resource};
 
+const REUSED_FOR: Duration = Duration::from_secs(60);
+const REUSED_BY_ROUNDS: u8 = 3;
 const TIERED: &str = "remote.storage.enable";
 const OFFSETS_RETENTION: &str = "offsets.retention.minutes";
 
@@ -16,18 +18,26 @@ pub(crate) struct Configs {
     pub values: TopicConfigs,
     /// Known only if the settings were read.
     pub is_tiered: Option<bool>,
+    /// Until when, and by how many more rounds, they may be used again.
+    reuse: Option<(Instant, u8)>,
 }
 
 impl Configs {
     pub fn unread(why: TopicConfigs) -> Self {
-        Self { values: why, is_tiered: None }
+        Self { values: why, is_tiered: None, reuse: None }
+    }
+
+    pub fn for_another_round(&self) -> Option<Self> {
+        let (until, rounds) = self.reuse.filter(|&(until, _)| Instant::now() < until)?;
+        Some(Self { reuse: Some((until, rounds.checked_sub(1)?)), ..self.clone() })
     }
 
     fn of(values: BTreeMap<String, String>) -> Self {
         // A broker that gives other settings and not this one has no tiered storage.
         let is_tiered = values.get(TIERED).is_some_and(|value| value == "true");
         let values = TopicConfigs::from_iter(values);
-        Self { is_tiered: (!values.is_empty()).then_some(is_tiered), values }
+        let reuse = Some((Instant::now() + REUSED_FOR, REUSED_BY_ROUNDS));
+        Self { is_tiered: (!values.is_empty()).then_some(is_tiered), values, reuse }
     }
 }
 

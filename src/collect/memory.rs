@@ -6,9 +6,6 @@ use super::ages::AgeMemory;
 use super::configs::Configs;
 use crate::model::Name;
 
-/// Topics' settings are read in every so many rounds.
-pub(super) const ROUNDS_PER_CONFIGS_READ: u8 = 4;
-
 #[derive(Default)]
 pub(crate) struct Memory {
     pub ages: AgeMemory,
@@ -18,8 +15,7 @@ pub(crate) struct Memory {
 
 #[derive(Default)]
 pub(crate) struct TopicMemory {
-    /// With the number of rounds that have used them.
-    pub configs: Option<(Configs, u8)>,
+    pub configs: Configs,
     /// Each partition, leader epoch and log end at which no transaction was open, in order. The last stable offset
     /// never moves back, so none can be open while those stay the same.
     pub stable_ends: Vec<(i32, i32, i64)>,

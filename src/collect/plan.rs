@@ -35,7 +35,7 @@ async fn read_cluster<'a>(steps: &mut Runner<'a>, client: &'a Client, query: &'a
         start_logs(steps, client, query).await;
         steps.wait_or_move_on().await;
         read_details(steps, client, query).await;
-        if !steps.wait_for_a_straggler().await {
+        if !steps.wait_for_stragglers().await {
             break;
         }
     }

@@ -30,12 +30,12 @@ pub(super) struct Runner<'a> {
     pub draft: Draft<'a>,
     client: &'a Client,
     running: Vec<Running<'a>>,
-    has_straggler_ended: bool,
+    has_late_news: bool,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(client: &'a Client, draft: Draft<'a>) -> Self {
-        Self { draft, client, running: Vec::new(), has_straggler_ended: false }
+        Self { draft, client, running: Vec::new(), has_late_news: false }
     }
 
     pub fn start<T: Send + 'a>(
@@ -80,20 +80,21 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Whether one has ended since the last call. It is false once there are none left.
-    pub async fn wait_for_a_straggler(&mut self) -> bool {
-        self.run_until(|this| this.has_straggler_ended || this.running.is_empty()).await;
-        std::mem::take(&mut self.has_straggler_ended)
+    /// Whether a straggler has given something since the last call. It is false once there are none left.
+    pub async fn wait_for_stragglers(&mut self) -> bool {
+        self.run_until(|this| this.has_late_news || this.running.is_empty()).await;
+        // More is likely to follow, and each run of the plan reads logs again.
+        let pause = self.client.context.straggler_timeout() / 4;
+        let _ = timeout(pause, self.run_until(|this| this.running.is_empty())).await;
+        std::mem::take(&mut self.has_late_news)
     }
 
     async fn run_until(&mut self, is_done: impl Fn(&Self) -> bool) {
         poll_fn(|task| {
             self.running.retain_mut(|step| {
                 while let Poll::Ready(update) = step.updates.poll_next_unpin(task) {
-                    let Some(update) = update else {
-                        self.has_straggler_ended |= step.is_straggler;
-                        return false;
-                    };
+                    let Some(update) = update else { return false };
+                    self.has_late_news |= step.is_straggler;
                     update(&mut self.draft);
                 }
                 true

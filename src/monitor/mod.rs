@@ -54,14 +54,14 @@ impl Monitor {
         let (policies, new_policies) = mpsc::channel();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let Plan { settings, query, options, interval } = plan;
-        let (mut probe, mut recorder) = (Probe::new(settings, query), Recorder::new(&past));
-        probe.reporter = Reporter { options, history: past.history };
-        let lookups = interval.as_millis() * AGE_LOOKUPS_PER_MILLISECOND;
-        probe.collector.limit_age_lookups(lookups.try_into().unwrap_or(usize::MAX));
+        let (mut recorder, lookups) =
+            (Recorder::new(&past), interval.as_millis() * AGE_LOOKUPS_PER_MILLISECOND);
+        let mut probe = Probe::resume(settings, query, Reporter { options, history: past.history })
+            .age_lookups_per_poll(lookups.try_into().unwrap_or(usize::MAX));
         thread::Builder::new().name("collect".into()).spawn(move || {
             loop {
                 let started = Instant::now();
-                new_policies.try_iter().for_each(|policy| probe.reporter.options.policy = policy);
+                new_policies.try_iter().for_each(|policy| *probe.policy_mut() = policy);
                 let round = recorder.record(runtime.block_on(probe.poll()), started);
                 publisher.send_replace(Some(Arc::new(round)));
                 let rest =

@@ -111,7 +111,7 @@ impl<'a> Verdict<'a> {
 }
 
 impl Report {
-    /// Whether someone should be paged, as `lagprobe check` judges with no thresholds.
+    /// Whether someone should be paged, as `lagprobe check` judges it.
     pub fn check(&self) -> Verdict<'_> {
         Verdict::of(self)
     }

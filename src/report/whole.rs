@@ -63,6 +63,11 @@ impl Report {
         &self.findings
     }
 
+    /// When the reading began.
+    pub fn taken_at(&self) -> std::time::SystemTime {
+        self.analysis.taken_at().into()
+    }
+
     /// `None` if the cluster was not reached, or is too old to have one.
     pub fn cluster_id(&self) -> Option<&str> {
         self.analysis.cluster_id()

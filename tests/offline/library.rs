@@ -122,3 +122,14 @@ async fn topics_settings_are_read_in_every_fourth_poll() {
     }
     assert_eq!(reads, [1, 1, 1, 1, 2, 2]);
 }
+
+#[tokio::test]
+async fn thresholds_page_and_an_ignored_finding_is_left_out() {
+    let sim = guarded(&["billing"], &["*"]).start();
+    let mut probe = probe(&sim, Query::default()).lag_thresholds(Some(50), Some(100));
+    let report = probe.poll().await;
+    assert_eq!(report.check().state, CheckState::Critical);
+    assert_eq!(report.findings()[0].kind(), Code::GroupsMayBeHidden);
+    let mut probe = probe.ignore(Code::GroupsMayBeHidden).lag_thresholds(Some(200), None);
+    assert_eq!(probe.poll().await.check().state, CheckState::Ok);
+}

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::index::{LogFacts, Search};
 use super::memory::Learned;
 use crate::collect::leaders::{Load, Target};
-use crate::model::{FailureId, RecordTime, RecordTimes, TopicConfigs};
+use crate::model::{FailureId, LogOffsets, RecordTime, RecordTimes, TopicConfigs};
 
 pub(crate) struct AgeSearch {
     /// The first unread offsets of the groups that lag here.
     pub offsets: BTreeSet<i64>,
     pub learned: Learned,
     facts: LogFacts,
+    end: i64,
     /// The lookups by time that it may still make.
     pub(super) allowance: usize,
     pub failure: Option<FailureId>,
@@ -20,15 +21,24 @@ pub(crate) struct AgeSearch {
 
 impl AgeSearch {
     /// `now` is in milliseconds since the Unix epoch.
-    pub fn new(learned: Learned, start: i64, configs: &TopicConfigs, now: i64) -> Self {
-        let facts = LogFacts { now, start, is_compacted: configs.compacts() };
+    pub fn new(learned: Learned, log: LogOffsets, configs: &TopicConfigs, now: i64) -> Self {
+        let facts = LogFacts { now, start: log.start, is_compacted: configs.compacts() };
         Self {
             offsets: BTreeSet::new(),
             learned,
             facts,
+            end: log.end,
             allowance: 0,
             failure: None,
             first_batch_failure: None,
+        }
+    }
+
+    /// If the log has grown since the search, its newest record is no longer known, and the offsets are searched again.
+    pub fn follow_end(&mut self, end: i64) {
+        if end > std::mem::replace(&mut self.end, end) {
+            self.learned.index.follow_end();
+            self.offsets.clear();
         }
     }
 

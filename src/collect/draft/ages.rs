@@ -7,7 +7,6 @@ use crate::collect::ages::{AgeSearch, LogState, Searches};
 use crate::collect::batches::TailSearch;
 use crate::collect::configs::Configs;
 use crate::collect::leaders::Job;
-use crate::collect::memory::ROUNDS_PER_CONFIGS_READ;
 use crate::collect::order::Tick;
 use crate::model::{Ages, Name, Position, TopicConfigs};
 
@@ -19,12 +18,12 @@ impl Draft<'_> {
                 continue;
             }
             let earlier = self.memory.topics.get(&(name.clone(), topic.uuid));
-            (topic.configs, topic.configs_uses) = match earlier.and_then(|it| it.configs.clone()) {
-                _ if !topic.may_read_configs() => (Configs::unread(TopicConfigs::Denied), 0),
-                Some(kept @ (_, ..ROUNDS_PER_CONFIGS_READ)) => kept,
-                _ => {
+            topic.configs = match earlier.and_then(|it| it.configs.for_another_round()) {
+                _ if !topic.may_read_configs() => Configs::unread(TopicConfigs::Denied),
+                Some(kept) => kept,
+                None => {
                     names.push(name.clone());
-                    (Configs::unread(TopicConfigs::Failed(self.out_of_time)), 0)
+                    Configs::unread(TopicConfigs::Failed(self.out_of_time))
                 }
             };
         }
@@ -80,8 +79,12 @@ impl Draft<'_> {
             if self.query.needs.ages == Ages::ForRetention && configs.retention().is_none() {
                 continue;
             }
-            for partition in topic.partitions.iter_mut().filter(|it| it.ages.is_none()) {
+            for partition in &mut topic.partitions {
                 let Some(offsets) = partition.log.map(|log| log.offsets) else { continue };
+                if let Some(ages) = &mut partition.ages {
+                    ages.follow_end(offsets.end);
+                    continue;
+                }
                 let log = LogState {
                     topic_uuid: topic.uuid,
                     leader_epoch: partition.layout.route.epoch,
@@ -93,7 +96,7 @@ impl Draft<'_> {
                     now,
                     configs.may_have_gaps(),
                 );
-                partition.ages = Some(AgeSearch::new(learned, offsets.start, configs, now).into());
+                partition.ages = Some(AgeSearch::new(learned, offsets, configs, now).into());
             }
         }
     }

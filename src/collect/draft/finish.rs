@@ -11,7 +11,7 @@ use crate::collect::memory::TopicMemory;
 use crate::collect::order::{Doubt, doubt};
 use crate::model::{
     Answer, Broker, Cluster, CommitNote, Description, ErrorCode, Group, MissingGroup, Name,
-    Partition, Position, Row, Snapshot, Topic, TopicConfigs, TopicId, Visibility,
+    Partition, Position, Row, Snapshot, Topic, TopicId, Visibility,
 };
 
 type TopicIds = HashMap<Name, TopicId>;
@@ -227,8 +227,7 @@ fn to_remember((name, topic): (&Name, &TopicDraft)) -> Option<((Name, u128), Top
             log.end,
         ))
     });
-    let is_read = matches!(topic.configs.values, TopicConfigs::Read(_));
-    let configs = is_read.then(|| (topic.configs.clone(), topic.configs_uses + 1));
+    let configs = topic.configs.clone();
     (topic.uuid != 0).then(|| {
         ((name.clone(), topic.uuid), TopicMemory { configs, stable_ends: stable_ends.collect() })
     })

@@ -83,8 +83,6 @@ pub(super) struct TopicDraft {
     pub uuid: u128,
     pub authorized_operations: Option<i32>,
     pub configs: Configs,
-    /// How many earlier rounds have used those.
-    pub configs_uses: u8,
     /// By number.
     pub partitions: Vec<PartitionDraft>,
 }

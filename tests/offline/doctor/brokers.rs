@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Diagnosis, UNRESOLVABLE, doctor, doctor_at};
 use crate::sim::{Action, Api, ClosedPort, Cluster, Group, Member, Profile, Topic, code};
-use crate::support::shop;
+use crate::support::{lag, shop};
 
 #[test]
 fn addresses_that_all_lead_nowhere_are_misadvertised() {
@@ -152,4 +152,13 @@ fn a_coordinator_that_finishes_loading_in_time_is_no_fault() {
     let sim = shop().start();
     sim.on(Api::OffsetFetch).times(2).reply(Action::Error(code::COORDINATOR_LOAD_IN_PROGRESS));
     doctor(&sim).json().diagnoses("");
+}
+
+#[test]
+fn a_silent_broker_does_not_cost_the_rows_of_one_that_is_only_slow() {
+    let sim = shop().start();
+    sim.on(Api::ListGroups).at(3).reply(Action::Silence);
+    sim.on(Api::OffsetFetch).at(2).reply(Action::Delay(Duration::from_secs(3)));
+    let report = lag(&sim).args("--timeout 8s").json();
+    report.is("partial", 3).totals(&["billing 110", "stopped 40"]);
 }

@@ -28,6 +28,8 @@ fn covered(server: &Server, coverage: &str) -> Metrics {
 #[track_caller]
 fn started(serve: Invocation, coverage: &str) -> Server {
     let server = serve.start();
+    // Before the first round the coverage is none, too.
+    server.await_rounds(1);
     covered(&server, coverage);
     server
 }
