@@ -187,19 +187,19 @@ fn two_answers_for_one_partition_give_a_number_only_if_they_agree() {
 }
 
 #[test]
-fn topics_without_partitions_take_no_memory() {
+fn a_reply_padded_with_empty_topics_is_refused_within_a_memory_limit() {
     const PADDING: usize = 2_000_000;
     let empty = Writer::new(true).string("t").count(0).finish();
     let mut topics = Writer::new(true);
     let topics =
         topics.count(PADDING).raw(&empty.repeat(PADDING - 1)).string("t").count(0).finish();
     let log_offsets = Action::body(Writer::new(true).i32(0).raw(&topics).finish());
-    for (api, action, status) in
-        [(Api::OffsetFetch, commits_reply(&topics), 0), (Api::ListOffsets, log_offsets, 1)]
+    for (api, action) in
+        [(Api::OffsetFetch, commits_reply(&topics)), (Api::ListOffsets, log_offsets)]
     {
         let sim = with_one_row();
         sim.on(api).reply(action);
-        lag(&sim).without_deadline().within_megabytes(128).run().exits(status);
+        lag(&sim).without_deadline().within_megabytes(128).run().exits(1).says(&["padded"]);
     }
 }
 

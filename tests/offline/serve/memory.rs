@@ -108,7 +108,7 @@ fn with_nowhere_to_write_it_runs_and_says_so_once() {
     ] {
         let server = started(run, "complete");
         server.await_rounds(3).has("lagprobe_state_saved 0");
-        assert_eq!(server.log().matches("After a restart, stalls").count(), 1, "{}", server.log());
+        assert_eq!(server.log().matches("After a restart,").count(), 1, "{}", server.log());
     }
 }
 
