@@ -162,6 +162,7 @@ impl<'a> GroupReport<'a> {
         self.partitions().filter(|partition| !partition.is_plain()).collect()
     }
 
+    #[inline(always)]
     pub(super) fn partition_of(&self, row: &Row) -> PartitionReport<'a> {
         let member = row.member.and_then(|index| self.group.members().get(index as usize));
         PartitionReport {

@@ -4,6 +4,9 @@ use super::{Figure, PartitionReport, Status};
 use crate::model::{Cause, FailureId, LogOffsets, Position, Row, Snapshot};
 
 /// It leaves out what belongs to the group, such as the member.
+///
+/// Inlined, so that a pass over a million rows works out only the fields that it reads.
+#[inline(always)]
 pub(crate) fn of<'a>(snapshot: &'a Snapshot, row: &Row) -> PartitionReport<'a> {
     let topic = snapshot.topic(row.topic);
     let partition = topic.partition(row.partition);

@@ -28,10 +28,10 @@ pub(crate) struct Spout {
 }
 
 impl Spout {
-    pub fn of_metadata(metadata: &str) -> Option<Self> {
+    pub fn of_metadata(metadata: &[u8]) -> Option<Self> {
         // Every commit passes through here, and few are worth parsing.
-        metadata.starts_with('{').then_some(())?;
-        let json: serde_json::Value = serde_json::from_str(metadata).ok()?;
+        metadata.starts_with(b"{").then_some(())?;
+        let json: serde_json::Value = serde_json::from_slice(metadata).ok()?;
         let task = json.get("taskId")?.as_i64()?.try_into().ok()?;
         Some(Self { topology: json.get("topologyId")?.as_str()?.into(), task })
     }
@@ -55,7 +55,7 @@ mod tests {
     fn only_a_spouts_metadata_is_taken_for_it() {
         let spout = r#"{"topologyId":"clicks-1-17","taskId":4,"threadName":"Thread-9"}"#;
         assert_eq!(
-            Spout::of_metadata(spout),
+            Spout::of_metadata(spout.as_bytes()),
             Some(Spout { topology: "clicks-1-17".into(), task: 4 })
         );
         for other in [
@@ -66,7 +66,7 @@ mod tests {
             r#"{"topologyId":"clicks-1-17","taskId":"4"}"#,
             r#"{"topologyId":"clicks-1-17","taskId":4"#,
         ] {
-            assert_eq!(Spout::of_metadata(other), None, "{other}");
+            assert_eq!(Spout::of_metadata(other.as_bytes()), None, "{other}");
         }
     }
 }

@@ -45,7 +45,8 @@ pub(crate) fn is_unprintable(c: char) -> bool {
 
 /// The text with every unprintable character written as an escape.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    // The first test is the quick one, and nearly every name passes it.
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_unprintable) {
         return Cow::Borrowed(text);
     }
     let mut escaped = String::new();

@@ -6,8 +6,6 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use serde::Serialize;
-
 use super::grid::{Cell, Column as Heading};
 use super::terminal::{BAD, DOUBT, FAINT, GOOD, PLAIN, STRONG};
 use super::words::seconds;
@@ -25,8 +23,6 @@ pub(super) struct Column {
 pub(super) type CellOf = fn(&Summary<'_>) -> Cell;
 type FieldOf = for<'a> fn(GroupReport<'a>, &PartitionReport<'a>) -> Field<'a>;
 
-#[derive(Serialize)]
-#[serde(untagged)]
 pub(super) enum Field<'a> {
     Offset(Option<i64>),
     Count(Option<u64>),

@@ -1,12 +1,16 @@
-//! OffsetFetch.
+//! OffsetFetch. Its replies hold most of a round's bytes, so they are read in one pass, without kafka-protocol.
 
 use bytes::Bytes;
+use kafka_protocol::messages::OffsetFetchRequest;
 use kafka_protocol::messages::offset_fetch_request::OffsetFetchRequestGroup;
-use kafka_protocol::messages::{OffsetFetchRequest, OffsetFetchResponse};
 
-use super::request::{ByName, Guarded, Request, encode_generated, text, topic_name};
-use crate::model::{Api, Cause, Name, Spout};
+use super::reader::{PARTITION_LIMIT, Reader};
+use super::request::{ByName, Request, encode_generated, text};
+use super::tables::is_flexible;
+use crate::model::{Api, Call, Cause, Name, Spout};
 
+const THROTTLE_FROM: i16 = 3;
+const LEADER_EPOCH_FROM: i16 = 5;
 /// Below this version a request names one group, and its reply none.
 pub(crate) const BATCHED_FROM: i16 = 8;
 pub(crate) const REQUIRE_STABLE_FROM: i16 = 7;
@@ -48,36 +52,91 @@ impl Request for CommitsRequest {
     }
 
     fn decode(body: Bytes, version: i16) -> Result<Self::Reply, Cause> {
-        // The two layouts have the same fields, in types of their own.
-        macro_rules! commits {
-            ($group:expr) => {
-                Cause::check($group.error_code, None).and_then(|()| {
-                    let topics = $group.topics.into_iter().map(|topic| {
-                        let commits = topic.partitions.iter().map(|it| Commit {
-                            partition: it.partition_index,
-                            offset: it.committed_offset,
-                            leader_epoch: Some(it.committed_leader_epoch).filter(|&it| it >= 0),
-                            spout: it
-                                .metadata
-                                .as_deref()
-                                .and_then(Spout::of_metadata)
-                                .map(Box::new),
-                            error_code: it.error_code,
-                        });
-                        Ok((topic_name(&topic.name)?, commits.collect()))
-                    });
-                    topics.collect()
-                })
+        let reader = &mut Reader::new(&body, is_flexible(Call { api: Self::API, version }));
+        if version >= THROTTLE_FROM {
+            reader.i32()?;
+        }
+        let groups = match version {
+            ..BATCHED_FROM => vec![(None, read_group(reader, version)?)],
+            _ => structs(reader, |it| Ok((Some(it.string()?.into()), read_group(it, version)?)))?,
+        };
+        reader.skip_tagged_fields()?;
+        reader.finish().map(|()| groups)
+    }
+}
+
+/// The inner error is the group's own.
+fn read_group(reader: &mut Reader<'_>, version: i16) -> Result<Result<GroupCommits, Cause>, Cause> {
+    let topics = structs(reader, |reader| {
+        let name = reader.topic_name()?;
+        reader.at_most(PARTITION_LIMIT.0, PARTITION_LIMIT.1)?;
+        Ok((name.into(), structs(reader, |reader| read_commit(reader, version))?))
+    })?;
+    Ok(Cause::check(reader.i16()?, None).map(|()| topics))
+}
+
+fn read_commit(reader: &mut Reader<'_>, version: i16) -> Result<Commit, Cause> {
+    let (partition, offset) = (reader.i32()?, reader.i64()?);
+    let epoch = if version >= LEADER_EPOCH_FROM { reader.i32()? } else { -1 };
+    let spout = Spout::of_metadata(reader.raw_string()?).map(Box::new);
+    Ok(Commit {
+        partition,
+        offset,
+        leader_epoch: (epoch >= 0).then_some(epoch),
+        spout,
+        error_code: reader.i16()?,
+    })
+}
+
+fn structs<'a, T>(
+    reader: &mut Reader<'a>,
+    read: impl Fn(&mut Reader<'a>) -> Result<T, Cause>,
+) -> Result<Vec<T>, Cause> {
+    let count = reader.count()?;
+    reader.reserve(count, size_of::<T>())?;
+    let mut all = Vec::with_capacity(count);
+    for _ in 0..count {
+        all.push(read(reader)?);
+        reader.skip_tagged_fields()?;
+    }
+    Ok(all)
+}
+
+#[cfg(test)]
+mod tests {
+    use kafka_protocol::messages::OffsetFetchResponse;
+    use kafka_protocol::messages::offset_fetch_response::*;
+    use kafka_protocol::protocol::Encodable;
+
+    use super::*;
+
+    #[test]
+    fn it_reads_what_the_crate_encodes_and_nothing_shorter_or_longer() {
+        macro_rules! topics {
+            ($topic:ident, $partition:ident) => {{
+                let commit = $partition::default().with_partition_index(2).with_error_code(29);
+                let commit = commit.with_committed_offset(1 << 40).with_metadata(Some(text("x")));
+                vec![$topic::default().with_name(text("t").into()).with_partitions(vec![commit])]
+            }};
+        }
+        for version in Api::OffsetFetch.ours().min..=Api::OffsetFetch.ours().max {
+            let (reply, mut body) = (OffsetFetchResponse::default(), Vec::new());
+            let group = OffsetFetchResponseGroup::default();
+            let reply = match version {
+                ..BATCHED_FROM => reply
+                    .with_topics(topics!(OffsetFetchResponseTopic, OffsetFetchResponsePartition)),
+                _ => reply.with_groups(vec![group.with_topics(topics!(
+                    OffsetFetchResponseTopics,
+                    OffsetFetchResponsePartitions
+                ))]),
             };
+            reply.encode(&mut body, version).unwrap();
+            let decode = |body: &[u8]| CommitsRequest::decode(body.to_vec().into(), version);
+            assert!((0..body.len()).all(|length| decode(&body[..length]).is_err()));
+            assert!(decode(&[&body[..], &[0]].concat()).is_err());
+            let (topic, commits) = decode(&body).unwrap().remove(0).1.unwrap().remove(0);
+            let Commit { partition, offset, error_code, .. } = commits[0];
+            assert_eq!((&*topic, partition, offset, error_code), ("t", 2, 1 << 40, 29));
         }
-        let reply = OffsetFetchResponse::checked(body, version)?;
-        if version < BATCHED_FROM {
-            return Ok(vec![(None, commits!(reply))]);
-        }
-        Ok(reply
-            .groups
-            .into_iter()
-            .map(|it| (Some(it.group_id.to_string()), commits!(it)))
-            .collect())
     }
 }

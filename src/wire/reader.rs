@@ -2,10 +2,10 @@
 
 use crate::model::Cause;
 
-/// Decoded, a reply's lists may take this much, and [`MEMORY_PER_BYTE`] more for each of its bytes. Real entries, of which
-/// commits are the densest, stay within that; a reply padded with empty ones would take ten to thirty times its size.
+/// Decoded, a reply's lists may take this much, and [`MEMORY_PER_BYTE`] more for each of its bytes. Real entries hold
+/// names and stay within that; a reply padded with empty ones would take ten to thirty times its size.
 const MEMORY_AT_ANY_SIZE: usize = 16 << 20;
-const MEMORY_PER_BYTE: usize = 4;
+const MEMORY_PER_BYTE: usize = 3;
 /// It is librdkafka's. Each partition becomes a row, many times its size in the reply.
 pub(super) const PARTITION_LIMIT: (usize, &str) = (100_000, "partitions of one topic");
 
@@ -48,7 +48,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Leftover bytes mean that the layout is not the one we read it by.
-    pub fn finish(self) -> Result<(), Cause> {
+    pub fn finish(&self) -> Result<(), Cause> {
         match self.remaining() {
             0 => Ok(()),
             extra => Err(Cause::malformed(format!("{extra} bytes follow its last field"))),

@@ -54,7 +54,6 @@ guarded_replies! {
     ShareGroupDescribe: ShareGroupDescribeResponse in SHARE_GROUP_DESCRIBE;
     StreamsGroupDescribe: StreamsGroupDescribeResponse in STREAMS_GROUP_DESCRIBE;
     DescribeShareGroupOffsets: DescribeShareGroupOffsetsResponse in DESCRIBE_SHARE_GROUP_OFFSETS;
-    OffsetFetch: OffsetFetchResponse in OFFSET_FETCH;
     ListOffsets: ListOffsetsResponse in LIST_OFFSETS;
     DescribeConfigs: DescribeConfigsResponse in DESCRIBE_CONFIGS;
     Fetch: FetchResponse in FETCH;

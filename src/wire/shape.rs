@@ -155,12 +155,6 @@ pub(super) const METADATA: Shape = {
     ]
 };
 
-pub(super) const OFFSET_FETCH: Shape = {
-    const PARTITION: Shape = &[I32, I64, I32.since(5), STRING, ERROR];
-    const TOPICS: Field = list(&[STRING, list(PARTITION).at_most(PARTITION_LIMIT)]);
-    &[THROTTLE.since(3), TOPICS.until(7), ERROR.until(7), list(&[STRING, TOPICS, ERROR]).since(8)]
-};
-
 pub(super) const LIST_OFFSETS: Shape =
     &[THROTTLE, list(&[STRING, list(&[I32, ERROR, I64, I64, I32.since(4)])])];
 
