@@ -6,7 +6,6 @@ pub(crate) mod format;
 pub(crate) mod forms;
 mod integrity;
 mod lock;
-#[cfg(feature = "serve")]
 mod serve_state;
 #[cfg(feature = "serve")]
 mod serve_state_file;
@@ -20,7 +19,6 @@ pub(crate) use destination::Destination;
 pub(crate) use error::FileError;
 use error::Flag;
 pub(crate) use format::Stored;
-#[cfg(feature = "serve")]
 pub(crate) use serve_state::{Posted, ServeState};
 #[cfg(feature = "serve")]
 pub(crate) use serve_state_file::{Loaded, ServeStateFile};
