@@ -102,8 +102,10 @@ fn it_outlives_an_outage_and_starts_afresh_on_another_cluster() {
     follow(&sim, |reports| {
         reports.until(|report| report["groups"][0]["lag"] == 110);
         (1..=3).for_each(|broker| sim.stop(broker));
-        let down = reports.until(|report| report["findings"][0]["code"] == "connection-refused");
-        assert_eq!((&down["coverage"], &down["groups"]), (&json!("none"), &json!([])));
+        let is_refused = |report: &Value| report["findings"][0]["code"] == "connection-refused";
+        // The round that the outage cut short may still have listed the groups.
+        let down = reports.until(|report| report["groups"] == json!([]) && is_refused(report));
+        assert_eq!(down["coverage"], "none");
         sim.change(|cluster| {
             cluster.id = "replacement".into();
             cluster.group_mut("billing").set_commit("orders", 0, 5);
