@@ -140,6 +140,10 @@ impl Analysis {
         self.snapshot.cluster_id()
     }
 
+    pub(crate) fn bootstrap(&self) -> &[Address] {
+        &self.snapshot.client.bootstrap
+    }
+
     /// The live brokers, by id. `None` if the cluster was not reached.
     pub(crate) fn brokers(&self) -> Option<impl ExactSizeIterator<Item = (BrokerId, &Address)>> {
         let brokers = &self.snapshot.cluster.as_ref()?.brokers;

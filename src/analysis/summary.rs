@@ -241,7 +241,8 @@ impl<'a> Summary<'a> {
         Cow::Owned(self.group.part(rows, self.total.completeness))
     }
 
-    fn unusual_rows(&self) -> impl Iterator<Item = PartitionReport<'a>> {
+    /// At least those that have no lag, or one that needs a remark.
+    pub fn unusual_rows(&self) -> impl Iterator<Item = PartitionReport<'a>> {
         (!self.total.is_plain).then(|| self.rows()).into_iter().flatten()
     }
 

@@ -3,8 +3,8 @@
 mod authenticator;
 #[cfg(feature = "aws")]
 mod aws;
+mod classes;
 mod crypto;
-mod environment;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
 #[cfg(feature = "kerberos")]
@@ -20,7 +20,6 @@ mod settings;
 mod web_service;
 
 pub(crate) use authenticator::Authenticator;
-pub(crate) use environment::Environment;
 #[cfg(all(feature = "kerberos", any(test, fuzzing)))]
 pub(crate) use kerberos::{Krb5Conf, fuzzing as kerberos_fuzzing};
 pub(crate) use options::LoginSources;

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::environment::Environment;
+use super::classes::{LOGIN_HANDLER, STRIMZI_HANDLER};
 use super::mechanism::Mechanism;
+use crate::config::Environment;
 use crate::config::jaas::{self, Entry};
 use crate::config::url::file_url_path;
 use crate::config::{Properties, Secret, SettingsError};
@@ -119,6 +120,17 @@ impl<'a> Options<'a> {
         })
     }
 
+    pub fn names_strimzi_handler(&self) -> bool {
+        self.properties.text(LOGIN_HANDLER).is_some_and(|class| class.ends_with(STRIMZI_HANDLER))
+    }
+
+    /// Strimzi's handler takes a system property or a variable before the JAAS option.
+    pub fn strimzi_override(&self, name: &str) -> Option<Setting> {
+        let applies = name.starts_with("oauth.") && self.names_strimzi_handler();
+        let (place, value) = self.environment.java_setting(name).filter(|_| applies)?;
+        Some(Setting { place, value })
+    }
+
     /// A fault of the login as a whole.
     pub fn invalid(&self, cause: impl Into<String>, fix: impl Into<String>) -> SettingsError {
         let entry = self.jaas.as_ref().map(|entry| entry.place.as_str());
@@ -131,6 +143,9 @@ impl<'a> Options<'a> {
             let property = self.properties.get(name)?;
             let value = Secret::new(property.value().to_owned());
             return Some((property.strength(), Setting { place: property.place.clone(), value }));
+        }
+        if let Some(setting) = self.strimzi_override(name) {
+            return (!setting.text().is_empty()).then_some((usize::MAX, setting));
         }
         let entry = self.jaas.as_ref()?;
         let value = entry.options.get(name).filter(|value| !value.expose().is_empty())?.clone();

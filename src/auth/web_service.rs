@@ -23,9 +23,11 @@ pub(super) fn no_reply(service: impl std::fmt::Display, cause: &Cause, trust_fix
         }
         Cause::Malformed { .. } => "Check the URL's scheme, port and path",
         Cause::TimedOut => {
-            "Check that this machine can reach it without a proxy, or raise --timeout"
+            "Check that this machine can reach it, or raise --timeout. HTTPS_PROXY names a proxy"
         }
-        _ => "Check the URL, and that this machine can reach it without a proxy",
+        _ => {
+            "Check the URL, and that this machine can reach it. HTTPS_PROXY names a proxy, and NO_PROXY its exceptions"
+        }
     };
     Problem::new(service, cause.to_string(), fix)
 }

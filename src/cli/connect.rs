@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use tracing::Level;
 
+use super::cluster_choice;
 use super::values::{name, pattern, positive_duration, reroute, size};
 use crate::analysis::Options;
 use crate::config::SettingsError;
 use crate::findings::Code;
 use crate::log;
 use crate::model::{Ages, PatternError, Query};
-use crate::settings::Settings;
+use crate::settings::{NamedCluster, Settings, SettingsBuilder};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -35,7 +36,7 @@ pub(super) struct Arguments {
     /// Brokers to start from, as host:port,host:port [env: LAGPROBE_BOOTSTRAP_SERVER]
     #[arg(short, long, value_name = "LIST", help_heading = "Connection")]
     bootstrap_server: Option<String>,
-    /// The properties file that your Kafka client uses [env: LAGPROBE_COMMAND_CONFIG]
+    /// The file with your Kafka client's settings: its properties, or an application's file, such as application.yml [env: LAGPROBE_COMMAND_CONFIG]
     #[arg(short = 'F', long, value_name = "FILE", help_heading = "Connection")]
     command_config: Option<PathBuf>,
     /// One client property; repeatable. A password is safer in LAGPROBE_SASL_PASSWORD
@@ -44,6 +45,8 @@ pub(super) struct Arguments {
     /// A JAAS file with a KafkaClient section [default: java.security.auth.login.config in KAFKA_OPTS]
     #[arg(long, value_name = "FILE", help_heading = "Connection")]
     jaas_config: Option<PathBuf>,
+    #[command(flatten)]
+    pub choice: cluster_choice::Arguments,
     /// The deadline for reading the cluster once, such as 500ms or 2m [default: 10s; 8s for check]
     #[arg(long, value_name = "DURATION", value_parser = positive_duration, help_heading = "Connection")]
     timeout: Option<Duration>,
@@ -81,11 +84,33 @@ impl Arguments {
         if self.ignore.contains(&Code::RetentionRisk) { Ages::No } else { Ages::ForRetention }
     }
 
+    /// Whether a flag says where the cluster is.
+    pub fn has_address(&self) -> bool {
+        let is_address = |it: &String| {
+            ["bootstrap.servers", "metadata.broker.list"]
+                .iter()
+                .any(|key| it.trim().starts_with(key))
+        };
+        self.bootstrap_server.is_some()
+            || self.command_config.is_some()
+            || self.property.iter().any(is_address)
+    }
+
     pub fn settings(&self, default_timeout: Option<Duration>) -> Result<Settings, SettingsError> {
+        self.builder(self.choice.named(self.has_address())?, default_timeout)?.build()
+    }
+
+    pub fn builder(
+        &self,
+        named: Option<NamedCluster>,
+        default_timeout: Option<Duration>,
+    ) -> Result<SettingsBuilder, SettingsError> {
         if self.trace {
             self.start_log(Level::DEBUG);
         }
-        let mut builder = Settings::builder().environment().trace(self.trace);
+        let timeout = self.timeout.or(named.as_ref().and_then(|it| it.timeout)).or(default_timeout);
+        let mut builder =
+            self.choice.apply(Settings::builder().environment().trace(self.trace).named(named));
         if let Some(list) = &self.bootstrap_server {
             builder = builder.bootstrap_servers(list);
         }
@@ -95,7 +120,7 @@ impl Arguments {
         if let Some(path) = &self.jaas_config {
             builder = builder.jaas_file(path);
         }
-        if let Some(timeout) = self.timeout.or(default_timeout) {
+        if let Some(timeout) = timeout {
             builder = builder.timeout(timeout);
         }
         if let Some(bytes) = self.max_reply_size {
@@ -111,7 +136,7 @@ impl Arguments {
             })?;
             builder = builder.property(key, value);
         }
-        builder.build()
+        Ok(builder)
     }
 
     pub fn query(&self) -> Result<Query, SettingsError> {

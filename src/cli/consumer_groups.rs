@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction};
 
-use super::{Exit, bad_settings, output, values};
+use super::{Exit, bad_settings, cluster_choice, output, values};
 use crate::collect::collect;
 use crate::compat::{Description, Listing, Names, STATES, Subject, TYPES};
 use crate::config::SettingsError;
@@ -53,6 +53,8 @@ pub(super) struct Arguments {
     /// The properties file that your Kafka client uses [env: LAGPROBE_COMMAND_CONFIG]
     #[arg(long, value_name = "FILE", help_heading = "Connection")]
     command_config: Option<PathBuf>,
+    #[command(flatten)]
+    choice: cluster_choice::Arguments,
     /// The deadline for the whole run, in milliseconds
     #[arg(long, value_name = "MS", default_value_t = 30_000, value_parser = clap::value_parser!(u64).range(1..), help_heading = "Connection")]
     timeout: u64,
@@ -184,7 +186,9 @@ impl Arguments {
         if let Some(path) = &self.command_config {
             builder = builder.properties_file(path);
         }
-        builder.build()
+        let named =
+            self.choice.named(self.bootstrap_server.is_some() || self.command_config.is_some())?;
+        self.choice.apply(builder.named(named)).build()
     }
 
     fn query(&self) -> Query {

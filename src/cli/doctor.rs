@@ -2,7 +2,8 @@
 
 use clap::ValueEnum;
 
-use super::{Exit, output, source};
+use super::output::{self, TextOrJson};
+use super::{Exit, source};
 use crate::analysis::{ClientRelease, FixStyle, Options};
 use crate::findings::Severity;
 use crate::model::Ages;
@@ -14,7 +15,7 @@ use crate::render::{self, Order};
 pub(super) struct Arguments {
     /// The output format
     #[arg(long, value_enum, default_value_t)]
-    format: DoctorFormat,
+    format: TextOrJson,
     /// Also check that these credentials could consume, without joining or reading
     #[arg(long)]
     as_consumer: bool,
@@ -46,14 +47,6 @@ Examples:
 
 Without -g, doctor checks the group.id of the properties file, or every group if there is none.
 Exit status: 0 no error was found, 1 an error was found, 2 bad usage.";
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum DoctorFormat {
-    #[default]
-    #[value(alias = "table")]
-    Text,
-    Json,
-}
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Style {
@@ -91,11 +84,11 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     });
     let has_error = report.findings().iter().any(|finding| finding.severity() == Severity::Error);
     let written = output::results(|out, terminal| match arguments.format {
-        DoctorFormat::Json => {
+        TextOrJson::Json => {
             let (steps, api_versions) = (Some(report.doctor_steps()), arguments.api_versions);
             render::json::write(out, &report, Order::Name, &Extras { steps, api_versions })
         }
-        DoctorFormat::Text => {
+        TextOrJson::Text => {
             render::doctor_steps::write(out, &report.doctor_steps(), terminal)?;
             if arguments.api_versions {
                 render::api_versions::write(out, &report, terminal)?;

@@ -2,6 +2,9 @@
 
 mod batches;
 mod check;
+mod cluster_choice;
+pub(crate) mod cluster_file;
+mod clusters;
 mod commits;
 mod completions;
 mod connect;
@@ -23,6 +26,7 @@ mod serve;
 mod source;
 mod storm_monitor;
 mod thresholds;
+mod toml_file;
 mod values;
 #[cfg(feature = "watch")]
 mod watch;
@@ -98,6 +102,8 @@ enum Command {
     StormMonitor(storm_monitor::Arguments),
     /// Show when a group committed what, and where it was rewound
     Commits(commits::Arguments),
+    /// List the clusters of the config file, and whether each answers
+    Clusters(clusters::Arguments),
     /// Say what a finding's code means, or list them all
     Explain(explain::Arguments),
     /// Print a script that completes lagprobe's arguments in a shell
@@ -121,6 +127,7 @@ pub fn run_cli(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         #[cfg(feature = "watch")]
         Ok(Command::Watch(arguments)) => watch::run(&arguments) as u8,
         Ok(Command::Commits(arguments)) => commits::run(&arguments) as u8,
+        Ok(Command::Clusters(arguments)) => clusters::run(&arguments) as u8,
         Ok(Command::Explain(arguments)) => explain::run(&arguments) as u8,
         Ok(Command::ConsumerGroups(arguments)) => consumer_groups::run(&arguments) as u8,
         Ok(Command::StormMonitor(arguments)) => storm_monitor::run(&arguments, storms_link) as u8,

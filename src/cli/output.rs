@@ -16,6 +16,14 @@ pub(super) enum StreamFormat {
     Json,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum TextOrJson {
+    #[default]
+    #[value(alias = "table")]
+    Text,
+    Json,
+}
+
 /// Whether the result was written.
 pub(super) fn results(write: impl FnOnce(&mut dyn Write, Terminal) -> io::Result<()>) -> bool {
     is_written(buffered(io::stdout().lock(), write))

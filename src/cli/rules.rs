@@ -8,12 +8,10 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::{Spanned, Value};
 
-use crate::config::{SettingsError, read_text, shown_path, shown_value};
+use super::toml_file::TomlFile;
+use crate::config::{SettingsError, shown_path, shown_value};
 use crate::findings::Code;
 use crate::model::{Limits, NamePattern};
-
-/// Room for thousands of rules. Parsing TOML can take a hundred times its size.
-const MOST_KIB: usize = 512;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,21 +49,8 @@ pub(crate) fn read(
 ) -> Result<Vec<(NamePattern, Limits)>, SettingsError> {
     const FORM: &str = "Write each rule as [[group]], then match = 'PATTERN' and limits named like the flags, with durations in quotes";
     let invalid = |cause: String, fix| SettingsError::invalid(shown_path(path), cause, fix);
-    let text = read_text(path).map_err(|cause| invalid(cause, "Correct --rules"))?;
-    if text.expose().len() > MOST_KIB << 10 {
-        let cause = format!("it is larger than the limit of {MOST_KIB} KiB");
-        return Err(invalid(cause, "Match several groups with each pattern"));
-    }
-    let line_at = |offset| text.expose().get(..offset).unwrap_or_default().matches('\n').count();
-    let place_of = |line| format!("{}, line {}", shown_path(path), line + 1);
-    let file: RulesFile = toml::from_str(text.expose()).map_err(|error| {
-        let line = line_at(error.span().map_or(0, |span| span.start));
-        let (cause, fix) = match text.expose().lines().nth(line).and_then(look_alike) {
-            Some(what) => (format!("it has {what}"), "Type the line again"),
-            None => (without_secrets(error.message()), FORM),
-        };
-        SettingsError::invalid(place_of(line), cause, fix)
-    })?;
+    let toml = TomlFile::read(path, "--rules")?;
+    let file: RulesFile = toml.parse(FORM)?;
     if file.group.is_empty() {
         // A template that came out empty would otherwise turn every threshold off, and all would look well.
         return Err(invalid("it contains no rule".into(), FORM));
@@ -74,7 +59,7 @@ pub(crate) fn read(
     for Rule { r#match, .. } in &file.group {
         let pattern = NamePattern::compile_beside(r#match.get_ref(), &patterns);
         patterns.push(pattern.map_err(|error| {
-            let place = place_of(line_at(r#match.span().start));
+            let place = toml.place_at(r#match.span().start);
             SettingsError::invalid(place, error.to_string(), "Correct the pattern after `match`")
         })?);
     }
@@ -112,26 +97,6 @@ pub(super) fn inverted_threshold(warning: &Limits, critical: &Limits) -> Option<
     } else {
         None
     }
-}
-
-/// serde quotes a key or string that it did not expect, and the file may be another one, with secrets.
-fn without_secrets(message: &str) -> String {
-    let quoted = [("unknown field `", "`, expected"), ("string \"", "\", expected")];
-    let shown = quoted.into_iter().find_map(|(opening, closing)| {
-        let (before, rest) = message.split_once(opening)?;
-        let (text, after) = rest.rsplit_once(closing)?;
-        Some([before, opening, shown_value(text, after.split('`')), closing, after].concat())
-    });
-    shown.unwrap_or_else(|| message.into())
-}
-
-/// What a line pasted from a web page or a chat holds in place of TOML's own characters.
-fn look_alike(line: &str) -> Option<&'static str> {
-    line.chars().take_while(|&c| c != '#').find_map(|c| match c {
-        '\u{a0}' => Some("a no-break space"),
-        '\u{2018}' | '\u{2019}' | '\u{201c}' | '\u{201d}' => Some("a curly quote"),
-        _ => None,
-    })
 }
 
 /// A value is read as the flag of its name would read it, whether or not it is in quotes.

@@ -11,7 +11,7 @@ use crate::findings::Code;
 
 /// The only flags whose values may hold secrets.
 const PROPERTY_FLAG: &str = "-X";
-const WEBHOOK_FLAG: &str = "--webhook";
+const URL_FLAGS: [&str; 2] = ["--webhook", "--proxy"];
 
 pub(super) fn parse<P: Parser>(arguments: &[OsString]) -> Result<P, Error> {
     let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
@@ -23,8 +23,9 @@ pub(super) fn parse<P: Parser>(arguments: &[OsString]) -> Result<P, Error> {
 /// The value of any other flag is a name or path, which reports, snapshots and requests repeat.
 fn refuse_secrets(words: &[&str]) -> Result<(), Error> {
     for (number, (&previous, &word)) in (1..).zip(words.iter().zip(words.iter().skip(1))) {
-        let is_for_secrets = [PROPERTY_FLAG, WEBHOOK_FLAG]
+        let is_for_secrets = URL_FLAGS
             .into_iter()
+            .chain([PROPERTY_FLAG])
             .any(|flag| previous == flag || word.starts_with(flag));
         let (flag, value) = match word.split_once('=') {
             Some((flag, value)) if flag.starts_with("--") => (flag, value),

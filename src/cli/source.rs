@@ -8,7 +8,7 @@ use super::replay::replay;
 use super::{batches, connect, output, window};
 use crate::analysis::Options;
 use crate::config::SettingsError;
-use crate::model::{Ages, History, Limits, Policy, Query, Snapshot};
+use crate::model::{Ages, History, Limits, Query, Snapshot};
 use crate::report::Report;
 use crate::settings::Settings;
 use crate::store::Destination;
@@ -29,7 +29,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE", help_heading = "Snapshots")]
     save: Option<PathBuf>,
     /// Report on a saved snapshot, with no network. Two or more give rates and health
-    #[arg(long, value_name = "FILE", help_heading = "Snapshots", conflicts_with_all = ["window", "topic", "bootstrap_server", "command_config"])]
+    #[arg(long, value_name = "FILE", help_heading = "Snapshots", conflicts_with_all = ["window", "topic", "bootstrap_server", "command_config", "cluster"])]
     from: Vec<PathBuf>,
 }
 
@@ -42,7 +42,7 @@ impl Arguments {
         mut options: Options,
         adapt: impl FnOnce(Query, &Settings) -> Query,
     ) -> (Report, bool) {
-        match self.gather(&mut options.policy, adapt) {
+        match self.gather(&mut options, adapt) {
             Ok((snapshot, history, destination)) => {
                 let saved = destination.map_or(Ok(()), |it| it.write(&snapshot, history.as_ref()));
                 (Report::new(snapshot, history, options), saved.map_err(output::error).is_ok())
@@ -51,10 +51,10 @@ impl Arguments {
         }
     }
 
-    /// Also reads the rules into `policy`.
+    /// Also reads the rules into the options.
     fn gather(
         &self,
-        policy: &mut Policy,
+        Options { policy, as_consumer, .. }: &mut Options,
         adapt: impl FnOnce(Query, &Settings) -> Query,
     ) -> Result<(Snapshot, Option<History>, Option<Destination>), SettingsError> {
         *policy = self.sampling.judging.policy(Limits::default())?;
@@ -68,7 +68,9 @@ impl Arguments {
         if let Some((snapshot, history)) = replay(&self.from, &query, policy)? {
             return Ok((snapshot, history, destination));
         }
-        let settings = match self.connect.settings(None) {
+        let named = self.connect.choice.named(self.connect.has_address());
+        let builder = named.and_then(|named| self.connect.builder(named, None));
+        let settings = match builder.and_then(|it| it.for_consumer(*as_consumer).build()) {
             Ok(settings) => settings,
             // A saved snapshot must record this failure too.
             Err(SettingsError(fault)) => {

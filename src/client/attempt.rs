@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
@@ -11,7 +12,7 @@ use crate::model::{
     Api, ApiRanges, Cause, ConnectionRecord, Endpoint, Failure, FailureId, Observed, Phase,
 };
 use crate::tls::TlsClient;
-use crate::transport::open;
+use crate::transport::{Stream, open};
 use crate::wire::versions::{VersionsReply, VersionsRequest};
 
 /// Event Hubs resets the connection on anything newer, instead of answering with an error.
@@ -21,11 +22,15 @@ pub(super) struct Attempt<'a> {
     pub context: &'a Arc<Context>,
     pub record: ConnectionRecord,
     pub survey: Option<&'a Mutex<Phase>>,
+    /// The name that TLS and the login expect the broker to have.
+    pub server_name: String,
 }
 
 impl<'a> Attempt<'a> {
     pub fn new(context: &'a Arc<Context>, endpoint: &Endpoint) -> Self {
-        Self { context, record: ConnectionRecord::new(endpoint.clone()), survey: None }
+        let (record, server_name) =
+            (ConnectionRecord::new(endpoint.clone()), endpoint.address.host.clone());
+        Self { context, record, survey: None, server_name }
     }
 
     pub fn enter(&self, phase: Phase) {
@@ -54,14 +59,12 @@ impl<'a> Attempt<'a> {
         tls: Option<&TlsClient>,
     ) -> Result<Connection, Cause> {
         self.record.phases.retain(|&(phase, _)| phase == Phase::Dns);
-        let tcp = self.phase(Phase::Tcp, open(socket)).await?;
-        let endpoint = self.record.endpoint.clone();
+        let tcp = self.open(socket).await?;
+        let (endpoint, name) = (self.record.endpoint.clone(), self.server_name.clone());
         let stream = match tls {
             Some(tls) => {
                 let mut facts = Default::default();
-                let stream = self
-                    .phase(Phase::Tls, tls.handshake(tcp, &endpoint.address.host, &mut facts))
-                    .await;
+                let stream = self.phase(Phase::Tls, tls.handshake(tcp, &name, &mut facts)).await;
                 self.record.tls = Some(facts);
                 Box::new(stream?)
             }
@@ -72,6 +75,19 @@ impl<'a> Attempt<'a> {
             self.phase(Phase::Versions, exchange_versions(&connection, version)).await?;
         self.record.versions = Some(connection.versions.clone());
         Ok(connection)
+    }
+
+    async fn open(&mut self, socket: SocketAddr) -> Result<Stream, Cause> {
+        let context = self.context;
+        let Some(proxy) = &context.settings.proxy else {
+            return self.phase(Phase::Tcp, open(socket)).await;
+        };
+        let target = match proxy.resolves_names() {
+            true => context.dialled(&self.record.endpoint.address).clone(),
+            false => socket.into(),
+        };
+        let stream = self.phase(Phase::Tcp, proxy.open().boxed()).await?;
+        self.phase(Phase::Proxy, proxy.tunnel(stream, &target).boxed()).await
     }
 
     pub async fn phase<T>(
@@ -104,7 +120,10 @@ impl<'a> Attempt<'a> {
         let (context, endpoint) = (self.context, &self.record.endpoint);
         let millis =
             self.record.phases.iter().map(|(_, time)| time.as_secs_f64() * 1000.0).sum::<f64>();
-        let socket = self.record.socket.map_or_else(String::new, |socket| format!(" to {socket}"));
+        let socket = match &context.settings.proxy {
+            Some(proxy) => format!(" through {proxy}"),
+            None => self.record.socket.map_or_else(String::new, |socket| format!(" to {socket}")),
+        };
         match &outcome {
             Ok(_) => context.trace(endpoint, format_args!("connected{socket}  {millis:.1} ms")),
             Err(id) => {

@@ -178,7 +178,7 @@ impl<F: Future<Output = ()> + Clone> Check<'_, F> {
         if !has_answered && !self.has_connected_late(socket) {
             // The connect gets as long as the round took.
             sleep(delay).await;
-            if *phase.lock() <= Phase::Tcp {
+            if *phase.lock() <= Phase::Tcp && context.settings.proxy.is_none() {
                 return self.leave_connect_running(socket).await;
             }
             sleep_until(self.end_of_grace()).await;

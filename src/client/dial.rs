@@ -1,12 +1,12 @@
 //! Opening a connection to an endpoint: its addresses, TLS and the login.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::attempt::Attempt;
 use super::credentials::Credentials;
@@ -15,7 +15,7 @@ use super::login::Login;
 use super::race::first_success;
 use super::{Connection, Context};
 use crate::model::{Address, Cause, Endpoint, FailureId, LoginFault, Observed, Phase};
-use crate::transport::{look_up, open};
+use crate::transport::{Proxy, look_up, name_of, open};
 
 /// MSK counts new connections by the second.
 const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(1);
@@ -67,7 +67,7 @@ impl Dialer {
     pub async fn look_up(&self, endpoint: &Endpoint) -> Observed<Lookup> {
         let mut attempt = Attempt::new(&self.context, endpoint);
         let _permit = self.admit(&attempt).await?;
-        match attempt.phase(Phase::Dns, look_up(self.context.dialled(&endpoint.address))).await {
+        match attempt.phase(Phase::Dns, self.resolve(&endpoint.address)).await {
             Ok(sockets) => {
                 Ok(Lookup { sockets, time: attempt.record.time_of(Phase::Dns).unwrap_or_default() })
             }
@@ -83,7 +83,34 @@ impl Dialer {
         let Ok(_permit) = self.limiter.admit(&self.context, &self.slots).await else {
             return Vec::new();
         };
-        self.context.in_time(look_up(self.context.dialled(address))).await.unwrap_or_default()
+        self.context.in_time(self.resolve(address)).await.unwrap_or_default()
+    }
+
+    async fn resolve(&self, address: &Address) -> Result<Vec<SocketAddr>, Cause> {
+        let (settings, address) = (&self.context.settings, self.context.dialled(address));
+        if settings.proxy.as_ref().is_some_and(Proxy::resolves_names) {
+            return Ok(vec![(Ipv4Addr::UNSPECIFIED, address.port).into()]);
+        }
+        settings.dns.usable(look_up(address).await?)
+    }
+
+    /// What `client.dns.lookup` puts in place of a bootstrap name. As in Java, that is the IP address itself unless
+    /// its name in DNS leads back to it.
+    async fn canonical_name(&self, endpoint: &Endpoint, socket: SocketAddr) -> Option<String> {
+        let (ip, settings) = (socket.ip(), &self.context.settings);
+        let is_rerouted = endpoint.address.rerouted_by(&settings.reroutes).is_some();
+        let is_bootstrap =
+            endpoint.broker.is_none() && settings.bootstrap.contains(&endpoint.address);
+        if !settings.dns.canonical_bootstrap || !is_bootstrap || is_rerouted || ip.is_unspecified()
+        {
+            return None;
+        }
+        let confirmed = async {
+            let address = Address { host: name_of(ip).await?, port: socket.port() };
+            look_up(&address).await.ok()?.contains(&socket).then_some(address.host)
+        };
+        let name = timeout_at(self.context.deadline(), confirmed).await.ok().flatten();
+        Some(name.unwrap_or_else(|| ip.to_string()))
     }
 
     /// `survey` is given for a connection that only finds out which cluster is there, and follows its progress.
@@ -100,6 +127,9 @@ impl Dialer {
             attempt.record.phases.push((Phase::Dns, lookup.time));
             attempt.record.socket = Some(socket);
             let permit = self.admit(&attempt).await?;
+            if let Some(name) = self.canonical_name(endpoint, socket).await {
+                attempt.server_name = name;
+            }
             let outcome = self.establish(&mut attempt, socket).await;
             match attempt.file(outcome) {
                 Ok(connection) => {

@@ -102,8 +102,10 @@ impl Login {
         }
         let mut offered = Vec::new();
         let started = Instant::now();
-        let outcome =
-            attempt.phase(Phase::Login, self.authenticate(connection, &mut offered)).await;
+        let server_name = attempt.server_name.clone();
+        let outcome = attempt
+            .phase(Phase::Login, self.authenticate(connection, &server_name, &mut offered))
+            .await;
         attempt.record.mechanisms = offered;
         let is_verdict = match &outcome {
             Ok(_)
@@ -131,16 +133,13 @@ impl Login {
     async fn authenticate(
         &self,
         connection: &Connection,
+        server_name: &str,
         offered: &mut Vec<String>,
     ) -> Result<Option<Duration>, Cause> {
         let handshake = handshake(connection, self.authenticator.mechanism()).await?;
         *offered = handshake.mechanisms;
-        let mut exchange = self
-            .authenticator
-            .begin(&connection.endpoint.address.host)
-            .boxed()
-            .await
-            .map_err(Cause::Login)?;
+        let mut exchange =
+            self.authenticator.begin(server_name).boxed().await.map_err(Cause::Login)?;
         let (mut challenge, mut lifetime) = (None, None);
         for round in 1..=MOST_MESSAGES {
             let Step::Send(message) = exchange.step(challenge.as_deref()).map_err(Cause::Login)?

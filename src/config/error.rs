@@ -29,6 +29,9 @@ impl SettingsError {
     }
 }
 
+/// In one file. A setting takes a hundred times the memory of the shortest line.
+pub(super) const MOST_SETTINGS: usize = 10_000;
+
 /// A line that a parser cannot read.
 #[derive(Debug)]
 pub(crate) struct SyntaxError {
@@ -40,6 +43,11 @@ pub(crate) struct SyntaxError {
 impl SyntaxError {
     pub fn new(line: usize, cause: impl Into<String>, fix: &'static str) -> Self {
         Self { line, cause: cause.into(), fix }
+    }
+
+    pub fn too_many_settings(line: usize) -> Self {
+        let cause = format!("the file passes the limit of {MOST_SETTINGS} settings");
+        Self::new(line, cause, "Keep only those of the Kafka client")
     }
 
     pub fn in_file(self, path: &Path) -> SettingsError {

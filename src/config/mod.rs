@@ -1,5 +1,6 @@
 //! Reading settings: properties, JAAS and URLs, with secrets kept out of every message.
 
+mod environment;
 mod error;
 pub(crate) mod fields;
 pub(crate) mod file;
@@ -10,10 +11,11 @@ pub(crate) mod redact;
 mod secret;
 pub(crate) mod url;
 
+pub(crate) use environment::Environment;
 pub use error::SettingsError;
 pub(crate) use file::read_text;
 pub(crate) use input::InputFile;
-pub(crate) use properties::{Properties, Property};
+pub(crate) use properties::{Properties, Property, Wanted};
 pub(crate) use redact::{HIDDEN, secret_in, shown_name, shown_path, shown_value};
 pub(crate) use secret::Secret;
 pub(crate) use url::{Url, url_encoded};

@@ -18,6 +18,12 @@ impl<T: Zeroize> Secret<T> {
     }
 }
 
+impl Secret {
+    pub fn append(&mut self, separator: &str, more: &Self) {
+        self.0.extend([separator, more.expose()]);
+    }
+}
+
 impl<T: Zeroize> fmt::Debug for Secret<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("<secret>")

@@ -44,7 +44,12 @@ pub(crate) struct DoctorStep {
 }
 
 pub(crate) fn of(analysis: &Analysis, findings: &[Finding]) -> Vec<DoctorStep> {
-    Step::ALL.into_iter().map(|step| doctor_step(analysis, findings, step)).collect()
+    let applies = |&step: &Step| step != Step::Proxy || analysis.snapshot.client.proxy.is_some();
+    Step::ALL
+        .into_iter()
+        .filter(applies)
+        .map(|step| doctor_step(analysis, findings, step))
+        .collect()
 }
 
 fn doctor_step(analysis: &Analysis, findings: &[Finding], step: Step) -> DoctorStep {
@@ -62,9 +67,10 @@ fn doctor_step(analysis: &Analysis, findings: &[Finding], step: Step) -> DoctorS
     };
     let ((passed, time), mut learned) = match step {
         _ if snapshot.settings_fault.is_some() => ((false, None), Vec::new()),
-        Step::Settings => ((true, None), vec![settings(snapshot)]),
+        Step::Settings => ((true, None), settings(snapshot)),
         Step::Dns => (connection(Phase::Dns), names(snapshot)),
         Step::Tcp => (connection(Phase::Tcp), sockets(snapshot)),
+        Step::Proxy => (connection(Phase::Proxy), tunnels(snapshot)),
         Step::Tls => (connection(Phase::Tls), certificates(snapshot)),
         Step::Login => (connection(Phase::Login), login(analysis)),
         Step::Versions => {
@@ -132,11 +138,14 @@ fn lines(snapshot: &Snapshot, line: impl Fn(&ConnectionRecord) -> Option<String>
     bootstrap_records(snapshot).filter_map(line).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-fn settings(snapshot: &Snapshot) -> String {
+fn settings(snapshot: &Snapshot) -> Vec<String> {
     let client = &snapshot.client;
     let mechanism = prefixed(" with ", client.mechanism.as_ref());
     let file = prefixed(", from ", client.properties_file.as_ref());
-    format!("{}{mechanism} to {}{file}", client.protocol, listed(&client.bootstrap))
+    let main = format!("{}{mechanism} to {}{file}", client.protocol, listed(&client.bootstrap));
+    let cluster =
+        client.named_cluster.as_ref().map(|name| format!("cluster {name} of the config file"));
+    [main].into_iter().chain(client.file_reading.clone()).chain(cluster).collect()
 }
 
 fn names(snapshot: &Snapshot) -> Vec<String> {
@@ -150,12 +159,25 @@ fn names(snapshot: &Snapshot) -> Vec<String> {
     let line = |(host, ips): (&str, BTreeSet<String>)| match ips.first() {
         None => format!("no address was found for {host}"),
         Some(ip) if ip == host => format!("{host} needs no lookup"),
+        Some(ip) if ip == "0.0.0.0" => format!("{host} is left to the proxy to look up"),
         Some(_) => format!("{host} is {}", listed(ips)),
     };
     hosts.into_iter().map(line).collect()
 }
 
+fn tunnels(snapshot: &Snapshot) -> Vec<String> {
+    lines(snapshot, |record| {
+        let target = snapshot.client.dialled(&record.endpoint.address);
+        has_passed(snapshot, record, Phase::Proxy)
+            .then(|| format!("it opened a tunnel for {target}"))
+    })
+}
+
 fn sockets(snapshot: &Snapshot) -> Vec<String> {
+    if let Some(proxy) = &snapshot.client.proxy {
+        let line = || format!("connected to the proxy {proxy}");
+        return lines(snapshot, |record| has_passed(snapshot, record, Phase::Tcp).then(line));
+    }
     lines(snapshot, |record| match record.failure.map(|id| &snapshot.failures[id]) {
         Some(it) if it.phase == Phase::Tcp => Some(format!("{}: {}", record.socket?, it.cause)),
         _ => Some(format!("connected to {}", record.socket?)),

@@ -102,6 +102,10 @@ catalogue! {
         "No TCP connection can be made to a bootstrap address."
         ["The broker is down", "A wrong port", "The listener is bound to another interface", "A firewall or a missing route"]
         "Check that the broker is running, and compare the address with its `listeners` setting";
+    ProxyFailed "proxy-failed", Proxy, Error:
+        "A broker cannot be reached through the proxy."
+        ["The proxy or tunnel is down", "A wrong login for the proxy", "The proxy cannot resolve or reach the broker, or does not allow its port"]
+        "Check the proxy's URL, and that the proxy's own host can reach the broker";
     TooManyOpenFiles "too-many-open-files", Tcp, Error:
         "lagprobe ran out of file descriptors on its own host. The brokers are not at fault."
         ["A very low hard limit on open files", "A program that uses the library and holds many files itself", "The host's own limit, fs.file-max"]

@@ -8,6 +8,7 @@ pub(crate) enum Step {
     Settings,
     Dns,
     Tcp,
+    Proxy,
     Tls,
     Login,
     Versions,
@@ -18,10 +19,11 @@ pub(crate) enum Step {
 }
 
 impl Step {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Settings,
         Self::Dns,
         Self::Tcp,
+        Self::Proxy,
         Self::Tls,
         Self::Login,
         Self::Versions,
@@ -45,6 +47,7 @@ impl Step {
             Self::Settings => ("settings", "Settings"),
             Self::Dns => ("dns", "DNS"),
             Self::Tcp => ("tcp", "TCP"),
+            Self::Proxy => ("proxy", "Proxy"),
             Self::Tls => ("tls", "TLS"),
             Self::Login => ("login", "Login"),
             Self::Versions => ("api_versions", "API versions"),
@@ -61,6 +64,7 @@ impl From<Phase> for Step {
         match phase {
             Phase::Dns => Self::Dns,
             Phase::Tcp => Self::Tcp,
+            Phase::Proxy => Self::Proxy,
             Phase::Tls => Self::Tls,
             Phase::Versions => Self::Versions,
             Phase::Login => Self::Login,

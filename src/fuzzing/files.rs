@@ -18,7 +18,12 @@ pub(super) fn holding(input: &[u8]) -> TempPath {
     file
 }
 
+/// Also as a config file. A reference names a file, so none is followed.
 pub(super) fn rules(input: &[u8]) {
+    if crate::config::file::decode(input).expose().contains("file:") {
+        return;
+    }
+    let _ = crate::cli::cluster_file::ClusterFile::read(&holding(input));
     let rules = crate::cli::rules::read(&holding(input), &Limits::default());
     for (pattern, _) in rules.unwrap_or_default() {
         pattern.matches("billing");
@@ -32,7 +37,10 @@ pub(super) fn rules_files() -> Vec<Vec<u8>> {
 pub(super) fn properties_files() -> Vec<Vec<u8>> {
     let tested = text("tests/live/client_files.txt");
     let tested = tested.split("\n== ").filter_map(|file| Some(file.split_once('\n')?.1.to_owned()));
-    tested.chain(examples("properties")).map(String::into_bytes).collect()
+    tested
+        .chain(["properties", "yaml", "dotenv"].into_iter().flat_map(examples))
+        .map(String::into_bytes)
+        .collect()
 }
 
 pub(super) fn jaas_files() -> Vec<Vec<u8>> {

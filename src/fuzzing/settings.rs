@@ -10,7 +10,11 @@ use crate::tls::{Opener, Passwords};
 /// References are not expanded, since they name files. Each value is read in every form that one can take.
 pub(crate) fn properties(input: &[u8]) {
     let mut properties = Properties::default();
-    if properties.load(Path::new("input"), input).is_err() {
+    // An import names a file too.
+    if file::decode(input).expose().to_lowercase().contains("import") {
+        return;
+    }
+    if properties.load(Path::new("/absent/input"), input, &Default::default()).is_err() {
         return;
     }
     properties.warnings(SecurityProtocol::default());

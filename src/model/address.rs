@@ -1,7 +1,7 @@
 //! Where a broker is.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 
 pub(crate) type BrokerId = i32;
@@ -71,14 +71,16 @@ impl FromStr for Address {
         let (host, port) = match bare.strip_prefix('[') {
             Some(bracketed) => {
                 let (host, rest) = bracketed.split_once(']').ok_or("the `]` is missing")?;
-                let without_zone = host.split_once('%').map_or(host, |(ip, _zone)| ip);
-                without_zone
-                    .parse::<Ipv6Addr>()
-                    .map_err(|_| "only an IPv6 address goes in brackets")?;
+                if !is_ipv6(host) {
+                    return Err("only an IPv6 address goes in brackets".into());
+                }
                 (host, (!rest.is_empty()).then(|| rest.strip_prefix(':').unwrap_or(bare)))
             }
             None if bare.matches(':').count() > 1 => {
-                return Err("put an IPv6 address in brackets, as [::1]:9092".into());
+                // As in Kafka's client, what follows the last colon is the port.
+                let split = bare.rsplit_once(':').filter(|(host, _)| is_ipv6(host));
+                let (host, port) = split.ok_or("put an IPv6 address in brackets, as [::1]:9092")?;
+                (host, Some(port))
             }
             None => bare.split_once(':').map_or((bare, None), |(host, port)| (host, Some(port))),
         };
@@ -93,6 +95,17 @@ impl FromStr for Address {
         let port = port.map_or(Ok(DEFAULT_PORT), str::parse).ok().filter(|&port| port > 0);
         let port = port.ok_or("the port must be 1 to 65535")?;
         Ok(Self { host: host.to_owned(), port })
+    }
+}
+
+/// With or without a zone.
+fn is_ipv6(host: &str) -> bool {
+    host.split_once('%').map_or(host, |(ip, _zone)| ip).parse::<Ipv6Addr>().is_ok()
+}
+
+impl From<SocketAddr> for Address {
+    fn from(socket: SocketAddr) -> Self {
+        Self { host: socket.ip().to_string(), port: socket.port() }
     }
 }
 
@@ -131,6 +144,7 @@ mod tests {
             ("kafka_1.example:19092", "kafka_1.example:19092"),
             ("SASL_SSL://kafka:9093", "kafka:9093"),
             ("[::1]", "[::1]:9092"),
+            ("::ffff:7f00:1:9093", "[::ffff:7f00:1]:9093"),
             ("PLAINTEXT://[fe80::1%eth0]:1", "[fe80::1%eth0]:1"),
         ] {
             assert_eq!(text.parse::<Address>().unwrap().to_string(), expected);

@@ -30,6 +30,8 @@ pub(crate) enum Cause {
     #[error("malformed reply: {detail}")]
     Malformed { detail: String },
     #[error("{0}")]
+    Proxy(ProxyFault),
+    #[error("{0}")]
     Tls(TlsFault),
     #[error("{0}")]
     Login(LoginFault),
@@ -133,6 +135,18 @@ fn describe_versions(api: Api, theirs: Option<VersionRange>) -> String {
 /// Empty if there is no value.
 fn suffix(lead: &str, value: &Option<impl std::fmt::Display>) -> String {
     value.as_ref().map(|value| format!("{lead}{value}")).unwrap_or_default()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+pub(crate) enum ProxyFault {
+    #[error("the proxy cannot be reached: {detail}")]
+    Unreachable { detail: String },
+    #[error("the proxy does not answer as one: {detail}")]
+    NotAProxy { detail: String },
+    #[error("the proxy refused the login: {detail}")]
+    LoginRefused { detail: String },
+    #[error("the proxy cannot reach it: {detail}")]
+    NoRoute { detail: String },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]

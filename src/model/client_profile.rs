@@ -28,6 +28,8 @@ pub(crate) struct ClientProfile {
     pub bootstrap: Vec<Address>,
     /// Pairs of an advertised address and the one dialled in its place.
     pub reroutes: Vec<(Address, Address)>,
+    /// Its URL, without the login.
+    pub proxy: Option<String>,
     pub protocol: SecurityProtocol,
     pub mechanism: Option<String>,
     /// The name that the login implies, without `User:`.
@@ -42,6 +44,10 @@ pub(crate) struct ClientProfile {
     pub trust: Option<String>,
     pub client_certificate: Option<CertificateFacts>,
     pub properties_file: Option<String>,
+    /// How that file was read, unless it is a plain client file.
+    pub file_reading: Option<String>,
+    /// The name in the config file.
+    pub named_cluster: Option<String>,
     pub auto_offset_reset: Option<String>,
     pub timeout: Duration,
     pub warnings: Vec<SettingsFault>,

@@ -12,7 +12,7 @@ use super::{Address, ApiRanges, Endpoint, FailureId, Phase, listed};
 #[derive(Clone, Debug)]
 pub(crate) struct ConnectionRecord {
     pub endpoint: Endpoint,
-    /// The socket that was connected to, or the last one tried.
+    /// The socket that was connected to, or the last one tried. Its IP address is unspecified if a proxy looks it up.
     pub socket: Option<SocketAddr>,
     /// Each phase that was begun, with the time it took.
     pub phases: Vec<(Phase, Duration)>,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::{Api, Call, Cause, Endpoint, ErrorCode, LoginFault};
+use super::{Api, Call, Cause, Endpoint, ErrorCode, LoginFault, ProxyFault};
 
 /// A value, or the reason why it could not be read.
 pub(crate) type Observed<T> = Result<T, FailureId>;
@@ -13,6 +13,7 @@ pub(crate) type Observed<T> = Result<T, FailureId>;
 pub(crate) enum Phase {
     Dns,
     Tcp,
+    Proxy,
     Tls,
     Versions,
     Login,
@@ -24,6 +25,7 @@ impl fmt::Display for Phase {
         f.write_str(match self {
             Self::Dns => "name lookup",
             Self::Tcp => "TCP connect",
+            Self::Proxy => "proxy handshake",
             Self::Tls => "TLS handshake",
             Self::Versions => "version exchange",
             Self::Login => "login",
@@ -77,6 +79,7 @@ impl Failure {
             | Cause::NoBrokers
             | Cause::NoRecords { .. }
             | Cause::Refused
+            | Cause::Proxy(ProxyFault::NoRoute { .. })
             | Cause::Closed
             | Cause::CutFrame { .. }
             | Cause::UnlistedBroker { .. } => Retry::Briefly,

@@ -30,7 +30,7 @@ mod topic_configs;
 pub(crate) use address::{Address, BrokerId, Endpoint};
 pub(crate) use answer::Answer;
 pub(crate) use api::{Api, ApiRanges, Call, VersionRange};
-pub(crate) use cause::{Cause, LoginFault, TlsFault};
+pub(crate) use cause::{Cause, LoginFault, ProxyFault, TlsFault};
 pub(crate) use client_profile::{ClientProfile, SecurityProtocol};
 pub(crate) use commit_log::{Commit, CommitRecord, Scan, Written};
 pub(crate) use commit_note::{CommitNote, Spout};

@@ -21,6 +21,8 @@ pub struct Query {
 /// What a command needs. The default is lag. A snapshot without the default members and commits is never stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Needs {
+    /// Where no group is named, all of them.
+    pub listing: bool,
     pub members: Members,
     /// The commits, and the logs that they are on.
     pub commits: bool,
@@ -38,6 +40,7 @@ pub(crate) struct Needs {
 impl Default for Needs {
     fn default() -> Self {
         Self {
+            listing: true,
             members: Members::Assignments,
             commits: true,
             unread_partitions: true,
@@ -124,9 +127,15 @@ impl Query {
         self
     }
 
+    /// No group and no topic.
+    pub(crate) fn of_brokers() -> Self {
+        Self { needs: Needs { listing: false, ..Needs::default() }, ..Self::default() }
+    }
+
     /// Whether the answer depends on the brokers' lists of groups.
     pub(crate) fn needs_listing(&self) -> bool {
-        !self.included.is_empty() || (self.groups.is_empty() && self.given_offsets.is_empty())
+        !self.included.is_empty()
+            || (self.needs.listing && self.groups.is_empty() && self.given_offsets.is_empty())
     }
 
     /// Whether the user picked the group, by name or by pattern, and did not just get it with all the rest.

@@ -2,9 +2,11 @@
 
 pub(crate) mod api_versions;
 pub(crate) mod catalogue;
+pub(crate) mod clusters;
 mod columns;
 pub(crate) mod commits;
 pub(crate) mod csv;
+mod csv_line;
 pub(crate) mod doctor_steps;
 pub(crate) mod findings;
 mod grid;

@@ -37,7 +37,7 @@ impl Note {
 
     pub fn of_partitions(summary: &Summary<'_>) -> Self {
         let mut counts = BTreeMap::<_, usize>::new();
-        for row in summary.rows().filter(|row| row.retained != Some(0)) {
+        for row in summary.unusual_rows().filter(|row| row.retained != Some(0)) {
             let Some(trouble) = trouble(&row) else { continue };
             *counts.entry((row.status, trouble)).or_default() += 1;
         }
@@ -82,7 +82,7 @@ impl Note {
         if let held @ 1.. = summary.held_by_transactions() {
             self.add(Weight::Doubt, format!("{held} in open transaction"));
         }
-        if summary.rows().any(|row| !row.shows_transactions()) {
+        if summary.unusual_rows().any(|row| !row.shows_transactions()) {
             self.add(Weight::Doubt, "last stable offset unknown");
         }
         if let markers @ 1.. = summary.in_markers() {

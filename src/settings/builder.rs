@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Settings, values};
-use crate::auth::{Environment, LoginSources, SaslSettings};
-use crate::config::{Properties, Secret, SettingsError, file, shown_path};
-use crate::model::Address;
-use crate::tls::TlsSettings;
+use super::{DnsSettings, NamedCluster, Settings, values};
+use crate::auth::{LoginSources, SaslSettings};
+use crate::config::{Environment, Properties, Secret, SettingsError, Wanted, file, shown_path};
+use crate::model::{Address, SettingsFault, SettingsFaultKind};
+use crate::tls::{TlsSettings, add_jvm_trust_store};
+use crate::transport::Proxy;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 86_400);
@@ -23,6 +24,10 @@ const DEFAULT_MAX_REPLY_SIZE: usize = 256 << 20;
 pub struct SettingsBuilder {
     bootstrap: Option<String>,
     pub(super) properties_file: Option<PathBuf>,
+    config_prefix: Option<String>,
+    as_consumer: bool,
+    pub(super) named: Option<NamedCluster>,
+    proxy: Option<Secret>,
     jaas_file: Option<PathBuf>,
     properties: Vec<(String, Secret)>,
     environment: EnvironmentMode,
@@ -38,6 +43,8 @@ enum EnvironmentMode {
     #[default]
     Ignored,
     Read,
+    /// All but lagprobe's own, which name one cluster or one password.
+    OfLogins,
     Storm {
         jaas_file: Option<PathBuf>,
     },
@@ -50,9 +57,30 @@ impl SettingsBuilder {
         self
     }
 
-    /// The properties file that a Kafka client uses.
+    /// The file that holds a Kafka client's settings: its properties, or an application's file, such as Spring Boot's.
     pub fn properties_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.properties_file = Some(path.into());
+        self
+    }
+
+    /// Which client to take from a file that holds several, such as `consumer.`.
+    pub fn config_prefix(mut self, prefix: impl Into<String>) -> Self {
+        self.config_prefix = Some(prefix.into());
+        self
+    }
+
+    /// Takes the file's consumer, even where it has a main client besides.
+    pub(crate) fn for_consumer(self, as_consumer: bool) -> Self {
+        Self { as_consumer, ..self }
+    }
+
+    pub(crate) fn named(self, named: Option<NamedCluster>) -> Self {
+        Self { named, ..self }
+    }
+
+    /// Reaches the brokers through a `socks5h://`, `socks5://` or `http://` proxy. The URL may hold a login.
+    pub fn proxy(mut self, url: impl Into<String>) -> Self {
+        self.proxy = Some(Secret::new(url.into()));
         self
     }
 
@@ -68,11 +96,16 @@ impl SettingsBuilder {
         self
     }
 
-    /// Also reads `LAGPROBE_BOOTSTRAP_SERVER`, `LAGPROBE_COMMAND_CONFIG` and `LAGPROBE_SASL_PASSWORD`,
+    /// Also reads `LAGPROBE_BOOTSTRAP_SERVER`, `LAGPROBE_COMMAND_CONFIG`, `LAGPROBE_SASL_PASSWORD` and `LAGPROBE_PROXY`,
     /// and lets a login use `KAFKA_OPTS`, Kerberos's variables and the machine's AWS credentials.
     pub fn environment(mut self) -> Self {
         self.environment = EnvironmentMode::Read;
         self
+    }
+
+    /// For one of several clusters.
+    pub(crate) fn environment_of_logins(self) -> Self {
+        Self { environment: EnvironmentMode::OfLogins, ..self }
     }
 
     /// Ranks the sources as Storm's monitor does: the properties file beats all else, and `jaas_file` is the last
@@ -112,20 +145,52 @@ impl SettingsBuilder {
     pub fn build(&self) -> Result<Settings, SettingsError> {
         let from_environment = || self.variable("LAGPROBE_COMMAND_CONFIG").map(Into::into);
         let properties_file = self.properties_file.clone().or_else(from_environment);
-        let sources = Self { properties_file, ..self.clone() };
-        let properties = sources.merge()?;
-        sources.validate(&properties).map_err(|error| properties.with_near_miss(error))
+        let sources = Self { properties_file, ..self.clone() }.with_named_cluster();
+        let mut properties = sources.merge()?;
+        let environment = sources.process_environment().with_file(&properties.variables);
+        add_jvm_trust_store(&mut properties, &environment);
+        sources.validate(&properties, environment).map_err(|error| properties.with_near_miss(error))
     }
 
-    fn validate(&self, properties: &Properties) -> Result<Settings, SettingsError> {
+    /// Fills in what no flag or variable has given.
+    fn with_named_cluster(mut self) -> Self {
+        let Some(named) = self.named.clone() else { return self };
+        if self.properties_file.is_none() {
+            self.config_prefix = self.config_prefix.or(named.config_prefix);
+            self.jaas_file = self.jaas_file.or(named.jaas_file);
+            self.properties_file = named.properties_file;
+        }
+        self.reroutes.extend(
+            named.reroutes.into_iter().filter(|it| !self.reroutes.contains(it)).collect::<Vec<_>>(),
+        );
+        Self { timeout: self.timeout.or(named.timeout), ..self }
+    }
+
+    fn validate(
+        &self,
+        properties: &Properties,
+        environment: Environment,
+    ) -> Result<Settings, SettingsError> {
+        properties
+            .refuse_unresolved(|key| !key.starts_with("ssl.") && !key.starts_with("sasl."))?;
         let protocol = values::security_protocol(properties)?;
+        properties.refuse_unresolved(|key| {
+            if key.starts_with("ssl.") { protocol.tls } else { protocol.sasl }
+        })?;
         let tls = protocol.tls.then(|| TlsSettings::read(properties)).transpose()?;
+        let (proxy, dns) = (self.read_proxy()?, DnsSettings::read(properties, &environment)?);
         let mut warnings = properties.warnings(protocol);
         warnings.extend(tls.iter().flat_map(|tls| tls.warnings.clone()));
-        let read_login = || SaslSettings::read(properties, &self.login_sources());
+        warnings.extend(self.replaced_by_variables());
+        warnings.extend(values::unused_jvm_key_store(tls.as_ref(), &environment));
+        warnings.extend(values::unused_lookup(properties, dns, proxy.as_ref()));
+        let read_login = || SaslSettings::read(properties, &self.login_sources(environment));
         Ok(Settings {
             bootstrap: values::bootstrap(properties)?,
             reroutes: self.reroutes()?,
+            proxy,
+            dns,
+            file_reading: properties.reading.clone(),
             client_id: values::client_id(properties)?,
             tls,
             sasl: protocol.sasl.then(read_login).transpose()?,
@@ -146,16 +211,53 @@ impl SettingsBuilder {
         self.timeout.unwrap_or(DEFAULT_TIMEOUT).min(LONGEST_TIMEOUT)
     }
 
-    fn login_sources(&self) -> LoginSources<'_> {
-        let (environment, storm_jaas_file) = match &self.environment {
-            EnvironmentMode::Ignored => (Environment::default(), None),
-            EnvironmentMode::Read => (Environment::of_process(), None),
-            EnvironmentMode::Storm { jaas_file } => {
-                (Environment::of_process().under_storm(), jaas_file.as_deref())
-            }
+    fn process_environment(&self) -> Environment {
+        match self.environment {
+            EnvironmentMode::Ignored => Environment::default(),
+            EnvironmentMode::Read | EnvironmentMode::OfLogins => Environment::of_process(),
+            EnvironmentMode::Storm { .. } => Environment::of_process().under_storm(),
+        }
+    }
+
+    fn login_sources(&self, environment: Environment) -> LoginSources<'_> {
+        let storm_jaas_file = match &self.environment {
+            EnvironmentMode::Storm { jaas_file } => jaas_file.as_deref(),
+            _ => None,
         };
         let (jaas_file, timeout) = (self.jaas_file.as_deref(), self.round_timeout());
         LoginSources { jaas_file, storm_jaas_file, environment, timeout }
+    }
+
+    /// An empty URL turns off the proxy of a weaker source.
+    fn read_proxy(&self) -> Result<Option<Proxy>, SettingsError> {
+        let of_flag = self.proxy.clone().map(|url| ("--proxy".to_owned(), url));
+        let of_variable =
+            || Some(("LAGPROBE_PROXY".into(), Secret::new(self.variable("LAGPROBE_PROXY")?)));
+        let of_cluster =
+            || self.named.as_ref().and_then(|it| Some((it.place.clone(), it.proxy.clone()?)));
+        let given = of_flag.or_else(of_variable).or_else(of_cluster);
+        let Some((place, url)) = given.filter(|(_, url)| !url.expose().is_empty()) else {
+            return Ok(None);
+        };
+        let fix = "Write the proxy as socks5h://HOST:PORT or http://HOST:PORT, with any login as USER:PASSWORD@ before the host";
+        Proxy::parse(url.expose())
+            .map(Some)
+            .map_err(|cause| SettingsError::invalid(place, cause, fix))
+    }
+
+    /// A variable that is left over in the shell would otherwise pass another cluster off as the named one.
+    fn replaced_by_variables(&self) -> Option<SettingsFault> {
+        let name = &self.named.as_ref()?.name;
+        let variable = ["LAGPROBE_BOOTSTRAP_SERVER", "LAGPROBE_COMMAND_CONFIG"]
+            .into_iter()
+            .find(|it| self.variable(it).is_some())?;
+        let cause = format!("it replaces what the config file says of cluster {name}");
+        Some(SettingsFault::new(
+            SettingsFaultKind::Invalid,
+            variable,
+            cause,
+            "Unset it, unless that is intended",
+        ))
     }
 
     /// One of lagprobe's own variables.
@@ -171,6 +273,9 @@ impl SettingsBuilder {
             self.add_file(&mut properties)?;
         } else {
             self.add_file(&mut properties)?;
+            if let Some(NamedCluster { place, bootstrap: Some(list), .. }) = &self.named {
+                properties.set(place, "bootstrap.servers", Secret::new(list.clone()));
+            }
             self.add_variables(&mut properties);
             self.add_arguments(&mut properties, "-X", "--bootstrap-server");
         }
@@ -180,12 +285,21 @@ impl SettingsBuilder {
     }
 
     fn add_file(&self, properties: &mut Properties) -> Result<(), SettingsError> {
-        let Some(path) = &self.properties_file else { return Ok(()) };
+        let Some(path) = &self.properties_file else {
+            let no_file =
+                |_| SettingsError::invalid("--config-prefix", "no file is given", "Add -F FILE");
+            return self.config_prefix.as_ref().map(no_file).map_or(Ok(()), Err);
+        };
         let content = file::read_limited(path).map_err(|cause| {
             let fix = "Give the path of the properties file that your Kafka client uses";
             SettingsError::invalid(format!("the properties file {}", shown_path(path)), cause, fix)
         })?;
-        properties.load(path, content.expose())
+        let (prefix, environment) = (self.config_prefix.as_deref(), self.process_environment());
+        properties.load(
+            path,
+            content.expose(),
+            &Wanted { prefix, consumer: self.as_consumer, environment },
+        )
     }
 
     fn add_variables(&self, properties: &mut Properties) {

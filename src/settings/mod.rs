@@ -1,6 +1,8 @@
 //! Validated settings.
 
 mod builder;
+mod dns;
+mod named;
 #[cfg(test)]
 pub(crate) mod tests;
 mod values;
@@ -8,17 +10,22 @@ mod values;
 use std::time::Duration;
 
 pub use builder::SettingsBuilder;
+use dns::DnsSettings;
+pub(crate) use named::NamedCluster;
 
 use crate::auth::SaslSettings;
 use crate::config::{SettingsError, shown_name, shown_path};
 use crate::model::{Address, ClientProfile, SecurityProtocol, SettingsFault};
 use crate::tls::TlsSettings;
+use crate::transport::Proxy;
 
 /// Where a cluster is and how to connect to it. Made by [`Settings::builder`].
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub(crate) bootstrap: Vec<Address>,
     pub(crate) reroutes: Vec<(Address, Address)>,
+    pub(crate) proxy: Option<Proxy>,
+    pub(crate) dns: DnsSettings,
     pub(crate) client_id: String,
     pub(crate) tls: Option<TlsSettings>,
     pub(crate) sasl: Option<SaslSettings>,
@@ -29,6 +36,7 @@ pub struct Settings {
     /// `isolation.level` is `read_committed`.
     pub(crate) reads_committed: bool,
     auto_offset_reset: Option<String>,
+    file_reading: Option<String>,
     unused_mechanism: Option<&'static str>,
     warnings: Vec<SettingsFault>,
     sources: SettingsBuilder,
@@ -52,6 +60,10 @@ impl Settings {
         Ok(fresh)
     }
 
+    pub(crate) fn named_cluster(&self) -> Option<&NamedCluster> {
+        self.sources.named.as_ref()
+    }
+
     fn protocol(&self) -> SecurityProtocol {
         SecurityProtocol { tls: self.tls.is_some(), sasl: self.sasl.is_some() }
     }
@@ -63,6 +75,7 @@ impl Settings {
         ClientProfile {
             bootstrap: self.bootstrap.clone(),
             reroutes: self.reroutes.clone(),
+            proxy: self.proxy.as_ref().map(Proxy::to_string),
             protocol: self.protocol(),
             mechanism: self.sasl.as_ref().map(|sasl| sasl.mechanism().to_owned()),
             user: if has_logged_in { user } else { user.as_deref().map(shown_name) },
@@ -72,6 +85,8 @@ impl Settings {
             trust: self.tls.as_ref().map(TlsSettings::trust_source),
             client_certificate: self.tls.as_ref().and_then(TlsSettings::client_certificate),
             properties_file: properties_file.map(|path| shown_path(path)),
+            file_reading: self.file_reading.clone(),
+            named_cluster: self.named_cluster().map(|it| it.name.clone()),
             auto_offset_reset: self.auto_offset_reset.clone(),
             timeout: self.timeout,
             warnings: self.warnings.clone(),

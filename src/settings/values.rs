@@ -1,7 +1,10 @@
-//! The properties that belong to neither TLS nor a login.
+//! The properties that belong to neither TLS nor a login, and warnings about those that go unused.
 
-use crate::config::{Properties, SettingsError};
-use crate::model::{Address, SecurityProtocol};
+use super::DnsSettings;
+use crate::config::{Environment, Properties, SettingsError};
+use crate::model::{Address, SecurityProtocol, SettingsFault, SettingsFaultKind};
+use crate::tls::TlsSettings;
+use crate::transport::Proxy;
 
 pub(super) fn bootstrap(properties: &Properties) -> Result<Vec<Address>, SettingsError> {
     let Some(list) = properties.get("bootstrap.servers") else {
@@ -56,5 +59,35 @@ pub(super) fn security_protocol(
 
 pub(super) fn reads_committed(properties: &Properties) -> bool {
     let level = properties.get("isolation.level");
-    level.is_some_and(|level| level.value().eq_ignore_ascii_case("read_committed"))
+    level
+        .is_some_and(|level| level.value().replace('-', "_").eq_ignore_ascii_case("read_committed"))
+}
+
+pub(super) fn unused_jvm_key_store(
+    tls: Option<&TlsSettings>,
+    environment: &Environment,
+) -> Option<SettingsFault> {
+    environment
+        .system_property("javax.net.ssl.keyStore")
+        .filter(|_| tls.is_some_and(|it| it.identities.is_empty()))?;
+    Some(SettingsFault::new(
+        SettingsFaultKind::UnknownKey,
+        "-Djavax.net.ssl.keyStore",
+        "Kafka's client shows brokers no certificate from there, so lagprobe shows none either",
+        "If the brokers ask for a certificate, set ssl.keystore.location and ssl.keystore.password",
+    ))
+}
+
+pub(super) fn unused_lookup(
+    properties: &Properties,
+    dns: DnsSettings,
+    proxy: Option<&Proxy>,
+) -> Option<SettingsFault> {
+    let is_unused = dns.canonical_bootstrap && proxy.is_some_and(Proxy::resolves_names);
+    Some(SettingsFault::new(
+        SettingsFaultKind::UnknownKey,
+        &properties.get("client.dns.lookup").filter(|_| is_unused)?.place,
+        "it is ignored, because the proxy looks the names up",
+        "Give a broker's own name with -b",
+    ))
 }

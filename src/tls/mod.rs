@@ -10,7 +10,7 @@ mod x509;
 pub(crate) use handshake::{TlsClient, cause_of};
 #[cfg(test)]
 pub(crate) use settings::{Identity, TlsVersions};
-pub(crate) use settings::{TlsSettings, Trust};
+pub(crate) use settings::{JwsKey, TlsSettings, Trust, add_jvm_trust_store};
 #[cfg(any(test, fuzzing))]
 pub(crate) use {
     keystore::{Opener, Passwords},

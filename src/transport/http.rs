@@ -1,14 +1,16 @@
 //! HTTP through reqwest, with our TLS rules and our causes. Redirects are not followed, since requests carry secrets.
 
 use std::error::Error;
+use std::fmt::Display;
 use std::io;
 
 use reqwest::redirect::Policy;
-use reqwest::{Client, Request, StatusCode};
+use reqwest::{Body, Client, Method, Request, StatusCode};
 use tokio::time::{Instant, timeout_at};
 
 use super::tcp;
-use crate::config::Secret;
+use super::web_proxy::WebProxy;
+use crate::config::{Environment, Secret, Url};
 use crate::model::Cause;
 use crate::tls::{TlsClient, TlsSettings, cause_of};
 
@@ -22,41 +24,56 @@ pub(crate) struct Reply {
     pub body: Secret,
 }
 
-/// A POST with these headers, whose values must be printable ASCII.
-pub(crate) fn post(
-    url: &crate::config::Url,
-    headers: &[(&'static str, &str)],
-    body: impl Into<reqwest::Body>,
-) -> Request {
-    let mut request = Request::new(reqwest::Method::POST, url.expose().clone());
+/// The headers' values must be printable ASCII.
+pub(crate) fn get(url: &Url, headers: &[(&'static str, &str)]) -> Request {
+    let mut request = Request::new(Method::GET, url.expose().clone());
     for &(name, value) in headers {
         value.parse().into_iter().for_each(|value| drop(request.headers_mut().insert(name, value)));
     }
-    *request.body_mut() = Some(body.into());
     request
 }
 
-/// Sends one request on a connection of its own. `tls` applies to an `https` URL.
+pub(crate) fn post(url: &Url, headers: &[(&'static str, &str)], body: impl Into<Body>) -> Request {
+    let mut request = get(url, headers);
+    (*request.method_mut(), *request.body_mut()) = (Method::POST, Some(body.into()));
+    request
+}
+
+/// Sends one request on a connection of its own. `tls` applies to an `https` URL, and `environment` may name a proxy.
 pub(crate) async fn send(
     request: Request,
     tls: &TlsSettings,
+    environment: &Environment,
     deadline: Instant,
 ) -> Result<Reply, Cause> {
     let tls = match request.url().scheme() {
         "https" => TlsClient::for_web_service(tls).and_then(|client| client.config()),
         _ => TlsClient::unused_config(),
     };
-    let client = Client::builder()
+    let mut client = Client::builder()
         .tls_backend_preconfigured(tls.map_err(Cause::Tls)?)
         .user_agent(USER_AGENT)
         .redirect(Policy::none())
         .no_proxy()
         .http1_title_case_headers()
         // It is shared among a name's addresses, so that a silent one does not use it up.
-        .connect_timeout(deadline.duration_since(Instant::now()))
-        .build()
-        .map_err(cause)?;
-    timeout_at(deadline, exchange(&client, request)).await.unwrap_or(Err(Cause::TimedOut))
+        .connect_timeout(deadline.duration_since(Instant::now()));
+    let proxy = WebProxy::for_url(request.url(), environment);
+    if let Some(proxy) = &proxy {
+        client = client.proxy(proxy.to_reqwest()?);
+    }
+    let client = client.build().map_err(cause)?;
+    let outcome = timeout_at(deadline, exchange(&client, request)).await;
+    let outcome = outcome.unwrap_or(Err(Cause::TimedOut));
+    let Some(proxy) = proxy else { return outcome };
+    let through = |detail: &dyn Display| Cause::Io { detail: format!("through {proxy}: {detail}") };
+    match outcome {
+        Ok(reply) if reply.status == StatusCode::PROXY_AUTHENTICATION_REQUIRED => {
+            Err(through(&"it refused the login"))
+        }
+        Ok(_) | Err(Cause::Tls(_)) => outcome,
+        Err(cause) => Err(through(&cause)),
+    }
 }
 
 async fn exchange(client: &Client, request: Request) -> Result<Reply, Cause> {
@@ -85,6 +102,10 @@ fn cause(error: reqwest::Error) -> Cause {
             Cause::malformed("it is not HTTP")
         }
         None if error.is_builder() => Cause::Io { detail: error.without_url().to_string() },
+        // A proxy's refusal to open a tunnel.
+        None if error.is_connect() => {
+            Cause::Io { detail: chain().last().map(ToString::to_string).unwrap_or_default() }
+        }
         None => Cause::Closed,
     }
 }

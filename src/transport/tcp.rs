@@ -1,10 +1,11 @@
 //! Name lookup and TCP.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
 
 use tokio::net::TcpStream;
 
-use super::Stream;
+use super::{Stream, first_success};
 use crate::model::{Address, Cause};
 use crate::tls::cause_of;
 
@@ -52,4 +53,25 @@ pub(crate) async fn open(socket: SocketAddr) -> Result<Stream, Cause> {
     let stream = TcpStream::connect(socket).await.map_err(|error| cause_of(&error))?;
     stream.set_nodelay(true).map_err(|error| cause_of(&error))?;
     Ok(Box::new(stream))
+}
+
+/// The name that an IP address has in DNS.
+pub(crate) async fn name_of(ip: IpAddr) -> Option<String> {
+    tokio::task::spawn_blocking(move || dns_lookup::lookup_addr(&ip)).await.ok()?.ok()
+}
+
+/// To whichever of a name's addresses answers first.
+pub(crate) async fn connect(address: &Address) -> Result<Stream, Cause> {
+    try_each_socket(address, Duration::from_millis(250), open).await
+}
+
+/// Tries a name's addresses in turn, without waiting long for one that stays silent. The error is the earliest.
+pub(crate) async fn try_each_socket<T, F: Future<Output = Result<T, Cause>>>(
+    address: &Address,
+    head_start: Duration,
+    attempt: impl FnMut(SocketAddr) -> F,
+) -> Result<T, Cause> {
+    let attempts = look_up(address).await?.into_iter().map(attempt).collect();
+    let outcome = first_success(attempts, head_start).await;
+    outcome.map_err(|causes| causes.into_iter().next().unwrap_or(Cause::Closed))
 }

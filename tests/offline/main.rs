@@ -20,6 +20,8 @@ mod lag;
 mod library;
 mod limits;
 mod logins;
+mod named_clusters;
+mod proxies;
 mod secrets;
 #[cfg(feature = "serve")]
 mod serve;

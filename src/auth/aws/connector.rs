@@ -1,6 +1,7 @@
 //! The HTTP client that aws-config is given. It also describes what went wrong, since the SDK's errors name no service,
 //! give no fix, and may quote a secret.
 
+use crate::config::Environment;
 use std::sync::Arc;
 
 use aws_smithy_runtime_api::client::http::{
@@ -65,7 +66,11 @@ impl Connector {
         let asked = request.try_clone()?;
         let outcome = match self.service {
             Service::Instance => self.ask_instance(request).await,
-            _ => http::send(request, &self.settings.tls, self.deadline).await,
+            Service::Container => self.send_directly(request, self.deadline).await,
+            Service::Amazon => {
+                let AwsSettings { tls, environment, .. } = &*self.settings;
+                http::send(request, tls, environment, self.deadline).await
+            }
         };
         let problem = match &outcome {
             Ok(reply) if reply.status.is_success() => None,
@@ -73,6 +78,11 @@ impl Connector {
         };
         self.set_problem(problem);
         outcome.ok()
+    }
+
+    /// A proxy would answer with its own host's keys.
+    async fn send_directly(&self, request: Request, deadline: Instant) -> Result<Reply, Cause> {
+        http::send(request, &self.settings.tls, &Environment::default(), deadline).await
     }
 
     /// aws-config knows only IMDSv2. Java's SDK also goes on without a session, which a container on EC2 needs when
@@ -84,7 +94,7 @@ impl Connector {
             headers.remove(SESSION_HEADER);
         }
         let deadline = self.deadline.min(Instant::now() + self.settings.instance_timeout());
-        let outcome = http::send(request, &self.settings.tls, deadline).await;
+        let outcome = self.send_directly(request, deadline).await;
         let Some(session_time) = session_time else { return outcome };
         let body = match outcome {
             Ok(reply) if reply.status.is_success() => reply.body,

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::krb5_conf::Krb5Conf;
 use super::principal::{KerberosKey, Principal};
-use crate::auth::environment::Environment;
+use crate::config::Environment;
 use crate::config::fields::Fields;
 use crate::config::fields::Width::{Long, Short};
 use crate::config::{file, shown_path};

@@ -13,10 +13,9 @@ use super::krb5_conf::Krb5Conf;
 use super::messages::KdcError;
 use crate::model::{Address, Cause, Problem, listed};
 use crate::tls::cause_of;
-use crate::transport::{first_success, look_up, open};
+use crate::transport::{connect, first_success, try_each_socket};
 
 const HEAD_START: Duration = Duration::from_secs(1);
-const CONNECT_HEAD_START: Duration = Duration::from_millis(250);
 const LARGEST_REPLY: u32 = 1 << 20;
 const TOO_BIG_FOR_UDP: i64 = 52;
 
@@ -97,7 +96,7 @@ impl Protocol {
 
 async fn over_tcp(kdc: &Address, request: &[u8]) -> Result<Vec<u8>, Cause> {
     let failed = |error| cause_of(&error);
-    let mut stream = try_each_socket(kdc, CONNECT_HEAD_START, open).await?;
+    let mut stream = connect(kdc).await?;
     let length = u32::try_from(request.len()).unwrap_or(u32::MAX);
     stream.write_all(&[&length.to_be_bytes(), request].concat()).await.map_err(failed)?;
     let length = stream.read_u32().await.map_err(failed)?;
@@ -119,17 +118,6 @@ async fn over_udp(kdc: SocketAddr, request: &[u8]) -> std::io::Result<Vec<u8>> {
     let length = socket.recv(&mut reply).await?;
     reply.truncate(length);
     Ok(reply)
-}
-
-/// Tries a name's addresses in turn, without waiting long for one that stays silent. The error is the earliest.
-async fn try_each_socket<T, F: Future<Output = Result<T, Cause>>>(
-    address: &Address,
-    head_start: Duration,
-    attempt: impl FnMut(SocketAddr) -> F,
-) -> Result<T, Cause> {
-    let attempts = look_up(address).await?.into_iter().map(attempt).collect();
-    let outcome = first_success(attempts, head_start).await;
-    outcome.map_err(|causes| causes.into_iter().next().unwrap_or(Cause::Closed))
 }
 
 fn not_kerberos() -> Cause {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::auth::environment::Environment;
+use crate::config::Environment;
 use crate::config::{Secret, file, shown_path};
 use crate::model::Problem;
 

@@ -16,7 +16,6 @@ mod settings;
 mod tickets;
 
 use std::collections::HashMap;
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use cache::Ticket;
@@ -31,7 +30,7 @@ use tokio::time::{Instant, timeout_at};
 use super::renewing::{Expiring, Renewing};
 use super::session::Session;
 use crate::model::{Address, LoginFault, Problem};
-use crate::transport::look_up;
+use crate::transport::{look_up, name_of};
 
 pub(super) struct Kerberos {
     settings: KerberosSettings,
@@ -83,9 +82,6 @@ fn expiring(ticket: Ticket) -> Expiring<Ticket> {
 
 /// Java's client asks DNS for the name of an IP address, and for the rest of a name that has no domain.
 async fn full_name(host: &str, conf: &Krb5Conf) -> Option<String> {
-    let name_of = async |ip: IpAddr| {
-        tokio::task::spawn_blocking(move || dns_lookup::lookup_addr(&ip)).await.ok()?.ok()
-    };
     if let Ok(ip) = host.parse() {
         return name_of(ip).await;
     }

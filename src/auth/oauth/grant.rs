@@ -1,11 +1,11 @@
-//! Asking a token endpoint for a token, with client credentials (RFC 6749, section 4.4).
+//! Asking a token endpoint for a token (RFC 6749).
 
 use jiff::{SignedDuration, Timestamp};
 use reqwest::StatusCode;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::settings::ClientCredentials;
+use super::settings::{Grant, TokenRequest};
 use super::token::Token;
 use crate::auth::renewing::Expiring;
 use crate::auth::web_service::{no_reply, quoted};
@@ -20,24 +20,30 @@ const URL_FIX: &str =
     "Use the token_endpoint from the provider's /.well-known/openid-configuration";
 
 pub(super) async fn fetch(
-    client: &ClientCredentials,
+    client: &TokenRequest,
     deadline: Instant,
 ) -> Result<Expiring<Token>, Problem> {
-    let authorization = Secret::new(format!("Basic {}", client.basic.expose()));
-    let headers = [
-        ("content-type", "application/x-www-form-urlencoded"),
-        ("accept", "application/json"),
-        ("authorization", authorization.expose()),
-    ];
-    let request = http::post(&client.url, &headers, client.form.clone());
-    let reply = http::send(request, &client.tls, deadline).await;
+    let (form, mut secrets) = client.form()?;
+    let basic = client.basic.as_ref();
+    secrets.extend(basic.into_iter().flat_map(|it| [it.secret.clone(), it.encoded.clone()]));
+    let authorization = basic.map(|it| Secret::new(format!("Basic {}", it.encoded.expose())));
+    let mut headers = vec![("accept", "application/json")];
+    headers.extend(authorization.as_ref().map(|it| ("authorization", it.expose().as_str())));
+    let request = if client.grant == Grant::AzureInstance {
+        headers.push(("metadata", "true"));
+        http::get(&client.url, &headers)
+    } else {
+        headers.push(("content-type", "application/x-www-form-urlencoded"));
+        http::post(&client.url, &headers, form.expose().clone())
+    };
+    let reply = http::send(request, &client.tls, &client.environment, deadline).await;
     let reply = reply.map_err(|cause| no_reply(&client.url, &cause, TRUST_FIX))?;
     let body: Value = serde_json::from_str(reply.body.expose()).unwrap_or_default();
     let token = ["access_token", "id_token"]
         .iter()
         .find_map(|field| Token::new(body.get(field)?.as_str()?));
     let token = token.filter(|_| reply.status.is_success());
-    let token = token.ok_or_else(|| refusal(client, reply.status, &body))?;
+    let token = token.ok_or_else(|| refusal(client, reply.status, &body, &secrets))?;
     let expires_at = expiry(&token, &body, Timestamp::now());
     Ok(Expiring::new(token, expires_at))
 }
@@ -53,18 +59,35 @@ fn expiry(token: &Token, body: &Value, now: Timestamp) -> Timestamp {
 }
 
 /// Only the fields for errors are shown: the rest of a reply may hold a token.
-fn refusal(client: &ClientCredentials, status: StatusCode, body: &Value) -> Problem {
+fn refusal(client: &TokenRequest, status: StatusCode, body: &Value, secrets: &[Secret]) -> Problem {
     let field = |name| body.get(name).and_then(Value::as_str);
     let said: Vec<_> =
         ["error", "error_description", "errorSummary"].into_iter().filter_map(field).collect();
-    let cause = match quoted(&said.join(": "), &[&client.secret, &client.basic]) {
+    let cause = match quoted(&said.join(": "), &Vec::from_iter(secrets)) {
         said if said.is_empty() => format!("it answered {status}, with no token"),
         said => format!("it answered {status}: {said}"),
     };
     let fix = match (field("error"), status.as_u16()) {
         (Some("invalid_scope"), _) => "Set the scope to one that this client may ask for",
-        (Some("unauthorized_client" | "unsupported_grant_type"), 400) => {
-            "Allow this client the client credentials grant at the identity provider"
+        (Some("unauthorized_client" | "unsupported_grant_type"), 400) => &format!(
+            "Allow this client the {} grant at the identity provider",
+            match client.grant {
+                Grant::Password => "password",
+                Grant::RefreshToken => "refresh token",
+                Grant::JwtBearer => "jwt-bearer",
+                _ => "client credentials",
+            }
+        ),
+        (Some("invalid_grant"), _) if client.grant == Grant::Password => {
+            "Check oauth.password.grant.username and its password, and that the user may log in"
+        }
+        (Some("invalid_grant"), _) if client.grant == Grant::RefreshToken => {
+            "The refresh token has expired, was revoked or was spent. Get a new one"
+        }
+        (Some(_), 400..=403)
+            if matches!(client.grant, Grant::ClientAssertion | Grant::JwtBearer) =>
+        {
+            "Check that the identity provider has the assertion's key, and accepts its iss, sub and aud. Some need sasl.oauthbearer.assertion.claim.jti.include=true"
         }
         (Some("invalid_client"), _) | (_, 401 | 403) => {
             "Check the client id and secret. If they hold `+`, `%` or `:`, try sasl.oauthbearer.header.urlencode=true"

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 #[cfg(feature = "aws")]
 use super::aws::AwsSettings;
+use super::classes;
 #[cfg(feature = "kerberos")]
 use super::kerberos::KerberosSettings;
 use super::mechanism::Mechanism;
@@ -39,6 +40,9 @@ pub(crate) enum Login {
 impl SaslSettings {
     pub fn read(properties: &Properties, sources: &LoginSources) -> Result<Self, SettingsError> {
         let options = Options::read(properties, sources)?;
+        if !OAuthSettings::has_token_at_hand(&options) {
+            classes::refuse_unknown(&options)?;
+        }
         let scram = |hash| ScramSettings::read(hash, &options).map(Login::Scram);
         let login = match options.mechanism {
             Mechanism::Plain => Login::Plain(Password::read(&options)?),

@@ -10,7 +10,7 @@ const SCRAM: &str = "org.apache.kafka.common.security.scram.ScramLoginModule";
 /// `text` is a properties file, but a line that starts with `!` stands for the environment or an argument.
 pub(crate) fn read(text: &str, sources: &LoginSources) -> Result<SaslSettings, String> {
     let mut properties = Properties::default();
-    properties.load("test".as_ref(), text.as_bytes()).unwrap();
+    properties.load("test".as_ref(), text.as_bytes(), &Default::default()).unwrap();
     for (key, value) in text.lines().filter_map(|line| line.strip_prefix('!')?.split_once('=')) {
         properties.set("-X", key, Secret::new(value.into()));
     }

@@ -41,7 +41,8 @@ impl<'a> Tokens<'a> {
         loop {
             return match self.advance() {
                 None => Token::End,
-                Some('\0'..=' ') => continue,
+                // Java refuses a no-break space, which a line that is pasted from a web page often has.
+                Some('\0'..=' ' | '\u{a0}') => continue,
                 Some('/') => {
                     self.skip_comment();
                     continue;
@@ -128,7 +129,7 @@ impl<'a> Tokens<'a> {
 
 impl Dialect {
     fn starts_word(self, c: char) -> bool {
-        matches!(c, 'a'..='z' | 'A'..='Z' | '_' | '$' | '\u{a0}'..)
+        matches!(c, 'a'..='z' | 'A'..='Z' | '_' | '$' | '\u{a1}'..)
             || (c == '*' && self == Self::File)
     }
 }

@@ -5,22 +5,36 @@ use crate::config::file;
 const USE_PROPERTIES: &str = "Give a file of key=value lines, such as security.protocol=SSL";
 const USE_STORE: &str = "Name it in ssl.truststore.location or ssl.keystore.location instead";
 
-/// What the file is instead, and what to do about it.
-pub(super) fn recognise(bytes: &[u8], text: &str) -> Option<(&'static str, &'static str)> {
-    let lines = file::lines(text).filter(|line| {
+fn significant_lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+    file::lines(text).filter(|line| {
         let line = line.trim();
         !line.is_empty() && !["#", "!", "//", "/*", "*"].iter().any(|mark| line.starts_with(mark))
-    });
-    let first = lines.clone().next().unwrap_or_default().trim();
-    let second = lines.clone().nth(1).unwrap_or_default().trim();
-    let is_name = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-    let opens_section = match first.split_once('{') {
-        Some((name, _)) => is_name(name.trim()),
-        None => is_name(first) && second.starts_with('{'),
-    };
+    })
+}
+
+fn is_name(text: &str) -> bool {
+    text.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+}
+
+/// JSON is YAML too. Without nesting, YAML reads as Java's properties do.
+pub(super) fn is_yaml(text: &str) -> bool {
+    let lines = significant_lines(text);
     let indent = |line: &str| line.len() - line.trim_start().len();
     let nests = |(line, next): (&str, &str)| {
-        line.trim().strip_suffix(':').is_some_and(is_name) && indent(next) > indent(line)
+        line.trim().strip_suffix(':').is_some_and(|key| key.split('.').all(is_name))
+            && indent(next) > indent(line)
+    };
+    text.trim_start().starts_with('{') || lines.clone().zip(lines.skip(1)).any(nests)
+}
+
+/// What the file is instead, and what to do about it.
+pub(super) fn recognise(bytes: &[u8], text: &str) -> Option<(&'static str, &'static str)> {
+    let lines = significant_lines(text);
+    let first = lines.clone().next().unwrap_or_default().trim();
+    let second = lines.clone().nth(1).unwrap_or_default().trim();
+    let opens_section = match first.split_once('{') {
+        Some((name, _)) => !name.is_empty() && is_name(name.trim()),
+        None => is_name(first) && second.starts_with('{'),
     };
     Some(if text.contains('\0') {
         match bytes {
@@ -35,14 +49,10 @@ pub(super) fn recognise(bytes: &[u8], text: &str) -> Option<(&'static str, &'sta
         }
     } else if first.starts_with("-----BEGIN") || first == "Bag Attributes" {
         ("a PEM key or certificate", USE_STORE)
-    } else if first.starts_with('{') {
-        ("JSON", USE_PROPERTIES)
     } else if first.starts_with('<') {
         ("XML or HTML", USE_PROPERTIES)
     } else if opens_section && text.contains("LoginModule") {
         ("a JAAS file", "Pass it with --jaas-config instead")
-    } else if lines.clone().zip(lines.skip(1)).any(nests) {
-        ("YAML", USE_PROPERTIES)
     } else {
         return None;
     })

@@ -3,6 +3,7 @@
 /// Keys that mean the same in both.
 const SHARED: &[&str] = &[
     "bootstrap.servers",
+    "client.dns.lookup",
     "sasl.kerberos.kinit.cmd",
     "sasl.kerberos.min.time.before.relogin",
     "sasl.kerberos.service.name",
@@ -69,6 +70,7 @@ const JAVA: &[&str] = &[
 ];
 
 const LIBRDKAFKA: &[&str] = &[
+    "broker.address.family",
     "enable.sasl.oauthbearer.unsecure.jwt",
     "enable.ssl.certificate.verification",
     "https.ca.location",
@@ -77,10 +79,14 @@ const LIBRDKAFKA: &[&str] = &[
     "sasl.kerberos.keytab",
     "sasl.kerberos.principal",
     "sasl.mechanisms",
+    "sasl.oauthbearer.assertion.jwt.template.file",
+    "sasl.oauthbearer.assertion.private.key.pem",
     "sasl.oauthbearer.client.id",
     "sasl.oauthbearer.client.secret",
     "sasl.oauthbearer.config",
     "sasl.oauthbearer.extensions",
+    "sasl.oauthbearer.grant.type",
+    "sasl.oauthbearer.metadata.authentication.type",
     "sasl.oauthbearer.method",
     "sasl.password",
     "sasl.username",
@@ -100,7 +106,8 @@ const LIBRDKAFKA: &[&str] = &[
 ];
 
 /// Read too, but a typo in one of these cannot break a connection.
-const DESCRIPTIVE: &[&str] = &["auto.offset.reset", "client.id", "group.id", "isolation.level"];
+pub(super) const DESCRIPTIVE: &[&str] =
+    &["auto.offset.reset", "client.id", "group.id", "isolation.level"];
 
 /// The keys of each list are one setting, and the last one set wins.
 pub(crate) const TRUST: &[&str] =
@@ -145,6 +152,9 @@ pub(super) fn canonical(key: &str) -> &str {
         "sasl.mechanisms" => "sasl.mechanism",
         "sasl.oauthbearer.client.id" => "sasl.oauthbearer.client.credentials.client.id",
         "sasl.oauthbearer.client.secret" => "sasl.oauthbearer.client.credentials.client.secret",
+        "sasl.oauthbearer.assertion.jwt.template.file" => {
+            "sasl.oauthbearer.assertion.template.file"
+        }
         "topic.auto.offset.reset" => "auto.offset.reset",
         other => other,
     }
@@ -156,6 +166,10 @@ pub(crate) fn all() -> impl Iterator<Item = &'static str> {
 
 pub(super) fn is_known(key: &str) -> bool {
     all().any(|known| known == key)
+}
+
+pub(super) fn relevant() -> impl Iterator<Item = &'static str> {
+    all().chain(DESCRIPTIVE.iter().copied())
 }
 
 /// Whether lagprobe reads this key, and so reports a fault in its value.

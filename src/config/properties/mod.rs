@@ -1,5 +1,6 @@
 //! Properties from every source, each remembering where it came from.
 
+mod application;
 mod foreign;
 pub(crate) mod keys;
 mod providers;
@@ -7,10 +8,11 @@ mod review;
 mod syntax;
 
 use std::collections::HashMap;
-use std::path::Path;
 
-use super::{Secret, SettingsError, file, redact, shown_path, shown_value};
-use crate::model::{SettingsFault, SettingsFaultKind};
+pub(crate) use application::Wanted;
+
+use super::{Secret, SettingsError, redact, shown_value};
+use crate::model::SettingsFault;
 
 /// Sources are added weakest first.
 #[derive(Default)]
@@ -18,6 +20,10 @@ pub(crate) struct Properties {
     by_key: HashMap<String, Property>,
     added: usize,
     warnings: Vec<SettingsFault>,
+    /// How the file was read, unless it is a plain client file.
+    pub reading: Option<String>,
+    /// Those of a file of environment variables.
+    pub variables: Vec<(String, Secret)>,
 }
 
 pub(crate) struct Property {
@@ -26,9 +32,15 @@ pub(crate) struct Property {
     value: Secret,
     order: usize,
     from_file: bool,
+    /// Why a placeholder in it is not filled in.
+    unresolved: Option<String>,
 }
 
 impl Property {
+    fn of_file(place: String, value: Secret) -> Self {
+        Self { place, value, order: 0, from_file: true, unresolved: None }
+    }
+
     /// Trimmed, as Kafka trims every value.
     pub fn value(&self) -> &str {
         self.value.expose().trim_matches(|c| c <= ' ')
@@ -65,41 +77,15 @@ impl Property {
 }
 
 impl Properties {
-    /// Adds the content of the file at `path`.
-    pub fn load(&mut self, path: &Path, bytes: &[u8]) -> Result<(), SettingsError> {
-        let text = file::decode(bytes);
-        if let Some((kind, fix)) = foreign::recognise(bytes, text.expose()) {
-            let cause = format!("it is {kind}, not a properties file");
-            return Err(SettingsError::invalid(shown_path(path), cause, fix));
-        }
-        for entry in syntax::parse(text.expose()).map_err(|error| error.in_file(path))? {
-            let source = file::line_of(path, entry.line);
-            if let Some(line) = entry.swallowed {
-                let fault = SettingsFault::new(
-                    SettingsFaultKind::Invalid,
-                    &source,
-                    format!("a backslash at the end of a line joins line {line} to this setting"),
-                    "Remove the backslash, or double it if it belongs to the value",
-                );
-                if keys::is_relevant(&entry.key) {
-                    return Err(SettingsError(fault));
-                }
-                self.warnings.push(fault);
-            }
-            self.add(&source, &entry.key, entry.value, true);
-        }
-        Ok(())
-    }
-
     /// A later value replaces an earlier one, under any of its names.
     pub fn set(&mut self, source: &str, key: &str, value: Secret) {
-        self.add(source, key, value, false);
+        let property = Property::of_file(format!("{source} ({key})"), value);
+        self.add(key, Property { from_file: false, ..property });
     }
 
-    fn add(&mut self, source: &str, key: &str, value: Secret, from_file: bool) {
+    fn add(&mut self, key: &str, property: Property) {
         self.added += 1;
-        let place = format!("{source} ({key})");
-        let property = Property { place, value, order: self.added, from_file };
+        let property = Property { order: self.added, ..property };
         self.by_key.insert(keys::canonical(key).to_owned(), property);
     }
 

@@ -44,7 +44,9 @@ impl Properties {
         let mut warnings = Vec::new();
         let mut expanded = Vec::new();
         let mut references = 0;
-        for (key, property) in self.iter().filter(|(key, _)| keys::is_relevant(key)) {
+        for (key, property) in
+            self.iter().filter(|(key, it)| keys::is_relevant(key) && it.unresolved.is_none())
+        {
             references += property.value().matches("${").count();
             if references > MOST_REFERENCES {
                 let cause = format!("the settings pass the limit of {MOST_REFERENCES} references");

@@ -7,15 +7,7 @@ use crate::model::{Problem, SecurityProtocol, SettingsFault, SettingsFaultKind};
 const MOST_WARNINGS: usize = 20;
 
 /// What frameworks and container images put before a client's keys. Longer ones come first.
-const PREFIXES: [&str; 7] = [
-    "spring.kafka.properties.",
-    "spring.kafka.",
-    "kafka.",
-    "properties.",
-    "consumer.",
-    "producer.",
-    "admin.",
-];
+const PREFIXES: [&str; 4] = ["spring.kafka.properties.", "spring.kafka.", "kafka.", "properties."];
 
 const LOGIN_KEYS: &[&str] = &[
     "sasl.jaas.config",
@@ -79,7 +71,9 @@ impl Properties {
             (!used && !overridden(property)).then_some(property)
         };
         let login = idle(LOGIN_KEYS, protocol.sasl);
-        let store = idle(&[keys::TRUST, keys::CLIENT_KEY].concat(), protocol.tls);
+        // The JVM's trust store serves other connections too.
+        let store = idle(&[keys::TRUST, keys::CLIENT_KEY].concat(), protocol.tls)
+            .filter(|it| !it.place.starts_with("-D"));
         let fitting = SecurityProtocol {
             sasl: protocol.sasl || login.is_some(),
             tls: protocol.tls || store.is_some(),

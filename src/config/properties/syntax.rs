@@ -1,14 +1,13 @@
 //! The syntax of a properties file: Java's, or kcat's where the keys are librdkafka's.
 
 use super::keys::{self, Dialect};
-use crate::config::error::SyntaxError;
+use crate::config::error::{MOST_SETTINGS, SyntaxError};
 use crate::config::{Secret, file};
 
-/// A setting takes a hundred times the memory of the shortest line.
-const MOST_SETTINGS: usize = 10_000;
 const SEPARATORS: [char; 2] = ['=', ':'];
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
+#[derive(Clone)]
 pub(super) struct Entry {
     pub line: usize,
     pub key: String,
@@ -35,8 +34,7 @@ fn entries(text: &str, takes_escapes: impl Fn(&str) -> bool) -> Result<Vec<Entry
             continue;
         }
         if entries.len() == MOST_SETTINGS {
-            let cause = format!("the file passes the limit of {MOST_SETTINGS} settings");
-            return Err(SyntaxError::new(line, cause, "Keep only those of the Kafka client"));
+            return Err(SyntaxError::too_many_settings(line));
         }
         let (key, value) = split(first);
         if !takes_escapes(key) {
@@ -67,7 +65,9 @@ fn entries(text: &str, takes_escapes: impl Fn(&str) -> bool) -> Result<Vec<Entry
 
 /// Each line without its indent. Joining two files leaves a byte-order mark at the start of a line.
 fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
-    file::lines(text).map(|line| line.trim_start_matches('\u{feff}').trim_start_matches(BLANKS))
+    file::lines(text).map(|line| {
+        line.trim_start_matches(|c| BLANKS.contains(&c) || "\u{feff}\u{a0}".contains(c))
+    })
 }
 
 /// The key ends at the first `=`, `:` or blank that is not escaped.

@@ -20,7 +20,8 @@ fn searched_rows(
     analysis: &Analysis,
     code: Code,
 ) -> impl Iterator<Item = (GroupReport<'_>, PartitionReport<'_>, RecordTime)> {
-    groups_not_ignoring(analysis, code).flat_map(move |group| {
+    let was_searched = analysis.snapshot.query.needs.ages != crate::model::Ages::No;
+    groups_not_ignoring(analysis, code).filter(move |_| was_searched).flat_map(move |group| {
         let lagging = group.partitions().filter(|row| row.lag_without_markers() != Some(0));
         lagging.filter_map(move |row| Some((group, row, Age::record_time(group.snapshot(), &row)?)))
     })

@@ -35,11 +35,12 @@ pub(super) fn advertised_unreachable(failures: &FailureGroup<'_>) -> Finding {
             format!("For lagprobe alone, add --resolve {}={}", only.address, listed(dialled))
         }
         (_, first) => format!(
-            "Through a tunnel or port-forward, reroute each broker: --resolve {}=HOST:PORT",
+            "Through a tunnel or port-forward, reroute each broker: --resolve {}=HOST:PORT. Or reach them all through `ssh -D 1080`, with --proxy socks5h://localhost:1080",
             listed(first)
         ),
     };
     finding
+        .fix_all(super::proxy::let_it_resolve(failures))
         .fix("Connect to a listener that is advertised for this network, or set advertised.listeners on each broker to an address that its clients can reach")
         .fix(reroute)
 }

@@ -72,6 +72,7 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
     let failure = incident.failure;
     let (record, probe) = (incident.record(snapshot), incident.probe(snapshot));
     let is_advertised = failure.endpoint.broker.is_some();
+    let has_proxy = snapshot.client.proxy.is_some();
     let is_unconnected = failure.phase <= Phase::Tcp;
     let tls = record.and_then(|record| record.tls.as_ref());
     let asked_for_certificate = matches!(failure.phase, Phase::Tls | Phase::Versions)
@@ -81,6 +82,18 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
     match &failure.cause {
         Cause::OutOfTime => Code::TimedOut,
         Cause::TooManyOpenFiles { .. } => Code::TooManyOpenFiles,
+        Cause::Proxy(_) => Code::ProxyFailed,
+        Cause::TimedOut if has_proxy && matches!(failure.phase, Phase::Tcp | Phase::Proxy) => {
+            Code::ProxyFailed
+        }
+        Cause::Closed
+            if has_proxy
+                && failure.phase < Phase::Login
+                && probe.is_none()
+                && !asked_for_certificate =>
+        {
+            Code::ProxyFailed
+        }
         _ if is_unconnected && is_advertised => unreachable(snapshot, failure),
         Cause::TimedOut | Cause::TooManyBatches => Code::TimedOut,
         Cause::NameNotResolved { .. } => Code::DnsFailed,

@@ -27,6 +27,7 @@ pub(crate) mod narrowed;
 mod network;
 mod offsets;
 mod principal;
+mod proxy;
 mod retention;
 mod settings;
 mod stall;
@@ -103,6 +104,7 @@ fn explain(failures: &FailureGroup<'_>) -> Finding {
     match failures.code {
         Code::DnsFailed => network::dns_failed(failures),
         Code::ConnectionRefused => network::connection_refused(failures),
+        Code::ProxyFailed => proxy::failed(failures),
         Code::TooManyOpenFiles => network::too_many_open_files(failures),
         Code::TimedOut => network::timed_out(failures),
         Code::NotKafka => network::not_kafka(failures),

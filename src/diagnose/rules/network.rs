@@ -11,6 +11,7 @@ const ZOOKEEPER_PORT: u16 = 2181;
 pub(super) fn dns_failed(failures: &FailureGroup<'_>) -> Finding {
     failures
         .finding(format!("no address can be found for {}", listed(failures.hosts())))
+        .fix_all(super::proxy::let_it_resolve(failures))
         .usual_fix()
 }
 
@@ -36,7 +37,8 @@ pub(super) fn sockets_tried(failures: &FailureGroup<'_>) -> Option<String> {
     let is_ours = |failure| failures.incidents.iter().any(|incident| Some(incident.id) == failure);
     let failed = failures.snapshot.connections.iter().filter(|record| is_ours(record.failure));
     let named = failed.filter_map(|record| {
-        record.socket.filter(|socket| socket.to_string() != record.endpoint.address.to_string())
+        let socket = record.socket.filter(|socket| !socket.ip().is_unspecified());
+        socket.filter(|socket| socket.to_string() != record.endpoint.address.to_string())
     });
     let sockets: BTreeSet<_> = named.collect();
     (!sockets.is_empty()).then(|| format!("tried {}", listed(sockets)))
@@ -53,7 +55,7 @@ pub(super) fn timed_out(failures: &FailureGroup<'_>) -> Finding {
         failure.call.map_or_else(|| format!("the {}", failure.phase), |call| call.api.to_string());
     let advice = match failure.phase {
         Phase::Dns => "Check the name servers in /etc/resolv.conf, or connect by IP address",
-        Phase::Tcp => {
+        Phase::Tcp | Phase::Proxy => {
             "Packets are being dropped: check firewalls, security groups and routes between this host and that port"
         }
         Phase::Tls | Phase::Versions => {

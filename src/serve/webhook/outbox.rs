@@ -1,5 +1,6 @@
 //! Posts that wait for the receiver, in order. Nothing here prints the URL, or what the receiver said of it.
 
+use crate::config::Environment;
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -164,7 +165,9 @@ impl Outbox {
 async fn attempt(url: &Url, post: Bytes) -> Result<(), Refusal> {
     let request = http::post(url, &[("content-type", "application/json")], post);
     let tls = TlsSettings::trusting(Trust::System);
-    let sent = http::send(request, &tls, Instant::now() + ATTEMPT_TIMEOUT).await;
+    let sent =
+        http::send(request, &tls, &Environment::of_process(), Instant::now() + ATTEMPT_TIMEOUT)
+            .await;
     let status = sent.map_err(|cause| unreachable(&cause))?.status;
     if status.is_success() {
         return Ok(());

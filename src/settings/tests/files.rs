@@ -34,8 +34,8 @@ fn a_file_of_another_kind_is_called_what_it_is() {
         (b"// ours\nKafkaClient {\n PlainLoginModule required password=hunter2; };", "JAAS"),
         (b"KafkaClient\n{ PlainLoginModule required; };", "JAAS"),
         (b"// ours\rKafkaClient {\r PlainLoginModule required; };", "JAAS"),
-        (b"spring:\n  kafka:\n    security.protocol: SSL", "YAML"),
-        (b"{\"security.protocol\": \"SSL\"}", "JSON"),
+        (b"server:\n  port: 80", "YAML or JSON, and holds no Kafka client"),
+        (b"{\"name\": \"sink\"}", "YAML or JSON, and holds no Kafka client"),
         (b"<?xml version=\"1.0\"?>", "XML"),
         (&vec![b'#'; (4 << 20) + 1], "limit of 4 MiB"),
     ] {
@@ -58,6 +58,9 @@ fn a_bad_value_is_explained_without_what_ran_into_it() {
             "write nothing after",
         ),
         ("security.protocol=SSL\nssl.enabled.protocols=TLSv1,TLSv1.1", "neither TLSv1.2"),
+        ("security.protocol=SSL\nssl.engine.location=x", "an OpenSSL engine"),
+        ("security.protocol=SSL\nssl.engine.factory.class=com.example.Spiffe", "Java code"),
+        ("security.protocol=SSL\nssl.keystore.type=PKCS11", "not a kind of file"),
     ] {
         assert_says(&build(text).unwrap_err().0, phrase);
     }
@@ -71,8 +74,7 @@ fn a_key_that_will_be_ignored_gets_a_warning() {
     for (text, phrase) in [
         ("securty.protocol=SSL", "(securty.protocol): this key is unknown"),
         ("Security.Protocol=SSL", "Spell it security.protocol"),
-        ("KAFKA_SECURITY_PROTOCOL=SSL", "Spell it security.protocol"),
-        ("consumer.security.protocol=SSL", "Spell it security.protocol"),
+        ("client.id=a\nKAFKA_SSL_PROTOCOL=TLS", "Spell it ssl.protocol"),
         ("sasl.jass.config=hunter2", "Spell it sasl.jaas.config"),
         ("sasl_plain_password=hunter2", "Spell it sasl.password"),
         ("ssl.trust.store.password=hunter2", "Spell it ssl.truststore.password"),
@@ -82,7 +84,6 @@ fn a_key_that_will_be_ignored_gets_a_warning() {
         ("sasl.password=hunter2", "security.protocol is not set"),
         ("sasl.jaas.config=hunter2\nssl.ca.location=x", "Set security.protocol to SASL_SSL,"),
         ("security.protocol=SSL\nsasl.username=u", "security.protocol is SSL"),
-        ("security.protocol=SSL\nssl.engine.location=x", "an OpenSSL engine"),
     ] {
         assert_warns_once(&build(text).unwrap(), phrase);
     }
@@ -99,9 +100,6 @@ fn an_error_names_the_near_miss_that_may_have_caused_it() {
         let text = format!("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n{text}");
         assert_says(&build(text).unwrap_err().0, phrase);
     }
-    let spring = file_holding("spring.kafka.bootstrap-servers=kafka");
-    let error = Settings::builder().properties_file(spring.path()).build().unwrap_err();
-    assert_says(&error.0, "may be meant as bootstrap.servers");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Settings built from files, as a user's would be.
 
+mod applications;
 mod files;
 mod key_material;
 mod providers;

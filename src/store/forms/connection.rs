@@ -34,6 +34,10 @@ structs! {
         auto_offset_reset: Option<String>,
         timeout: Duration,
         warnings: Vec<SettingsFault>,
+    } optional {
+        proxy: Option<String>,
+        file_reading: Option<String>,
+        named_cluster: Option<String>,
     }
     struct ConnectionRecord {
         endpoint: Endpoint,
@@ -91,6 +95,7 @@ enums! {
         NotKafka { first_bytes: Vec<u8> },
         ReplyTooLarge { declared: usize, limit: usize },
         Malformed { detail: String },
+        Proxy(it: ProxyFault),
         Tls(it: TlsFault),
         Login(it: LoginFault),
         ControllerListener,
@@ -108,6 +113,12 @@ enums! {
         UnlistedBroker { broker: BrokerId },
         WrongBroker,
         SameGroupsAs { broker: BrokerId },
+    }
+    enum ProxyFault {
+        Unreachable { detail: String },
+        NotAProxy { detail: String },
+        LoginRefused { detail: String },
+        NoRoute { detail: String },
     }
     enum TlsFault {
         Untrusted { detail: String },
@@ -130,7 +141,7 @@ enums! {
         Kerberos(it: Problem),
     }
     enum SettingsFaultKind { Invalid, UnknownKey, KeyStoreUnreadable, TlsIncompatible, VerificationOff }
-    enum Phase { Dns, Tcp, Tls, Versions, Login, Request }
+    enum Phase { Dns, Tcp, Proxy, Tls, Versions, Login, Request }
     enum ListenerWants { NoLogin, Sasl(it: Vec<String>), ClientCertificate, Controllers, Unknown }
 }
 

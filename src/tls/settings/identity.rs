@@ -15,7 +15,7 @@ use crate::tls::provider::crypto_provider;
 use crate::tls::x509::Certificate;
 
 const STORE: &str = "ssl.keystore.location";
-const STORE_PASSWORD: &str = "ssl.keystore.password";
+const PASSWORDS: [&str; 2] = ["ssl.keystore.password", "ssl.key.password"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Identity {
@@ -66,7 +66,7 @@ pub(super) fn read(
             return Err(half.invalid(cause, fix));
         }
     };
-    let open = |(name, property)| Material::open(properties, name, property, STORE_PASSWORD);
+    let open = |(name, property)| Material::open(properties, name, property, PASSWORDS);
     let keys = open(key)?;
     let separate_chain = (key.0 != chain.0).then(|| open(chain)?.certificates()).transpose()?;
     if keys.store.keys.is_empty() {

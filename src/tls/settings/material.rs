@@ -13,6 +13,7 @@ pub(super) struct Material<'a> {
     /// `None` if the property holds the material itself.
     path: Option<&'a str>,
     store_password_key: &'a str,
+    key_password_key: &'a str,
     opener: Opener<'a>,
 }
 
@@ -22,16 +23,23 @@ impl<'a> Material<'a> {
         properties: &'a Properties,
         key: &str,
         property: &'a Property,
-        store_password_key: &'a str,
+        [store_password_key, key_password_key]: [&'a str; 2],
     ) -> Result<Self, SettingsError> {
         let password = |key| properties.get(key).map(Property::value);
         let passwords =
-            Passwords { store: password(store_password_key), key: password("ssl.key.password") };
+            Passwords { store: password(store_password_key), key: password(key_password_key) };
         let value = property.value();
-        let is_path = key.ends_with(".location") && Format::of(value.as_bytes()).is_none();
+        let is_path = (key.ends_with(".location") || key.ends_with(".file"))
+            && Format::of(value.as_bytes()).is_none();
         let (path, opener) = (is_path.then_some(value), Opener::new(passwords));
-        let mut material =
-            Self { store: Store::default(), property, path, store_password_key, opener };
+        let mut material = Self {
+            store: Store::default(),
+            property,
+            path,
+            store_password_key,
+            key_password_key,
+            opener,
+        };
         let store = match path {
             Some(path) => material.opener.open(material.read_file(path)?.expose()),
             None => material.opener.open(value.as_bytes()),
@@ -90,6 +98,7 @@ impl<'a> Material<'a> {
     fn explain(&self, fault: Fault) -> SettingsError {
         const EXPORT: &str = "Export it again with keytool or openssl, using their defaults";
         let (store_key, passwords) = (self.store_password_key, self.opener.passwords);
+        let key_key = self.key_password_key;
         let is_path_as_text = self.path.is_none() && Path::new(self.property.value()).is_file();
         let (cause, fix): (&str, &str) = match fault {
             Fault::StorePassword if passwords.store.is_none() => {
@@ -100,14 +109,17 @@ impl<'a> Material<'a> {
                 &format!("Correct {store_key}"),
             ),
             Fault::KeyPassword if passwords.key.is_some() => {
-                ("the key's password is wrong", "Correct ssl.key.password")
+                ("the key's password is wrong", &format!("Correct {key_key}"))
             }
             Fault::KeyPassword if passwords.store.is_some() => {
-                ("the store's password does not open the key", "Set ssl.key.password")
+                ("the store's password does not open the key", &format!("Set {key_key}"))
+            }
+            Fault::KeyPassword if key_key == store_key => {
+                ("the key is encrypted, and no password is given", &format!("Set {key_key}"))
             }
             Fault::KeyPassword => (
                 "the key is encrypted, and no password is given",
-                &format!("Set ssl.key.password, or {store_key} for a key store"),
+                &format!("Set {key_key}, or {store_key} for a key store"),
             ),
             Fault::Damaged => ("it is damaged or cut short", "Copy it again"),
             Fault::Unsupported(what) => (&format!("{what} is not supported"), EXPORT),

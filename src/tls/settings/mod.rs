@@ -3,6 +3,7 @@
 mod identity;
 mod material;
 mod revocation;
+mod signing_key;
 mod system_roots;
 
 use std::path::Path;
@@ -10,11 +11,12 @@ use std::path::Path;
 pub(crate) use identity::Identity;
 use material::Material;
 pub(crate) use revocation::CrlFile;
+pub(crate) use signing_key::JwsKey;
 pub(crate) use system_roots::system_roots;
 
 use super::keystore::Der;
 use crate::config::properties::keys;
-use crate::config::{Properties, Property, SettingsError};
+use crate::config::{Environment, Properties, Property, Secret, SettingsError};
 use crate::model::{CertificateFacts, SettingsFault, SettingsFaultKind};
 
 #[derive(Clone, Debug)]
@@ -49,7 +51,8 @@ pub(crate) enum TlsVersions {
 
 impl TlsSettings {
     pub fn read(properties: &Properties) -> Result<Self, SettingsError> {
-        let mut warnings = unsupported(properties);
+        refuse_unsupported(properties)?;
+        let mut warnings = Vec::new();
         let trust = trust(properties, &mut warnings)?;
         let crls = properties.get("ssl.crl.location").filter(|_| !matches!(trust, Trust::Anyone));
         Ok(Self {
@@ -106,7 +109,8 @@ fn trust(
         Some(setting) => setting,
         None => return system_trust(),
     };
-    let material = Material::open(properties, key, property, "ssl.truststore.password")?;
+    let material =
+        Material::open(properties, key, property, ["ssl.truststore.password", "ssl.key.password"])?;
     Ok(Trust::Store { certificates: material.certificates()?, source: material.source().into() })
 }
 
@@ -163,16 +167,43 @@ fn versions(properties: &Properties) -> Result<TlsVersions, SettingsError> {
 }
 
 /// Settings that change what the user's own client trusts or shows, but that cannot work here.
-fn unsupported(properties: &Properties) -> Vec<SettingsFault> {
-    const USE_FILES: &str = "Give lagprobe the key and certificates as files";
-    [
-        ("ssl.engine.factory.class", "it is ignored, because it is Java code"),
-        ("ssl.engine.location", "it is ignored, because it is an OpenSSL engine"),
-    ]
-    .into_iter()
-    .filter_map(|(key, cause)| {
-        let place = &properties.get(key)?.place;
-        Some(SettingsFault::new(SettingsFaultKind::UnknownKey, place, cause, USE_FILES))
-    })
-    .collect()
+fn refuse_unsupported(properties: &Properties) -> Result<(), SettingsError> {
+    const FILES: &[&str] = &["JKS", "JCEKS", "PKCS12", "P12", "PFX", "PEM"];
+    let checks: [(&str, &[&str], &str); 6] = [
+        ("ssl.engine.factory.class", &[".DefaultSslEngineFactory"], "it is Java code"),
+        ("ssl.engine.location", &[], "it is an OpenSSL engine"),
+        ("ssl.trustmanager.algorithm", &["PKIX", "X509", "X.509"], "it is Java code"),
+        ("ssl.keymanager.algorithm", &["PKIX", "X509", "X.509"], "it is Java code"),
+        ("ssl.truststore.type", FILES, "it is not a kind of file that lagprobe reads"),
+        ("ssl.keystore.type", FILES, "it is not a kind of file that lagprobe reads"),
+    ];
+    for (key, understood, what) in checks {
+        let Some(property) = properties.get(key) else { continue };
+        // Where a store is a file, its content decides.
+        let location =
+            key.strip_suffix("type").and_then(|it| properties.text(&format!("{it}location")));
+        let is_file = location.is_some_and(|path| path != "NONE");
+        let value = property.value().to_uppercase();
+        if !is_file && !understood.iter().any(|ending| value.ends_with(&ending.to_uppercase())) {
+            let cause = format!("{what}, so lagprobe cannot tell what it would trust or show");
+            let fix = format!("Give lagprobe the key and certificates as files, and add -X {key}=");
+            return Err(property.invalid(cause, fix));
+        }
+    }
+    Ok(())
+}
+
+/// Where no trust store is named, a Java client takes the JVM's. It takes no key store from there.
+pub(crate) fn add_jvm_trust_store(properties: &mut Properties, environment: &Environment) {
+    const STORE: &str = "javax.net.ssl.trustStore";
+    let path = environment.system_property(STORE).filter(|path| path != "NONE");
+    if let Some(path) = path.filter(|_| properties.latest(keys::TRUST).is_none()) {
+        let password = environment.system_property(&format!("{STORE}Password")).unwrap_or_default();
+        properties.set(&format!("-D{STORE}"), "ssl.truststore.location", Secret::new(path));
+        properties.set(
+            &format!("-D{STORE}Password"),
+            "ssl.truststore.password",
+            Secret::new(password),
+        );
+    }
 }

@@ -107,7 +107,7 @@ fn a_role_is_assumed_once_with_a_signed_request() {
     );
     let run = with_keys(aws.lag()).property("sasl.jaas.config", &jaas);
     let [request] = aws.logs_in(run, "ASIAROLE", json!("t&1")).try_into().unwrap();
-    let asked = "Action=AssumeRole&Version=2011-06-15&RoleArn=arn%3Aaws%3Aiam%3A%3A1%3Arole%2Fops&RoleSessionName=lagprobe&ExternalId=x";
+    let asked = "Action=AssumeRole&Version=2011-06-15&RoleArn=arn%3Aaws%3Aiam%3A%3A1%3Arole%2Fops&RoleSessionName=aws-msk-iam-auth&ExternalId=x";
     assert_holds(&request, &[asked, "Credential=AKIAOWN/", "/us-east-2/sts/", "Signature="]);
 }
 

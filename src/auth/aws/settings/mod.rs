@@ -9,9 +9,9 @@ use std::time::Duration;
 use aws_credential_types::Credentials;
 pub(crate) use chain::KeySource;
 
-use crate::auth::environment::Environment;
 use crate::auth::mechanism::Mechanism;
 use crate::auth::options::Options;
+use crate::config::Environment;
 use crate::config::redact::stray_in;
 use crate::config::{Properties, Secret, SettingsError};
 use crate::tls::TlsSettings;
@@ -41,6 +41,9 @@ pub(crate) struct AwsSettings {
     pub environment: Environment,
 }
 
+/// That of Amazon's library. It is part of the principal, and a policy may require it.
+const MSK_SESSION_NAME: &str = "aws-msk-iam-auth";
+
 #[derive(Clone, Debug)]
 pub(crate) struct Role {
     pub arn: String,
@@ -66,11 +69,12 @@ impl AwsSettings {
                 .map(|name| options.get(&[&format!("awsRole{name}")]));
         let [arn, session_name, external_id, id, secret, session_token] =
             settings.each_ref().map(|setting| setting.as_ref().map(|setting| setting.text()));
-        Ok(Self {
+        let settings = Self {
             is_bearer: options.mechanism == Mechanism::OAuthBearer,
             tls: TlsSettings::read(&tls)?,
             profile: options.text(&["awsProfileName"]),
-            role: arn.map(|arn| Role::new(arn, session_name, external_id)),
+            role: arn
+                .map(|arn| Role::new(arn, session_name.or(Some(MSK_SESSION_NAME)), external_id)),
             role_keys: given_keys(id, secret, session_token),
             sts_region: options.text(&["awsStsRegion"]).filter(|region| region != "aws-global"),
             adds_default_sources: options
@@ -78,7 +82,15 @@ impl AwsSettings {
                 .is_none_or(|it| it == "true"),
             is_fips_asked: options.is_true("awsShouldUseFips"),
             environment,
-        })
+        };
+        let brokers = options.properties.text("bootstrap.servers").unwrap_or_default();
+        match options.get(&["awsMskRegionProvider"]) {
+            Some(class) if settings.region(&brokers).is_none() => Err(class.invalid(
+                "lagprobe cannot run this Java class to find the region",
+                "Set AWS_REGION",
+            )),
+            _ => Ok(settings),
+        }
     }
 
     /// A JVM's `-Daws.NAME`.

@@ -7,8 +7,8 @@ use super::cache::{self, Ticket};
 use super::keytab::{self, Keytab};
 use super::krb5_conf::Krb5Conf;
 use super::principal::Principal;
-use crate::auth::environment::Environment;
 use crate::auth::options::Options;
+use crate::config::Environment;
 use crate::config::{SettingsError, shown_name};
 use crate::model::Problem;
 

@@ -1,6 +1,9 @@
 //! Where an OAUTHBEARER token comes from, and the extensions that go with it.
 
-mod client;
+mod assertion;
+mod kafka;
+mod request;
+mod strimzi;
 #[cfg(test)]
 mod tests;
 mod unsigned;
@@ -8,10 +11,12 @@ mod unsigned;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub(crate) use client::ClientCredentials;
+pub(crate) use request::{Grant, TokenRequest};
 use unsigned::UnsignedClaims;
 
 use super::token::Token;
+use crate::auth::classes::LOGIN_HANDLER;
+use crate::auth::mechanism::Mechanism;
 use crate::auth::options::{Options, Setting};
 use crate::config::SettingsError;
 use crate::config::url::file_url_path;
@@ -31,7 +36,7 @@ pub(crate) enum TokenSource {
     Given { place: String, token: Token },
     File(PathBuf),
     Unsigned(UnsignedClaims),
-    Endpoint(Box<ClientCredentials>),
+    Endpoint(Box<TokenRequest>),
 }
 
 impl OAuthSettings {
@@ -43,6 +48,12 @@ impl OAuthSettings {
                 .text(&["sasl.oauthbearer.sub.claim.name"])
                 .unwrap_or("sub".into()),
         })
+    }
+
+    /// Then no handler is needed to get one.
+    pub fn has_token_at_hand(options: &Options) -> bool {
+        let is_file = options.text(&[ENDPOINT]).is_some_and(|url| file_url_path(&url).is_some());
+        options.mechanism == Mechanism::OAuthBearer && is_file
     }
 
     /// What an endpoint will put in its token cannot be known here: it is often not the client id.
@@ -59,7 +70,7 @@ impl OAuthSettings {
 
 impl TokenSource {
     fn read(options: &Options) -> Result<Self, SettingsError> {
-        let handler = options.get(&["sasl.login.callback.handler.class"]);
+        let handler = options.get(&[LOGIN_HANDLER]);
         let is_default_handler =
             handler.as_ref().is_none_or(|handler| handler.text().contains("Unsecured"));
         if is_default_handler && options.with_prefix("unsecuredLogin").next().is_some() {
@@ -74,10 +85,20 @@ impl TokenSource {
             })?;
             return Ok(Self::Given { place: given.place, token });
         }
-        if let Some(endpoint) = options.get(&[ENDPOINT, "oauth.token.endpoint.uri"]) {
+        if let Some(request) = kafka::of_instance(options)? {
+            return Ok(Self::Endpoint(request.into()));
+        }
+        let is_strimzi = options.names_strimzi_handler()
+            || handler.is_none() && options.with_prefix("oauth.").next().is_some();
+        let endpoints = [ENDPOINT, "oauth.token.endpoint.uri"];
+        let of_strimzi = options
+            .get(&endpoints[1..])
+            .filter(|_| is_strimzi && !OAuthSettings::has_token_at_hand(options));
+        if let Some(endpoint) = of_strimzi.or_else(|| options.get(&endpoints)) {
             return Ok(match file_url_path(endpoint.text()) {
                 Some(path) => Self::File(path),
-                None => Self::Endpoint(Box::new(ClientCredentials::read(&endpoint, options)?)),
+                None if is_strimzi => Self::Endpoint(strimzi::request(&endpoint, options)?.into()),
+                None => Self::Endpoint(kafka::request(&endpoint, options)?.into()),
             });
         }
         if let Some(config) = options.get(&[LIBRDKAFKA_CONFIG]) {
@@ -86,12 +107,7 @@ impl TokenSource {
         let fix = format!(
             "Set {ENDPOINT} to the identity provider's token URL, or to file:///PATH for a file that holds a token"
         );
-        Err(match handler.filter(|handler| !handler.text().contains("org.apache.kafka.")) {
-            Some(handler) => {
-                handler.invalid("lagprobe cannot run this Java class to get a token", fix)
-            }
-            None => options.invalid("nothing says where the OAUTHBEARER token comes from", fix),
-        })
+        Err(options.invalid("nothing says where the OAUTHBEARER token comes from", fix))
     }
 }
 

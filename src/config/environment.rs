@@ -1,4 +1,4 @@
-//! The environment variables that logins read, and the Java system properties among them.
+//! The environment variables that settings depend on, and the Java system properties among them.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,15 @@ use crate::config::Secret;
 
 /// The default is empty, for a caller that did not ask for the process's environment.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Environment(Option<HashMap<String, Secret>>);
+pub(crate) struct Environment {
+    variables: HashMap<String, Secret>,
+    #[cfg_attr(not(feature = "aws"), expect(dead_code))]
+    is_of_machine: bool,
+}
+
+/// The variables that give a JVM its options, strongest first.
+const JVM_OPTIONS: [&str; 4] =
+    ["_JAVA_OPTIONS", "KAFKA_OPTS", "JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS"];
 
 impl Environment {
     pub fn of_process() -> Self {
@@ -17,29 +25,53 @@ impl Environment {
 
     /// Storm's scripts give the JVM the options of another variable than Kafka's do.
     pub fn under_storm(mut self) -> Self {
-        if let Some(variables) = &mut self.0 {
-            variables.remove("KAFKA_OPTS");
-            let options = variables.remove("STORM_JAR_JVM_OPTS");
-            variables.extend(options.map(|options| ("KAFKA_OPTS".to_owned(), options)));
-        }
+        self.variables.remove("KAFKA_OPTS");
+        let options = self.variables.remove("STORM_JAR_JVM_OPTS");
+        self.variables.extend(options.map(|options| ("KAFKA_OPTS".to_owned(), options)));
+        self
+    }
+
+    /// As `docker run --env-file` would have them. The file's own beat the shell's, which are not the application's.
+    pub fn with_file(mut self, variables: &[(String, Secret)]) -> Self {
+        self.variables.extend(variables.iter().cloned());
         self
     }
 
     /// An empty variable counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        let value = self.0.as_ref()?.get(name)?.expose();
-        (!value.is_empty()).then_some(value)
+        self.even_if_empty(name).filter(|value| !value.is_empty())
+    }
+
+    pub fn even_if_empty(&self, name: &str) -> Option<&str> {
+        Some(self.variables.get(name)?.expose())
+    }
+
+    /// In order of name.
+    pub fn starting_with(&self, prefix: &str) -> Vec<(&String, &Secret)> {
+        let mut found = Vec::from_iter(self.variables.iter().filter(|it| it.0.starts_with(prefix)));
+        found.sort_by_key(|&(name, _)| name);
+        found
+    }
+
+    /// A system property, or else the variable of that name, also as `A_B_C` for `a.b-c`. With the place that sets it.
+    pub fn java_setting(&self, name: &str) -> Option<(String, Secret)> {
+        let of_jvm = self.system_property(name).map(|it| (format!("-D{name}"), Secret::new(it)));
+        let upper = name.to_uppercase().replace('.', "_");
+        let names = [upper.replace('-', "_"), upper.replace('-', ""), name.to_owned()];
+        of_jvm.or_else(|| {
+            names.into_iter().find_map(|it| Some((it.clone(), self.variables.get(&it)?.clone())))
+        })
     }
 
     /// Whether credentials may come from the machine, and not only from the settings.
     #[cfg(feature = "aws")]
     pub fn is_allowed(&self) -> bool {
-        self.0.is_some()
+        self.is_of_machine
     }
 
     /// As a JVM started by Kafka's scripts would see it. They split `KAFKA_OPTS` at white space.
     pub fn system_property(&self, name: &str) -> Option<String> {
-        let defined = ["KAFKA_OPTS", "JAVA_TOOL_OPTIONS"].into_iter().find_map(|variable| {
+        let defined = JVM_OPTIONS.into_iter().find_map(|variable| {
             let mut options = self.get(variable)?.split_whitespace().rev();
             options
                 .find_map(|option| option.strip_prefix("-D")?.strip_prefix(name)?.strip_prefix('='))
@@ -58,7 +90,7 @@ impl Environment {
 impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (N, V)>>(variables: I) -> Self {
         let secret = |(name, value): (N, V)| (name.into(), Secret::new(value.into()));
-        Self(Some(variables.into_iter().map(secret).collect()))
+        Self { variables: variables.into_iter().map(secret).collect(), is_of_machine: true }
     }
 }
 
