@@ -56,16 +56,17 @@ def properties(settings: Mapping[str, str]) -> str:
 
 @dataclass(frozen=True)
 class Listener:
-    """Listens on 127.0.0.1, and advertises `host`."""
+    """Listens on 127.0.0.1, and advertises `address`."""
 
     name: str
     protocol: str
     port: int
     host: str = "127.0.0.1"
+    advertised_port: int | None = None
 
     @property
     def address(self) -> str:
-        return f"{self.host}:{self.port}"
+        return f"{self.host}:{self.advertised_port or self.port}"
 
 
 @dataclass(frozen=True)
