@@ -16,6 +16,7 @@ WRONG_PASSWORD = "wrong-password-55aa"
 SECRETS = [CLIENT_SECRET, PASSWORD.split()[0], WRONG_PASSWORD, "eyJ"]
 
 Settings = Mapping[str, str]
+NONE: Settings = {}
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def librdkafka(settings: Settings) -> Client:
     return Client(prefixed("sasl.oauthbearer", settings))
 
 
-def strimzi(options: Settings, variables: Settings = {}, system: Settings = {}) -> Client:
+def strimzi(options: Settings, variables: Settings = NONE, system: Settings = NONE) -> Client:
     """Its options may be in JAAS, in variables, or in system properties."""
     env = {f"OAUTH_{key.upper().replace('.', '_')}": value for key, value in variables.items()}
     if system:

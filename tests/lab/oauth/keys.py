@@ -30,7 +30,7 @@ class Keys:
         openssl("genpkey", "-algorithm", "EC", *curve, "-out", self.file("ec"))
         # Kafka's client on Java 17 cannot decrypt PBES2, which is OpenSSL's default.
         for name, scheme in ("rsa", ["-v1", "PBE-SHA1-3DES"]), ("issuer", ["-v2", "aes-256-cbc"]):
-            files = ["-in", self.file(name), "-out", self.file(f"{name}-encrypted")]
+            files: list[str | Path] = ["-in", self.file(name), "-out", self.file(f"{name}-encrypted")]
             openssl("pkcs8", "-topk8", *scheme, "-passout", f"pass:{PASSPHRASE}", *files)
 
     def file(self, name: str) -> Path:

@@ -8,7 +8,7 @@ NAME = "lab"
 AUDIENCE = "kafka"
 CLIENT_SECRET = "client-secret-41f9"
 PASSWORD = "user-password-9b2e &=+%"  # the end needs escapes in a form
-PARTNER = "urn:lab:partner"  # the issuer of the jwt-bearer grant's assertions
+PARTNER = "https://partner.lab.test"  # issues the jwt-bearer grant's assertions; never dialled
 PARTNER_SUBJECT = "partner-7"
 
 # The keys that each client may sign with. An assertion without a key id is held against the first.

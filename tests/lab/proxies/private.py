@@ -62,7 +62,7 @@ TOKEN_CLIENT = {
 
 def make_certificates(stage: Stage) -> None:
     """The servers' certificate has the private names, and no address."""
-    new = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "1"]
+    new = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "365"]
     stage.run("openssl", [*new, "-subj", "/CN=lab-ca", "-keyout", "ca.key", "-out", "ca.pem"])
     server = ["-subj", "/CN=server", "-CA", "ca.pem", "-CAkey", "ca.key"]
     server += ["-addext", f"subjectAltName=DNS:{KAFKA},DNS:{IDP}"]
