@@ -2,8 +2,11 @@
 
 import base64
 import json
+import os
 import shutil
-from contextlib import closing
+import signal
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from email.message import Message
 from http.client import HTTPConnection
 from urllib.parse import urlencode
@@ -22,7 +25,8 @@ JWKS_URL = f"{ISSUER}/protocol/openid-connect/certs"
 GATEWAY_URL = f"http://127.0.0.1:{GATEWAY_PORT}/token"
 
 
-def start(stage: Stage, keys: Keys) -> None:
+@contextmanager
+def running(stage: Stage, keys: Keys) -> Iterator[None]:
     home = stage.folder / "keycloak"
     shutil.copytree(downloads.keycloak(stage), home)
     (home / "data/import").mkdir()
@@ -30,11 +34,16 @@ def start(stage: Stage, keys: Keys) -> None:
     flags = ["--optimized", "--import-realm", "--cache=local", "--hostname-strict=false"]
     flags += ["--http-enabled=true", "--http-host=127.0.0.1", f"--http-port={PORT}"]
     jvm = f"JAVA_OPTS={downloads.KEYCLOAK_JVM}"
-    stage.start("keycloak", ["env", jvm, home / "bin/kc.sh", "start", *flags])
-    stage.wait("Keycloak", lambda: "Listening on" in stage.log("keycloak"))
-    stage.wait(
-        "the realm", lambda: post("confidential", b"grant_type=client_credentials")[0] == 200
-    )
+    # The JVM is a child of kc.sh, so the two get a process group to be ended by.
+    script = stage.start("keycloak", ["setsid", "env", jvm, home / "bin/kc.sh", "start", *flags])
+    try:
+        stage.wait("Keycloak", lambda: "Listening on" in stage.log("keycloak"))
+        form = b"grant_type=client_credentials"
+        stage.wait("the realm", lambda: post("confidential", form)[0] == 200)
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(script.pid, signal.SIGKILL)
 
 
 def post(client_id: str, form: bytes) -> tuple[int, bytes]:

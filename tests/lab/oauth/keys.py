@@ -30,8 +30,8 @@ class Keys:
         openssl("genpkey", "-algorithm", "EC", *curve, "-out", self.file("ec"))
         # Kafka's client on Java 17 cannot decrypt PBES2, which is OpenSSL's default.
         for name, scheme in ("rsa", ["-v1", "PBE-SHA1-3DES"]), ("issuer", ["-v2", "aes-256-cbc"]):
-            files: list[str | Path] = ["-in", self.file(name), "-out", self.file(f"{name}-encrypted")]
-            openssl("pkcs8", "-topk8", *scheme, "-passout", f"pass:{PASSPHRASE}", *files)
+            encrypt = ["pkcs8", "-topk8", *scheme, "-passout", f"pass:{PASSPHRASE}"]
+            openssl(*encrypt, "-in", self.file(name), "-out", self.file(f"{name}-encrypted"))
 
     def file(self, name: str) -> Path:
         return self.folder / f"{name}.key"
