@@ -69,12 +69,15 @@ def go_module(module: str, version: str) -> Path:
     return Path(found["Dir"])
 
 
-def pypi(package: str, version: str, python: str = sys.executable, alone: bool = True) -> Path:
-    """A folder for PYTHONPATH. `alone` leaves out the dependencies, for a release that is only read."""
-    options = ["--no-deps", "--ignore-requires-python"] if alone else []
-    install = [python, "-m", "pip", "install", "--no-compile", *options, f"{package}=={version}"]
-    name = f"pypi/{package}-{version}{'' if alone else '-whole'}"
-    return cached(name, lambda folder: run(*install, "--target", folder))
+def pip_install(name: str, python: str, *arguments: str) -> Path:
+    install = [python, "-m", "pip", "install", "--no-compile", *arguments, "--target"]
+    return cached(f"pypi/{name}", lambda folder: run(*install, folder))
+
+
+def pypi(package: str, version: str) -> Path:
+    """The files of a Python package, without its dependencies."""
+    alone = ["--no-deps", "--ignore-requires-python"]
+    return pip_install(f"{package}-{version}", sys.executable, f"{package}=={version}", *alone)
 
 
 def npm(package: str, version: str) -> Path:

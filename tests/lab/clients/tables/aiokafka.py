@@ -24,7 +24,12 @@ GUESSING = {
 NEGOTIATING = ["0.13.0", "0.14.0", "0.15.0"]
 # Each release that brought a mechanism, and the one before it.
 LOGINS = ["0.5.0", "0.5.1", "0.5.2", "0.6.0", "0.7.0"]
-SIGNS = {"PLAIN": "PLAIN\\b", "SCRAM": "SCRAM-SHA", "OAUTHBEARER": "OAUTHBEARER", "GSSAPI": "GSSAPI"}
+SIGNS = {
+    "PLAIN": "PLAIN\\b",
+    "SCRAM": "SCRAM-SHA",
+    "OAUTHBEARER": "OAUTHBEARER",
+    "GSSAPI": "GSSAPI",
+}
 OWN_NAMES = {"ListOffsets": "Offset", "SaslHandshake": "SaslHandShake"}
 
 

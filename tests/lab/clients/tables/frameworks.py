@@ -52,7 +52,10 @@ def lineages(coordinates: list[str]) -> list[list[ElementTree.Element]]:
     """Each pom and its parent, which holds the versions that it leaves open."""
     poms = [ElementTree.parse(file).getroot() for file in maven(coordinates, "pom")]
     parents = [
-        ":".join(pom.findtext(f"{{*}}parent/{{*}}{it}", "") for it in ("groupId", "artifactId", "version"))
+        ":".join(
+            pom.findtext(f"{{*}}parent/{{*}}{it}", "")
+            for it in ("groupId", "artifactId", "version")
+        )
         for pom in poms
     ]
     wanted = sorted(set(parents) - {"::"})

@@ -9,6 +9,11 @@ from .lines import MECHANISMS, Ranges, each, find, library, text
 
 MODULE = "github.com/twmb/franz-go"
 RELEASES = [*(f"1.{minor}.0" for minor in range(23)), "1.22.5"]
+# From pkg/sasl/scram/scram.go, and ScramSaslServer in Kafka's jars.
+BREAK = (
+    "breaks franz-go 0 1.2.5 kafka=3.7.2 stops=SCRAM it leaves the broker's nonce out of the last"
+    " message of SCRAM, so every Kafka from 3.7.2 but 3.8.0 reports the right password as wrong"
+)
 
 
 def ranges(release: str) -> Ranges:
@@ -36,3 +41,4 @@ def lines() -> Iterator[str]:
     # pkg/sasl has had plain, scram, oauth and kerberos from the start.
     mechanisms = dict.fromkeys(MECHANISMS, RELEASES[0])
     yield from library("franz-go", each(RELEASES, ranges), mechanisms, RELEASES[0])
+    yield BREAK

@@ -29,10 +29,10 @@ PROVIDERS = {
     "GSSAPI": "rd_kafka_sasl_cyrus_provider",
 }
 # From rdkafka_sasl_scram.c, which until 2.6.1 put its own nonce before the broker's.
-BREAKS = [
+BREAK = (
     "breaks librdkafka 0 2.6.1 kafka=4.0.0 stops=SCRAM it repeats its own nonce in the last"
     " message of SCRAM, so the broker reports the right password as wrong"
-]
+)
 
 
 def read(carrier: str) -> tuple[str, str]:
@@ -67,4 +67,4 @@ def lines() -> Iterator[str]:
     history = {release: ranges(source) for release, source in sources.items()}
     history["2.4.0"] = history["2.3.0"] | NEW_IN_2_4
     yield from library("librdkafka", history, first_releases(sources, PROVIDERS), "0.11.0")
-    yield from BREAKS
+    yield BREAK
