@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tarfile
@@ -32,7 +31,7 @@ def cached(name: str, fill: Callable[[Path], object]) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as draft:
             fill(Path(draft))
-            shutil.copytree(draft, folder)
+            Path(draft).rename(folder)
     return folder
 
 
