@@ -1,5 +1,6 @@
 //! From a snapshot to its figures, with no I/O.
 
+pub(crate) mod acls;
 mod broker;
 mod check_state;
 mod clients;
@@ -23,7 +24,9 @@ mod unseen;
 
 pub(crate) use broker::{BrokerReport, BrokerState};
 pub use check_state::CheckState;
-pub(crate) use clients::{Abilities, Caveat, ClientRelease, Obstacle};
+pub(crate) use clients::{
+    Abilities, BrokerRelease, Caveat, ClientRelease, Guess, MECHANISMS, Obstacle,
+};
 pub(crate) use cluster::Analysis;
 pub use coverage::Coverage;
 pub use figure::Figure;

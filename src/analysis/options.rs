@@ -14,8 +14,8 @@ pub(crate) struct Options {
     pub fix_style: Option<FixStyle>,
     /// Also check the permissions that a consumer needs.
     pub as_consumer: bool,
-    /// Also judge the application's client library.
-    pub client: Option<ClientRelease>,
+    /// Also judge the application's client libraries.
+    pub clients: Vec<ClientRelease>,
     pub policy: Policy,
     /// The command gives a check state, so a threshold that is reached needs no finding.
     pub gives_state: bool,
@@ -35,6 +35,7 @@ impl Options {
 
 /// How a missing right is to be granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum FixStyle {
     KafkaAcls,
     Strimzi,

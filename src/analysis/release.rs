@@ -7,7 +7,6 @@ use crate::wire::ApiKey::*;
 /// An API, and a version of it that first came with some release.
 type Milestone = (ApiKey, i16);
 
-const KAFKA_4_0: Milestone = (ListOffsets, 10);
 const KAFKA_2_1: Milestone = (Metadata, 7);
 
 /// Newest first. Only APIs that brokers offer with ZooKeeper and with KRaft alike will do.
@@ -16,7 +15,7 @@ const MILESTONES: &[(Milestone, &str)] = &[
     ((DescribeLogDirs, 5), "4.3"),
     ((ListOffsets, 11), "4.2"),
     ((Fetch, 18), "4.1"),
-    (KAFKA_4_0, "4.0"),
+    ((ListOffsets, 10), "4.0"),
     ((Fetch, 17), "3.9"),
     ((FindCoordinator, 5), "3.8"),
     ((Fetch, 16), "3.7"),
@@ -44,10 +43,6 @@ const MILESTONES: &[(Milestone, &str)] = &[
 pub(crate) fn likely_release(ranges: &ApiRanges) -> &'static str {
     let newest = MILESTONES.iter().find(|&&(milestone, _)| has_reached(ranges, milestone));
     newest.map_or("0.10", |&(_, release)| release)
-}
-
-pub(crate) fn is_at_least_4_0(ranges: &ApiRanges) -> bool {
-    has_reached(ranges, KAFKA_4_0)
 }
 
 pub(crate) fn is_before_2_1(ranges: &ApiRanges) -> bool {
@@ -101,7 +96,6 @@ mod tests {
             let ranges =
                 ApiRanges(offered.map(|(key, max)| (key, VersionRange { min: 0, max })).collect());
             assert_eq!(likely_release(&ranges), release);
-            assert_eq!(is_at_least_4_0(&ranges), release >= "4.0", "{release}");
             assert_eq!(is_before_2_1(&ranges), release < "2.1", "{release}");
         }
     }

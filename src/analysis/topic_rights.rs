@@ -1,7 +1,7 @@
 //! Whether a group's commits are all there. Kafka leaves out those on topics that we may not describe, with no error.
 
 use super::rows::vanished_topics;
-use crate::model::{FailureId, Group, GroupHistory, Snapshot};
+use crate::model::{Acl, FailureId, Group, GroupHistory, Snapshot};
 
 /// What a round shows of our rights on topics that no member names.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,8 @@ pub(crate) enum TopicRights<'a> {
     NoWildcard(FailureId),
     /// This topic was denied, though `*` was not.
     TopicDenied(&'a str, FailureId),
+    /// This ACL names a topic that was denied, though `*` was not.
+    HiddenByAcl(&'a Acl, FailureId),
     /// This group reads a topic that was denied, and the broker does not say which.
     ReaderDenied(&'a str, FailureId),
 }
@@ -36,10 +38,14 @@ impl<'a> TopicRights<'a> {
             let (group, failure) = snapshot.denied_description()?;
             Some(Self::ReaderDenied(&group.name, failure))
         };
+        let by_acl = snapshot.visibility.hiding_acl.ok().and_then(Option::as_ref);
+        let by_acl = by_acl.map(|(acl, failure)| Self::HiddenByAcl(acl, *failure));
         match snapshot.visibility.topics {
             None => Self::Untested,
             Some(Err(failure)) => Self::NoWildcard(failure),
-            Some(Ok(())) => denied_topic().or_else(denied_reader).unwrap_or(Self::Unrestricted),
+            Some(Ok(())) => {
+                by_acl.or_else(denied_topic).or_else(denied_reader).unwrap_or(Self::Unrestricted)
+            }
         }
     }
 

@@ -61,7 +61,7 @@ pub(super) fn unknown(why: &str) -> u8 {
 fn gather(arguments: &Arguments) -> Result<(Report, Result<Saving, FileError>), SettingsError> {
     let policy = arguments.sampling.judging.policy(arguments.thresholds.limits()?)?;
     let options = Options { policy, gives_state: true, ..arguments.connect.options() };
-    let settings = arguments.connect.settings(Some(TIMEOUT))?;
+    let settings = arguments.connect.connection.settings(Some(TIMEOUT))?;
     let mut query = arguments.batches.apply(arguments.connect.query()?);
     let needs_ages = options.policy.has_age_threshold();
     query.needs.ages = if needs_ages { Ages::All } else { arguments.connect.ages_for_retention() };

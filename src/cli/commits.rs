@@ -60,7 +60,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     let written = output::results(|out, terminal| {
         let table = (arguments.format == StreamFormat::Table).then(|| Table::new(terminal));
         let mut printer = Printer::new(out, table, &query);
-        let settings = connect.settings(None);
+        let settings = connect.connection.settings(None);
         let is_bad_usage = settings.is_err();
         let (scan, findings) = match settings {
             Ok(settings) => read(arguments, settings, group, &mut printer),

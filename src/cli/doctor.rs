@@ -1,7 +1,5 @@
 //! `lagprobe doctor`.
 
-use clap::ValueEnum;
-
 use super::output::{self, TextOrJson};
 use super::{Exit, source};
 use crate::analysis::{ClientRelease, FixStyle, Options};
@@ -25,15 +23,15 @@ pub(super) struct Arguments {
     /// Show each broker's API versions, ours, and the one chosen
     #[arg(long)]
     api_versions: bool,
-    /// Also check that an application built on this kafka-clients or librdkafka can fetch lag and consume
+    /// Also check that an application built on this library can fetch lag and consume; repeatable
     #[arg(long, value_name = "LIBRARY:VERSION")]
-    client: Option<ClientRelease>,
+    client: Vec<ClientRelease>,
     /// The principal to name in fixes that grant permissions. The checks still use the login's own permissions [default: the principal that the credentials imply]
     #[arg(long, value_name = "NAME")]
     principal: Option<String>,
     /// How fixes grant missing permissions [default: msk-iam with an IAM login, else kafka-acls]
     #[arg(long, value_enum, value_name = "STYLE")]
-    fix_style: Option<Style>,
+    fix_style: Option<FixStyle>,
     #[command(flatten)]
     source: source::Arguments,
 }
@@ -48,13 +46,6 @@ Examples:
 Without -g, doctor checks the group.id of the properties file, or every group if there is none.
 Exit status: 0 no error was found, 1 an error was found, 2 bad usage.";
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Style {
-    KafkaAcls,
-    Strimzi,
-    MskIam,
-}
-
 pub(super) fn run(arguments: &Arguments) -> Exit {
     let (offsets, connect) = (&arguments.offset, &arguments.source.connect);
     if !offsets.is_empty() && connect.topic.len() > 1 {
@@ -63,17 +54,13 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
     }
     let options = Options {
         principal: arguments.principal.clone(),
-        fix_style: arguments.fix_style.map(|style| match style {
-            Style::KafkaAcls => FixStyle::KafkaAcls,
-            Style::Strimzi => FixStyle::Strimzi,
-            Style::MskIam => FixStyle::MskIam,
-        }),
-        client: arguments.client,
+        fix_style: arguments.fix_style,
+        clients: arguments.client.clone(),
         as_consumer: arguments.as_consumer,
         ..connect.options()
     };
     let (report, saved) = arguments.source.report(options, |mut query, settings| {
-        query.needs.diagnosis = true;
+        (query.needs.diagnosis, query.needs.acls) = (true, arguments.as_consumer);
         query.given_offsets.clone_from(offsets);
         if query.needs.ages == Ages::No {
             query.needs.ages = connect.ages_for_retention();

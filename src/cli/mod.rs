@@ -1,5 +1,6 @@
 //! The command line: arguments in, output and an exit status out.
 
+mod access;
 mod batches;
 mod check;
 mod cluster_choice;
@@ -8,6 +9,7 @@ mod clusters;
 mod commits;
 mod completions;
 mod connect;
+mod connection;
 mod consumer_groups;
 mod doctor;
 mod explain;
@@ -27,6 +29,7 @@ mod source;
 mod storm_monitor;
 mod thresholds;
 mod toml_file;
+mod upgrade;
 mod values;
 #[cfg(feature = "watch")]
 mod watch;
@@ -88,6 +91,10 @@ enum Command {
     Lag(lag::Arguments),
     /// Find out why lag cannot be fetched, or why it is wrong, and what to change
     Doctor(doctor::Arguments),
+    /// Show which rights a principal has, and which ACL decides
+    Access(access::Arguments),
+    /// Say which clients a Kafka release would break
+    Upgrade(upgrade::Arguments),
     /// Say whether someone should be paged, as a monitoring plugin
     Check(check::Arguments),
     /// Follow every group live, in the terminal
@@ -121,6 +128,8 @@ pub fn run_cli(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     match secrets::parse::<Arguments>(&arguments).map(|arguments| arguments.command) {
         Ok(Command::Lag(arguments)) => lag::run(&arguments) as u8,
         Ok(Command::Doctor(arguments)) => doctor::run(&arguments) as u8,
+        Ok(Command::Access(arguments)) => access::run(&arguments) as u8,
+        Ok(Command::Upgrade(arguments)) => upgrade::run(&arguments) as u8,
         Ok(Command::Check(arguments)) => check::run(&arguments),
         #[cfg(feature = "serve")]
         Ok(Command::Serve(arguments)) => serve::run(&arguments) as u8,

@@ -51,7 +51,7 @@ impl Arguments {
         let policy = self.policy_reader(thresholds)()?;
         let query = self.batches.apply(self.connect.query()?);
         Ok(Plan {
-            settings: self.connect.settings(None)?,
+            settings: self.connect.connection.settings(None)?,
             query: if self.no_age { query } else { query.with_ages() },
             options: Options { policy, ..self.connect.options() },
             interval: self.interval.unwrap_or(default_interval),

@@ -79,7 +79,7 @@ enum Compat {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Exit {
-    arguments.monitor.connect.start_log(arguments.log_level);
+    arguments.monitor.connect.connection.start_log(arguments.log_level);
     let (error, exit) = match arguments.service().map(serve::run) {
         Ok(Ok(())) => return Exit::Success,
         Ok(Err(error)) => (error.to_string(), Exit::Failure),

@@ -68,8 +68,7 @@ impl Arguments {
         if let Some((snapshot, history)) = replay(&self.from, &query, policy)? {
             return Ok((snapshot, history, destination));
         }
-        let named = self.connect.choice.named(self.connect.has_address());
-        let builder = named.and_then(|named| self.connect.builder(named, None));
+        let builder = self.connect.connection.only_builder(None);
         let settings = match builder.and_then(|it| it.for_consumer(*as_consumer).build()) {
             Ok(settings) => settings,
             // A saved snapshot must record this failure too.

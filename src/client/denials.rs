@@ -14,6 +14,8 @@ const LIFETIME: Duration = Duration::from_secs(180);
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) enum Right {
     Read(Name),
+    DescribeTopic(Name),
+    DescribeCluster,
     DescribeEveryGroup,
     DescribeEveryTopic,
     DescribeOffsetsTopic,

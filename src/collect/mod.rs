@@ -2,6 +2,7 @@
 //!
 //! A step takes values and gives values. Only the [`draft`] merges them.
 
+mod acls;
 mod ages;
 mod batches;
 mod bootstrap;

@@ -8,7 +8,9 @@ use super::bootstrap::with_cluster;
 use super::draft::Draft;
 use super::memory::Memory;
 use super::runner::{Runner, StepId};
-use super::{ages, batches, configs, groups, inspect, logs, metadata, offsets_topic, visibility};
+use super::{
+    acls, ages, batches, configs, groups, inspect, logs, metadata, offsets_topic, visibility,
+};
 use crate::client::Client;
 use crate::model::{Query, Snapshot};
 
@@ -40,6 +42,9 @@ async fn read_cluster<'a>(steps: &mut Runner<'a>, client: &'a Client, query: &'a
         }
     }
 
+    if steps.draft.needs_acls() {
+        steps.start(acls::read(client), Draft::merge_acls);
+    }
     // Last, since it may take all the time that is left.
     let groups = steps.draft.groups_that_can_expire();
     steps.start_stream(offsets_topic::read_commit_times(client, groups), Draft::merge_commit_times);

@@ -5,14 +5,16 @@
 
 use std::sync::Arc;
 
-use super::metadata;
+use futures_util::FutureExt;
+use tokio::time::timeout;
+
+use super::{acls, metadata};
 use crate::client::{Client, Connection, Right, retrying};
-use crate::model::{Api, ErrorCode, Name, Observed, Operation};
+use crate::model::{Acl, Answer, Api, EVERY_NAME, ErrorCode, FailureId, Name, Observed, Operation};
 use crate::wire::describe::{DescribeClassic, Groups};
 use crate::wire::in_order_of;
 use crate::wire::metadata::{MetadataRequest, WITH_CLUSTER_RIGHTS};
 
-const EVERY_NAME: &str = "*";
 /// A coordinator's errors, which come after the check of rights.
 const GIVEN_ONLY_WITH_RIGHTS: [ErrorCode; 5] = [
     ErrorCode::COORDINATOR_LOAD_IN_PROGRESS,
@@ -24,6 +26,7 @@ const GIVEN_ONLY_WITH_RIGHTS: [ErrorCode; 5] = [
 
 pub(crate) struct TopicVisibility {
     pub every_topic: Observed<()>,
+    pub hiding_acl: Answer<Option<(Acl, FailureId)>>,
     /// For each topic that was asked about, whether it is known not to be denied.
     pub vanished: Vec<(Name, Observed<()>)>,
 }
@@ -40,7 +43,18 @@ pub(super) async fn test_topics(client: &Client, vanished: Vec<Name>) -> TopicVi
         outcome => outcome,
     };
     let vanished = vanished.into_iter().map(|(name, topic)| (name, is_allowed(topic.map(drop))));
-    TopicVisibility { every_topic: is_allowed(wildcard.map(drop)), vanished: vanished.collect() }
+    let (every_topic, vanished) = (is_allowed(wildcard.map(drop)), vanished.collect());
+    // These replies may be slow on a service that has no ACLs, and they only add to what is known.
+    let limit = client.context.straggler_timeout() / 2;
+    let hiding_acl = match every_topic {
+        Ok(()) if !client.is_event_hubs() => {
+            timeout(limit, acls::find_hiding_acl(client).boxed()).await.ok()
+        }
+        _ => None,
+    };
+    let hiding_acl =
+        hiding_acl.map_or(Answer::NotAsked, |it| it.map_or_else(Answer::Failed, Answer::Ok));
+    TopicVisibility { every_topic, hiding_acl, vanished }
 }
 
 pub(super) async fn test_groups(client: &Client) -> Observed<()> {

@@ -280,7 +280,9 @@ fn rights(analysis: &Analysis, findings: &[Finding]) -> Vec<String> {
         && findings.iter().all(|finding| finding.code != Code::ClientRightsMissing);
     let rights = if may_read { "describe and read" } else { "describe" };
     let line = format!("{} may {rights} {}", principal(analysis).name, listed(&scope));
-    (!scope.is_empty()).then_some(line).into_iter().collect()
+    let is_proved = snapshot.visibility.hiding_acl.ok().is_some_and(Option::is_none);
+    let proof = is_proved.then(|| "the ACLs were read, and none hides a topic".into());
+    [Some(line), proof].into_iter().flatten().filter(|_| !scope.is_empty()).collect()
 }
 
 fn offsets(analysis: &Analysis) -> Vec<String> {

@@ -250,6 +250,18 @@ catalogue! {
         "A group's lag may be too low, as Kafka silently leaves out commits on topics that this user may not describe."
         ["Rights on some topics only, and a group with no members, so no subscription shows its topics", "A deny ACL on a topic that another group reads", "Commits that an earlier snapshot held, on a topic that a later one did not ask about"]
         "Allow Describe on every topic, name the topics with -t, or accept the risk with --ignore topics-may-be-hidden";
+    RightMissing "right-missing", Rights, Error:
+        "`lagprobe access` found that a principal lacks a right which the purpose needs."
+        ["No ACL allows it", "A deny ACL, which beats any allow", "An ACL with another spelling, pattern type or host"]
+        "Remove the deny and add the grants that the finding prints";
+    RightUnknown "right-unknown", Rights, Warning:
+        "`lagprobe access` cannot tell whether a principal has a right."
+        ["The ACLs cannot be read", "It depends on the client's address, or on a broker setting that cannot be read", "An IAM policy or roles decide"]
+        "Run it with that principal's own credentials, or as a user who has Describe on the cluster";
+    AclsDisagree "acls-disagree", Rights, Warning:
+        "The broker's answer is not what the ACLs say. The broker is right."
+        ["A super user", "Mapping rules give the login another principal", "An authorizer with roles or rules of its own", "An ACL that has not reached this broker yet"]
+        "Check super.users and the mapping rules. The broker's authorizer log shows the principal that it sees";
     ClientRightsMissing "client-rights-missing", Rights, Error:
         "These credentials could not consume as the group. It is checked only with --as-consumer."
         ["No ACL allows Read on the group, or on one of its topics"]

@@ -42,6 +42,7 @@ pub(super) fn frame(input: &[u8]) {
         Api::DescribeShareGroupOffsets => decode::<ShareOffsetsRequest>,
         Api::Fetch => decode::<wire::fetch::Fetch>,
         Api::ListOffsets => decode::<wire::list_offsets::OffsetsRequest>,
+        Api::DescribeAcls => decode::<wire::acls::DescribeAcls>,
         Api::DescribeConfigs => decode::<wire::configs::DescribeConfigs>,
     };
     decode(body, call.version);

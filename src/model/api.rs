@@ -17,6 +17,7 @@ pub(crate) enum Api {
     ListGroups = 16,
     SaslHandshake = 17,
     ApiVersions = 18,
+    DescribeAcls = 29,
     DescribeConfigs = 32,
     SaslAuthenticate = 36,
     ConsumerGroupDescribe = 69,
@@ -26,7 +27,7 @@ pub(crate) enum Api {
 }
 
 impl Api {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 16] = [
         Self::ApiVersions,
         Self::SaslHandshake,
         Self::SaslAuthenticate,
@@ -42,6 +43,7 @@ impl Api {
         Self::StreamsGroupDescribe,
         Self::DescribeConfigs,
         Self::Fetch,
+        Self::DescribeAcls,
     ];
 
     pub fn key(self) -> i16 {
@@ -64,6 +66,7 @@ impl Api {
             Self::SaslHandshake | Self::ConsumerGroupDescribe | Self::DescribeShareGroupOffsets => {
                 (0, 1)
             }
+            Self::DescribeAcls => (1, 3),
             Self::DescribeConfigs => (1, 4),
             Self::SaslAuthenticate => (0, 2),
             Self::ShareGroupDescribe => (1, 1),

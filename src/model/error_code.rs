@@ -18,6 +18,7 @@ impl ErrorCode {
     pub const CLUSTER_AUTHORIZATION_FAILED: Self = Self(31);
     pub const UNSUPPORTED_SASL_MECHANISM: Self = Self(33);
     pub const ILLEGAL_SASL_STATE: Self = Self(34);
+    pub const SECURITY_DISABLED: Self = Self(54);
     pub const UNSUPPORTED_VERSION: Self = Self(35);
     pub const GROUP_ID_NOT_FOUND: Self = Self(69);
     pub const LISTENER_NOT_FOUND: Self = Self(72);

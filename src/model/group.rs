@@ -175,6 +175,8 @@ pub(crate) struct MemberDetails {
     pub epoch: Option<i32>,
     /// In a KIP-848 group, whether the member speaks that protocol or still the classic one.
     pub is_upgraded: Option<bool>,
+    /// The version of a classic member's subscription.
+    pub subscription_version: Option<i16>,
 }
 
 /// One partition of one group. There can be millions, so it stays small and flat.

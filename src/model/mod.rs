@@ -61,7 +61,9 @@ pub(crate) use problem::{Problem, SettingsFault, SettingsFaultKind};
 pub use query::Query;
 pub(crate) use query::{Accepted, Ages, Members, Needs};
 pub(crate) use record_time::{RecordTime, RecordTimes, age_tolerance};
-pub(crate) use rights::Operation;
+pub(crate) use rights::{
+    Acl, AclList, AuthorizerSettings, BrokerSetting, EVERY_NAME, Operation, ResourceType,
+};
 pub use snapshot::Snapshot;
 pub(crate) use snapshot::{Broker, Cluster, OFFSETS_TOPIC, Visibility};
 pub(crate) use text::{

@@ -32,6 +32,8 @@ pub(crate) struct Needs {
     pub non_consumer_groups: bool,
     /// Also every address, every broker, topic settings and our own rights.
     pub diagnosis: bool,
+    /// The ACLs, even if nothing is denied.
+    pub acls: bool,
     pub ages: Ages,
     /// Fetch may be sent, to read batch headers and `__consumer_offsets`.
     pub batches: bool,
@@ -46,6 +48,7 @@ impl Default for Needs {
             unread_partitions: true,
             non_consumer_groups: true,
             diagnosis: false,
+            acls: false,
             ages: Ages::No,
             batches: false,
         }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::{
-    Address, Api, ApiRanges, BrokerId, ClientProfile, ConnectionRecord, Endpoint, ErrorCode,
-    FailureId, Failures, Group, ListenerProbe, ListingProof, MissingGroup, Observed, Query,
-    SettingsFault, Topic, TopicId,
+    Acl, AclList, Address, Answer, Api, ApiRanges, BrokerId, ClientProfile, ConnectionRecord,
+    Endpoint, ErrorCode, FailureId, Failures, Group, ListenerProbe, ListingProof, MissingGroup,
+    Observed, Query, SettingsFault, Topic, TopicId,
 };
 
 pub(crate) const OFFSETS_TOPIC: &str = "__consumer_offsets";
@@ -28,6 +28,8 @@ pub struct Snapshot {
     /// `None` if no bootstrap address answered, or if they lead to several clusters.
     pub(crate) cluster: Option<Cluster>,
     pub(crate) visibility: Visibility,
+    /// Only to explain a denial, or for `access`.
+    pub(crate) acls: Answer<AclList>,
     /// By name.
     pub(crate) groups: Vec<Group>,
     pub(crate) missing_groups: Vec<MissingGroup>,
@@ -55,6 +57,7 @@ impl Snapshot {
             bootstrap: Vec::new(),
             cluster: None,
             visibility: Visibility::default(),
+            acls: Answer::NotAsked,
             groups: Vec::new(),
             missing_groups: Vec::new(),
             topics: Vec::new(),
@@ -200,6 +203,8 @@ pub(crate) struct Visibility {
     pub topics: Option<Observed<()>>,
     /// Topics that groups read in earlier rounds and not in this one, and that Metadata showed not to be denied.
     pub topics_not_denied: BTreeSet<String>,
+    /// An ACL on a topic that is denied to us although `*` is not, and that denial. Asked only after `*` is allowed.
+    pub hiding_acl: Answer<Option<(Acl, FailureId)>>,
     /// We could see whether every partition of the offsets topic has a leader.
     pub offsets_topic_seen: bool,
     pub listing: ListingProof,

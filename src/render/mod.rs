@@ -1,5 +1,6 @@
 //! A report and a writer in, text out. Nothing here reads a clock, the environment or the network.
 
+pub(crate) mod access;
 pub(crate) mod api_versions;
 pub(crate) mod catalogue;
 pub(crate) mod clusters;
@@ -19,6 +20,7 @@ pub(crate) mod prometheus;
 pub(crate) mod shell;
 pub(crate) mod table;
 mod terminal;
+pub(crate) mod upgrade;
 pub(crate) mod words;
 
 pub(crate) use findings::SEE_DOCTOR;

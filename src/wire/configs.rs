@@ -9,6 +9,9 @@ use kafka_protocol::messages::{DescribeConfigsRequest, DescribeConfigsResponse};
 use super::request::{ByName, Guarded, Request, encode_generated, text};
 use crate::model::{Api, Cause, Name};
 
+/// It stands for a value that is set, and that the broker does not give.
+pub(crate) const HIDDEN: &str = "[hidden]";
+
 #[derive(Clone, Copy)]
 pub(crate) enum Resource {
     Topic = 2,
@@ -40,8 +43,10 @@ impl Request for DescribeConfigs {
         let results = DescribeConfigsResponse::checked(body, version)?.results;
         let entries = results.iter().map(|result| {
             let values = result.configs.iter();
-            let values =
-                values.filter_map(|it| Some((it.name.to_string(), it.value.as_ref()?.to_string())));
+            let values = values.filter_map(|it| {
+                let value = it.value.as_deref().or(it.is_sensitive.then_some(HIDDEN))?;
+                Some((it.name.to_string(), value.to_owned()))
+            });
             let outcome = Cause::check(result.error_code, result.error_message.as_deref());
             (Some(result.resource_name.to_string()), outcome.map(|()| values.collect()))
         });

@@ -51,6 +51,7 @@ pub(crate) struct DescribedMember {
     pub instance_id: Option<String>,
     pub epoch: Option<i32>,
     pub is_upgraded: Option<bool>,
+    pub subscription_version: Option<i16>,
 }
 
 /// The four replies have the same fields, in types of their own.
@@ -132,6 +133,7 @@ fn classic_member(member: &classic::DescribedGroupMember, protocol_type: &str) -
         assigned: assigned
             .map(|it| it.into_iter().map(|(topic, all)| (topic.into(), all)).collect()),
         instance_id: member.group_instance_id.as_deref().map(str::to_owned),
+        subscription_version: member.member_metadata.first_chunk().copied().map(i16::from_be_bytes),
         ..identity!(member)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A connection sends nothing but a [`Request`]. Each is a type of this module, and each only reads.
 
+pub(crate) mod acls;
 pub(crate) mod batch;
 mod compression;
 pub(crate) mod configs;

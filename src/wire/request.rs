@@ -55,6 +55,7 @@ guarded_replies! {
     StreamsGroupDescribe: StreamsGroupDescribeResponse in STREAMS_GROUP_DESCRIBE;
     DescribeShareGroupOffsets: DescribeShareGroupOffsetsResponse in DESCRIBE_SHARE_GROUP_OFFSETS;
     ListOffsets: ListOffsetsResponse in LIST_OFFSETS;
+    DescribeAcls: DescribeAclsResponse in DESCRIBE_ACLS;
     DescribeConfigs: DescribeConfigsResponse in DESCRIBE_CONFIGS;
     Fetch: FetchResponse in FETCH;
 }

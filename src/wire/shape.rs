@@ -123,6 +123,11 @@ pub(super) const SHARE_GROUP_DESCRIBE: Shape = {
     &[THROTTLE, list(&[ERROR, STRING, STRING, STRING, I32, I32, STRING, list(MEMBER), I32])]
 };
 
+pub(super) const DESCRIBE_ACLS: Shape = {
+    const ACL: Shape = &[STRING, STRING, I8, I8];
+    &[THROTTLE, ERROR, STRING, list(&[I8, STRING, I8, list(ACL)])]
+};
+
 pub(super) const DESCRIBE_CONFIGS: Shape = {
     const SYNONYM: Shape = &[STRING, STRING, I8];
     const CONFIG: Shape =

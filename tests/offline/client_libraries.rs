@@ -125,10 +125,10 @@ fn nothing_is_claimed_where_no_broker_gave_its_versions() {
 
 #[test]
 fn a_bad_value_is_a_usage_error_that_shows_the_form() {
-    let form = "kafka-clients:VERSION or librdkafka:VERSION";
+    let form = "expected LIBRARY:VERSION";
     for (value, hint) in [
         ("3.9", form),
-        ("sarama:1.40", form),
+        ("ruby-kafka:1.4", form),
         ("kafka-clients:", form),
         ("kafka-clients:3", form),
         ("kafka-clients:3.x", form),

@@ -6,6 +6,7 @@
 mod sim;
 mod support;
 
+mod access;
 mod batches;
 mod chaos;
 mod client_libraries;
@@ -30,5 +31,6 @@ mod special_files;
 mod stored;
 mod storm;
 mod time;
+mod upgrade;
 #[cfg(feature = "watch")]
 mod watch;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// The fourth part is for Kafka before 1.0, as in 0.10.2.2.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Version([u16; 4]);
 
 pub(super) const fn v(major: u16, minor: u16, patch: u16) -> Version {
@@ -12,7 +12,7 @@ pub(super) const fn v(major: u16, minor: u16, patch: u16) -> Version {
 
 impl Version {
     /// Two to four numbers. Those left out are 0.
-    pub(super) fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let number = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
         let parts: Vec<u16> = text.split('.').map(number).collect::<Option<_>>()?;
         match parts[..] {

@@ -7,7 +7,9 @@ use crate::collect::groups::PendingCommits;
 use crate::collect::inspect::Missing;
 use crate::collect::order::Tick;
 use crate::collect::visibility::TopicVisibility;
-use crate::model::{Answer, BrokerId, CommitTimes, Expiry, Name, Observed, Position};
+use crate::model::{
+    AclList, Answer, BrokerId, CommitTimes, Expiry, FailureId, Name, Observed, Position,
+};
 
 impl Draft<'_> {
     pub fn merge_contact(&mut self, (broker, outcome): (BrokerId, Observed<()>), _: Tick) {
@@ -34,7 +36,8 @@ impl Draft<'_> {
     }
 
     pub fn merge_topic_visibility(&mut self, test: TopicVisibility, _: Tick) {
-        self.visibility.topics = Some(test.every_topic);
+        (self.visibility.topics, self.visibility.hiding_acl) =
+            (Some(test.every_topic), test.hiding_acl);
         for (name, outcome) in test.vanished {
             match outcome {
                 Ok(()) => self.visibility.topics_not_denied.extend([name.to_string()]),
@@ -54,6 +57,20 @@ impl Draft<'_> {
 
     pub fn merge_group_visibility(&mut self, outcome: Observed<()>, _: Tick) {
         self.visibility.groups = Some(outcome);
+    }
+
+    /// A diagnosis reads them only to explain a denial of a group or a topic.
+    pub fn needs_acls(&self) -> bool {
+        let is_denial = |failure: FailureId| self.client.context.failure(failure).is_denial();
+        let of_groups =
+            self.groups.values().flat_map(|it| [it.commits.failure(), it.members.failure()]);
+        let of_topics = self.topics.values().map(|it| it.metadata?.err());
+        let needs = self.query.needs;
+        needs.acls || needs.diagnosis && of_groups.chain(of_topics).flatten().any(is_denial)
+    }
+
+    pub fn merge_acls(&mut self, acls: Observed<AclList>, _: Tick) {
+        self.acls = acls.map_or_else(Answer::Failed, Answer::Ok);
     }
 
     /// By coordinator.

@@ -53,6 +53,7 @@ impl Draft<'_> {
                 listing: self.listing.proof,
                 ..self.visibility
             },
+            acls: self.acls,
             groups,
             missing_groups,
             topics,

@@ -14,7 +14,8 @@ use crate::collect::memory::Memory;
 use crate::collect::metadata::PartitionLayout;
 use crate::collect::order::{Clock, LogRead, ReadTime, Tick};
 use crate::model::{
-    Answer, BrokerId, Cause, CommitTimes, FailureId, Name, Observed, Operation, Query, Visibility,
+    AclList, Answer, BrokerId, Cause, CommitTimes, FailureId, Name, Observed, Operation, Query,
+    Visibility,
 };
 
 pub(crate) struct Draft<'a> {
@@ -28,6 +29,7 @@ pub(crate) struct Draft<'a> {
     pub(super) topics: Topics,
     pub(super) listing: Listing,
     pub(super) visibility: Visibility,
+    pub(super) acls: Answer<AclList>,
     pub(super) contacts: BTreeMap<BrokerId, Observed<()>>,
     pub(super) replica_holders: BTreeSet<BrokerId>,
     pub(super) other_groups: Vec<String>,
@@ -51,6 +53,7 @@ impl<'a> Draft<'a> {
                 .collect(),
             listing: Listing::default(),
             visibility: Visibility::default(),
+            acls: Answer::NotAsked,
             contacts: BTreeMap::new(),
             replica_holders: BTreeSet::new(),
             other_groups: Vec::new(),

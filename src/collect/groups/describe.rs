@@ -148,6 +148,7 @@ fn membership(query: &Query, group: DescribedGroup, origin: Origin<'_>) -> Box<M
             target: assignment(&member.target),
             epoch: member.epoch,
             is_upgraded: member.is_upgraded,
+            subscription_version: member.subscription_version,
         });
         let (id, client_id, host) = (member.id, member.client_id, member.host);
         it.members.push(Member { id, client_id, host, unreadable, details: details.map(Box::new) });

@@ -3,20 +3,24 @@
 use std::collections::BTreeSet;
 
 use super::wording::prefixed;
-use crate::analysis::{Abilities, Analysis, Caveat, ClientRelease, Obstacle, likely_release};
+use crate::analysis::{
+    Abilities, Analysis, BrokerRelease, Caveat, ClientRelease, Obstacle, likely_release,
+};
 use crate::findings::{Code, Finding, Severity};
 use crate::model::{ApiRanges, Endpoint, listed, named};
 
 /// The brokers whose versions are known, and the SASL mechanism used to log in to them.
 struct Target<'a> {
-    brokers: Vec<(Endpoint, &'a ApiRanges)>,
+    brokers: Vec<(Endpoint, &'a ApiRanges, BrokerRelease)>,
     mechanism: Option<&'a str>,
 }
 
 impl<'a> Target<'a> {
     fn of(analysis: &'a Analysis) -> Option<Self> {
         let offered = analysis.snapshot.offered_versions().into_iter();
-        let brokers: Vec<_> = offered.filter(|(_, ranges)| !ranges.is_controller()).collect();
+        let offered = offered.filter(|(_, ranges)| !ranges.is_controller());
+        let brokers =
+            Vec::from_iter(offered.map(|(at, it)| (at, it, BrokerRelease::advertising(it))));
         let mechanism = analysis.snapshot.client.mechanism.as_deref();
         (!brokers.is_empty()).then_some(Self { brokers, mechanism })
     }
@@ -24,16 +28,20 @@ impl<'a> Target<'a> {
     /// Those at any broker, since any may come to lead a partition or coordinate the group.
     fn obstacles(&self, client: ClientRelease) -> Vec<Obstacle> {
         let mut all = Vec::new();
-        for (_, ranges) in &self.brokers {
+        for (.., ranges) in &self.brokers {
             let mut found = client.obstacles(ranges, self.mechanism);
-            found.retain(|obstacle| !all.contains(obstacle));
+            // Producing is `upgrade`'s concern.
+            found.retain(|&it| {
+                !all.contains(&it)
+                    && !Abilities::despite(&[it]).reset | !Abilities::despite(&[it]).fetch_lag
+            });
             all.extend(found);
         }
         all
     }
 
     fn caveat(&self, client: ClientRelease) -> Option<Caveat> {
-        self.brokers.iter().filter_map(|(_, ranges)| client.caveat(ranges)).min()
+        self.brokers.iter().filter_map(|(.., ranges)| client.caveat(ranges)).min()
     }
 
     /// The brokers where the client meets this obstacle.
@@ -42,18 +50,23 @@ impl<'a> Target<'a> {
             endpoint.broker.map_or_else(|| format!("at {}", endpoint.address), |id| id.to_string())
         };
         let meets = |ranges| client.obstacles(ranges, self.mechanism).contains(&obstacle);
-        let brokers = self.brokers.iter().filter(|(_, ranges)| meets(ranges));
-        named("broker", Vec::from_iter(brokers.map(|(endpoint, _)| name(endpoint))))
+        let brokers = self.brokers.iter().filter(|(.., ranges)| meets(ranges));
+        named("broker", Vec::from_iter(brokers.map(|(endpoint, ..)| name(endpoint))))
     }
 
     fn releases(&self) -> String {
-        let releases = BTreeSet::from_iter(self.brokers.iter().map(|(_, it)| likely_release(it)));
+        let releases =
+            BTreeSet::from_iter(self.brokers.iter().map(|(_, it, _)| likely_release(it)));
         format!("the brokers' API versions are those of Kafka {}", listed(releases))
     }
 }
 
-pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
-    let (client, target) = (analysis.options.client?, Target::of(analysis)?);
+pub(super) fn findings(analysis: &Analysis) -> impl Iterator<Item = Finding> {
+    analysis.options.clients.iter().filter_map(|&client| finding(analysis, client))
+}
+
+fn finding(analysis: &Analysis, client: ClientRelease) -> Option<Finding> {
+    let target = Target::of(analysis)?;
     let obstacles = target.obstacles(client);
     let finding = if !obstacles.is_empty() {
         incompatible(client, &target, &obstacles)
@@ -77,7 +90,10 @@ pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
 
 /// The lines for `doctor`'s API versions step.
 pub(crate) fn client_verdict(analysis: &Analysis) -> Vec<String> {
-    let Some(client) = analysis.options.client else { return Vec::new() };
+    analysis.options.clients.iter().flat_map(|&client| verdict(analysis, client)).collect()
+}
+
+fn verdict(analysis: &Analysis, client: ClientRelease) -> Vec<String> {
     let Some(target) = Target::of(analysis) else {
         return vec![format!("{client} was not judged, since no broker gave its API versions")];
     };
@@ -92,23 +108,24 @@ pub(crate) fn client_verdict(analysis: &Analysis) -> Vec<String> {
 
 fn incompatible(client: ClientRelease, target: &Target<'_>, obstacles: &[Obstacle]) -> Finding {
     let summary = format!("on this cluster, {client} {}", abilities_text(obstacles));
-    let lines = obstacles.iter().map(|&obstacle| evidence(obstacle, client, target));
+    let lines = obstacles.iter().map(|&it| {
+        evidence(it, &target.place_of(it, client), target.mechanism.unwrap_or_default())
+    });
     let finding =
         lines.fold(Finding::new(Code::ClientIncompatible, summary), Finding::with_evidence);
     let silence = "this release sends fixed versions without asking. A broker closes the connection on one that it lacks, so the application retries for ever, with no error";
-    // How strictly a broker checks a SCRAM nonce is inferred from its likely release.
+    // Whether a broker brings out a fault is inferred from its likely release.
     finding
         .with_evidence_if(!client.negotiates(), silence)
-        .suspected_if(obstacles == [Obstacle::ScramNonce])
+        .suspected_if(matches!(obstacles, [Obstacle::Fault(_)]))
         .fix(remedy(client, target))
 }
 
-fn evidence(obstacle: Obstacle, client: ClientRelease, target: &Target<'_>) -> String {
-    let place = target.place_of(obstacle, client);
-    let mechanism = target.mechanism.unwrap_or_default();
+pub(super) fn evidence(obstacle: Obstacle, place: &str, mechanism: &str) -> String {
     match obstacle {
         Obstacle::NoSharedVersion { api, client, broker } => {
             let cost = match Abilities::despite(&[obstacle]) {
+                Abilities { reset: true, .. } => "to produce",
                 Abilities { fetch_lag: true, .. } => "to consume",
                 Abilities { consume: true, .. } => "to fetch lag and to start without a commit",
                 _ if obstacle.stops_login() => "to log in",
@@ -119,14 +136,13 @@ fn evidence(obstacle: Obstacle, client: ClientRelease, target: &Target<'_>) -> S
                 "{api:?}, needed {cost}: the client speaks {client}, against {broker} on {place}"
             )
         }
-        Obstacle::NoSuchMechanism { since } => {
-            format!("the settings log in with {mechanism}, which came with release {since}")
+        Obstacle::NoSuchMechanism { since: Some(since) } => {
+            format!("{mechanism} came with release {since}")
         }
-        Obstacle::ScramNonce => format!(
-            "the settings log in with {mechanism}, where librdkafka before 2.6.1 sends a nonce that Kafka 4 refuses: {place} will report invalid credentials for the right password"
-        ),
+        Obstacle::NoSuchMechanism { since: None } => format!("no release has {mechanism}"),
+        Obstacle::Fault(fault) => format!("on {place}, {}", fault.reason),
         Obstacle::KerberosUnrecognised => format!(
-            "the settings log in with {mechanism}, which librdkafka before 2.11 tries only where JoinGroup 0 is offered, and {place} left that out"
+            "librdkafka before 2.11 tries {mechanism} only where JoinGroup 0 is offered, and {place} left that out"
         ),
     }
 }
@@ -146,7 +162,7 @@ fn remedy(client: ClientRelease, target: &Target<'_>) -> String {
 }
 
 /// What has to be said of a release that is newer than any known.
-fn unknown_release_notes(client: ClientRelease) -> Vec<String> {
+pub(super) fn unknown_release_notes(client: ClientRelease) -> Vec<String> {
     let Some(newest) = client.newest_known() else { return Vec::new() };
     let newer = format!(
         "{client} is newer than any that lagprobe knows, so {newest} was judged in its place"
@@ -169,10 +185,10 @@ fn abilities_text(obstacles: &[Obstacle]) -> &'static str {
     }
 }
 
-fn caveat_text(caveat: Caveat) -> &'static str {
+pub(super) fn caveat_text(caveat: Caveat) -> String {
     match caveat {
-        Caveat::BrokerUnsupported => "kafka-clients 4 supports only brokers from Kafka 2.1",
-        Caveat::ClientUnsupported => "Kafka 4 supports only Java clients from 2.1",
-        Caveat::NoScram => "a SCRAM login on Kafka 4 needs librdkafka 2.6.1",
+        Caveat::BrokerUnsupported => "kafka-clients 4 supports only brokers from Kafka 2.1".into(),
+        Caveat::ClientUnsupported => "Kafka 4 supports only Java clients from 2.1".into(),
+        Caveat::NoScram(release) => format!("a SCRAM login on Kafka 4 needs release {release}"),
     }
 }

@@ -2,11 +2,11 @@
 //!
 //! It goes by the operations that the broker says we may perform, so nothing is joined or fetched.
 
-use super::grants::{EVERY_NAME, Grant, would_widen};
+use super::grants::{Grant, would_widen};
 use super::principal::principal;
 use crate::analysis::Analysis;
 use crate::findings::{Code, Finding, Severity};
-use crate::model::{FailureId, Operation, Snapshot};
+use crate::model::{EVERY_NAME, FailureId, Operation, Snapshot};
 
 /// Whether we may read a group or a topic.
 #[derive(Clone, Copy, PartialEq, Eq)]

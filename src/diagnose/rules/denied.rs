@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::failure_group::FailureGroup;
-use super::grants::{EVERY_NAME, Grant, deny_rule_hint, would_widen};
+use super::grants::{Grant, deny_rule_hint, would_widen};
 use super::principal::principal;
 use crate::findings::Finding;
-use crate::model::{ErrorCode, Operation, named};
+use crate::model::{EVERY_NAME, ErrorCode, Operation, named};
 
 pub(super) const TOPICS_NEXT: &str = "Then run this again: lag also needs Describe on the group's topics, which are not known until the group can be described";
 

@@ -7,9 +7,7 @@ use super::principal::{Principal, grantee, principal};
 use crate::analysis::release::is_before_2_1;
 use crate::analysis::{Analysis, FixStyle};
 use crate::findings::Fix;
-use crate::model::{Operation, Snapshot, listed, named};
-
-pub(super) const EVERY_NAME: &str = "*";
+use crate::model::{EVERY_NAME, Operation, Snapshot, listed, named};
 
 const LOCK_OUT: &str = "Beware: under allow.everyone.if.no.acl.found=true, a resource's first ACL locks everyone else out of it";
 
@@ -22,11 +20,13 @@ pub(super) struct Grant<'a> {
     pub groups: Vec<&'a str>,
     pub topics: Vec<&'a str>,
     pub cluster: bool,
+    /// Only from this address.
+    pub host: Option<String>,
 }
 
 impl<'a> Grant<'a> {
     pub fn of(operation: Operation) -> Self {
-        Self { operation, groups: Vec::new(), topics: Vec::new(), cluster: false }
+        Self { operation, groups: Vec::new(), topics: Vec::new(), cluster: false, host: None }
     }
 
     pub fn on_groups(self, groups: impl IntoIterator<Item = &'a str>) -> Self {
@@ -66,6 +66,10 @@ impl<'a> Grant<'a> {
                 " to {grantee} (which helps this login only if the broker knows it by that name)"
             );
         }
+        self.fix_saying(analysis, allow)
+    }
+
+    pub fn fix_saying(&self, analysis: &Analysis, allow: String) -> Fix {
         match style(analysis) {
             FixStyle::KafkaAcls => self.acl_command(analysis, allow),
             FixStyle::Strimzi => Fix { snippet: self.strimzi_rules(), ..format!("{allow}: add these rules to spec.authorization.acls of the KafkaUser. {LOCK_OUT}").into() },
@@ -82,6 +86,7 @@ impl<'a> Grant<'a> {
         let command = Command::new("kafka-acls.sh", &analysis.snapshot)
             .flag("--add")
             .option("--allow-principal", &name)
+            .options("--allow-host", &self.host)
             .option("--operation", &self.operation.to_string())
             .options("--group", &self.groups)
             .options("--topic", &self.topics);
@@ -98,7 +103,10 @@ impl<'a> Grant<'a> {
         });
         let resources = named.chain(self.cluster.then(|| "{type: cluster}".to_owned()));
         let operations = format!("  operations: [{}]", self.operation);
-        resources.flat_map(|it| [format!("- resource: {it}"), operations.clone()]).collect()
+        let host = self.host.as_ref().map(|host| format!("  host: {}", json!(host)));
+        let rule =
+            |it| [format!("- resource: {it}"), operations.clone()].into_iter().chain(host.clone());
+        resources.flat_map(rule).collect()
     }
 
     fn iam_statement(&self) -> Vec<String> {
@@ -108,6 +116,7 @@ impl<'a> Grant<'a> {
             ("AlterGroup", !self.groups.is_empty() && reads),
             ("DescribeTopic", !self.topics.is_empty()),
             ("ReadData", !self.topics.is_empty() && reads),
+            ("DescribeTopicDynamicConfiguration", self.operation == Operation::DescribeConfigs),
             ("DescribeCluster", self.cluster),
         ];
         let needed = actions.iter().filter(|(_, is_needed)| *is_needed);
@@ -132,7 +141,7 @@ pub(super) fn would_widen(snapshot: &Snapshot, group: &str) -> bool {
     group == EVERY_NAME && !snapshot.query.groups.contains(group)
 }
 
-fn style(analysis: &Analysis) -> FixStyle {
+pub(super) fn style(analysis: &Analysis) -> FixStyle {
     let by_login =
         if analysis.snapshot.client.aws_iam { FixStyle::MskIam } else { FixStyle::KafkaAcls };
     analysis.options.fix_style.unwrap_or(by_login)
@@ -152,7 +161,7 @@ pub(super) fn deny_rule_hint(analysis: &Analysis) -> &'static str {
             "If that is allowed already, look for a Deny in another policy, or a permissions boundary"
         }
         _ => {
-            "If that is allowed already, look for a deny ACL, or an allow that is limited to another host"
+            "If that is allowed already, look for a deny ACL, or an allow that is limited to another host. With Describe on the cluster, lagprobe access --principal NAME finds it"
         }
     }
 }

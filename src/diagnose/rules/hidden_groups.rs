@@ -1,13 +1,13 @@
 //! Groups that Kafka may be leaving out with no error.
 
 use super::denied::TOPICS_NEXT;
-use super::grants::{EVERY_NAME, Grant};
+use super::grants::Grant;
 use super::principal::principal;
 use super::wording::absent_brokers;
 use crate::analysis::listing::{self, Doubt, absent_broker_may_hide_groups};
 use crate::analysis::{Analysis, Coverage};
 use crate::findings::{Code, Finding, Severity};
-use crate::model::{ErrorCode, FailureId, OFFSETS_TOPIC, Operation, PROBE_GROUP};
+use crate::model::{EVERY_NAME, ErrorCode, FailureId, OFFSETS_TOPIC, Operation, PROBE_GROUP};
 
 /// With nothing visible at all, the rights are the likeliest reason.
 pub(super) fn severity_of_doubt(analysis: &Analysis) -> Severity {

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::grants::{EVERY_NAME, Grant};
+use super::access::remove_deny;
+use super::grants::Grant;
 use super::hidden_groups::{severity_of_doubt, wildcard_evidence};
 use super::principal::principal;
 use crate::analysis::topic_rights::{TopicRights, unchecked_topics};
 use crate::analysis::{Analysis, GroupReport, Status};
 use crate::findings::{Code, Finding};
-use crate::model::{Operation, named};
+use crate::model::{EVERY_NAME, Operation, named};
 
 const EXCEPTION: &str = "The name * is allowed, so look for a rule that denies that topic, or for another user's ACL on it under allow.everyone.if.no.acl.found=true";
 
@@ -44,6 +45,18 @@ pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
             doubt(format!("{who} may not describe topic {topic}"))
                 .with_evidence(format!("asking for {topic}: {}", snapshot.failures[failure].cause))
                 .fix(EXCEPTION)
+        }
+        TopicRights::HiddenByAcl(acl, failure) => {
+            let finding =
+                doubt(format!("{who} may not describe {}", acl.resources())).with_evidence(
+                    format!("asking for {}: {}", acl.name, snapshot.failures[failure].cause),
+                );
+            match acl.allows {
+                false => finding.with_evidence(format!("the ACL in the way: {acl}")).fix(remove_deny(analysis, acl, &[])),
+                true => finding
+                    .with_evidence(format!("under allow.everyone.if.no.acl.found=true, an ACL locks everyone else out: {acl}"))
+                    .fix(Grant::of(Operation::Describe).on_topics([EVERY_NAME]).fix(analysis)),
+            }
         }
         TopicRights::ReaderDenied(reader, failure) => {
             doubt(format!("{who} may not describe a topic that group {reader} reads"))

@@ -1,5 +1,6 @@
 //! Rules that read an analysis and return findings. One cause gives one finding, which lists what it affects.
 
+pub(crate) mod access;
 mod ages;
 mod application;
 mod balance;
@@ -32,6 +33,7 @@ mod retention;
 mod settings;
 mod stall;
 mod tls;
+pub(crate) mod upgrade;
 pub(super) mod wording;
 
 use std::collections::BTreeMap;
@@ -54,7 +56,7 @@ pub(crate) fn findings(analysis: &Analysis) -> Vec<Finding> {
     findings.extend(from_incidents(analysis, &incident::gather(analysis)));
     findings.extend(tls::expiring(snapshot));
     findings.extend(cluster::findings(snapshot));
-    findings.extend(application::finding(analysis));
+    findings.extend(application::findings(analysis));
     findings.extend(hidden_groups::finding(analysis));
     findings.extend(hidden_topics::finding(analysis));
     findings.extend(consumer_rights::finding(analysis));
@@ -68,6 +70,7 @@ pub(crate) fn findings(analysis: &Analysis) -> Vec<Finding> {
     findings.extend(consumers::findings(analysis));
     findings.extend(limits::findings(analysis));
     findings.extend(balance::findings(analysis));
+    findings.iter_mut().for_each(|finding| access::explain_denial(analysis, finding));
     ranked(findings)
 }
 

@@ -68,6 +68,7 @@ fn snapshot_of(analysis: &Analysis, name: &str) -> Snapshot {
         bootstrap: whole.bootstrap.clone(),
         cluster: whole.cluster.clone(),
         visibility: whole.visibility.clone(),
+        acls: whole.acls.clone(),
         groups: Vec::from_iter(group.map(|group| group.group.clone())),
         missing_groups: whole.missing_groups.iter().filter(|it| it.name == name).cloned().collect(),
         topics: whole.topics.iter().map(topic).collect(),

@@ -28,6 +28,10 @@ pub(crate) fn principal(analysis: &Analysis) -> Principal {
     Some(implied(analysis)).filter(Principal::is_known).unwrap_or_else(|| grantee(analysis))
 }
 
+pub(super) fn shows_name(analysis: &Analysis) -> bool {
+    implied(analysis).is_known()
+}
+
 pub(super) fn grantee(analysis: &Analysis) -> Principal {
     let Some(given) = &analysis.options.principal else { return implied(analysis) };
     let has_type = given.contains(':') && !given.contains('=') || given.starts_with("User:");

@@ -77,6 +77,7 @@ enums! {
         ListGroups,
         SaslHandshake,
         ApiVersions,
+        DescribeAcls,
         DescribeConfigs,
         SaslAuthenticate,
         ConsumerGroupDescribe,

@@ -7,6 +7,7 @@ mod connection;
 mod form;
 mod groups;
 mod history;
+mod rights;
 mod snapshot;
 mod topics;
 

@@ -10,7 +10,8 @@ use super::connection::{
     Address, Api, ClientProfile, ConnectionRecord, Endpoint, Failure, ListenerProbe, SettingsFault,
 };
 use super::form::{Bounds, BrokerId, Damage, FailureId, Form, Outcome, convert, enums, structs};
-use super::groups::{Group, MissingGroup};
+use super::groups::{Answer, Group, MissingGroup};
+use super::rights::{Acl, AclList};
 use super::topics::Topic;
 use crate::model::{self, Accepted, NamePattern, Needs};
 
@@ -33,6 +34,8 @@ structs! {
         reply_times: BTreeMap<Api, Duration>,
         throttles: Vec<(Endpoint, Duration)>,
         failures: Failures,
+    } optional {
+        acls: Answer<AclList>,
     }
     struct Cluster {
         id: Option<String>,
@@ -55,6 +58,7 @@ structs! {
         #[serde(default)] offsets_topic_absent: bool,
     } optional {
         topics_not_denied: BTreeSet<String>,
+        hiding_acl: Answer<Option<(Acl, FailureId)>>,
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod api_versions;
 mod call;
 mod consumer_group_describe;
+mod describe_acls;
 mod describe_configs;
 mod describe_groups;
 mod describe_share_group_offsets;
@@ -85,6 +86,7 @@ pub fn answer(call: &mut Call) -> Option<Vec<u8>> {
     match call.request.api {
         Api::ApiVersions => api_versions::answer(call),
         Api::ConsumerGroupDescribe => consumer_group_describe::answer(call),
+        Api::DescribeAcls => describe_acls::answer(call),
         Api::DescribeConfigs => describe_configs::answer(call),
         Api::DescribeGroups => describe_groups::answer(call),
         Api::DescribeShareGroupOffsets => describe_share_group_offsets::answer(call),
