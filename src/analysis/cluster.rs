@@ -140,6 +140,11 @@ impl Analysis {
         self.snapshot.cluster_id()
     }
 
+    /// Its name in the config file.
+    pub(crate) fn cluster_name(&self) -> Option<&str> {
+        self.snapshot.client.named_cluster.as_deref()
+    }
+
     pub(crate) fn bootstrap(&self) -> &[Address] {
         &self.snapshot.client.bootstrap
     }

@@ -90,6 +90,11 @@ impl<'a> GroupReport<'a> {
         self.analysis.options.policy.of(self.name())
     }
 
+    /// Those that its rule gives it.
+    pub(crate) fn labels(&self) -> &'a std::collections::BTreeMap<String, String> {
+        self.analysis.options.policy.labels_of(self.name())
+    }
+
     pub(crate) fn members(&self) -> impl Iterator<Item = MemberReport<'a>> + use<'a> {
         self.group.members().iter().map(MemberReport::of)
     }

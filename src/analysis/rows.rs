@@ -114,7 +114,7 @@ pub(super) fn vanished_topics<'a>(
     let matters =
         query.topics.is_empty() && !query.accepted.hidden_topics && !group.has_known_topics();
     let has_rows = |name| snapshot.topic_id(name).is_some_and(|id| !group.rows_of(id).is_empty());
-    past.topics.names().filter(move |&name| matters && !has_rows(name))
+    past.topics.names().filter(move |&name| matters && query.selects_topic(name) && !has_rows(name))
 }
 
 fn lost(snapshot: &Snapshot, group: &Group, past: &GroupHistory) -> impl Iterator<Item = Row> {

@@ -1,12 +1,16 @@
 //! `lagprobe check`, a monitoring plugin.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::output::TextOrJson;
+use super::rules::Webhooks;
 use super::{batches, connect, output, thresholds, window};
 use crate::analysis::{CheckState, Options};
 use crate::config::SettingsError;
 use crate::model::Ages;
+use crate::render::json;
 use crate::render::plugin::{self, Saving};
 use crate::report::{Report, Verdict};
 use crate::store::{FileError, StateFile};
@@ -17,6 +21,9 @@ const TIMEOUT: Duration = Duration::from_secs(8);
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub(super) struct Arguments {
+    /// The output format
+    #[arg(long, value_enum, default_value_t)]
+    format: TextOrJson,
     #[command(flatten)]
     thresholds: thresholds::Arguments,
     /// Keep a history between runs, to detect stalls without waiting
@@ -40,7 +47,7 @@ Exit status: 0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN, which includes bad usage or
 pub(super) fn run(arguments: &Arguments) -> u8 {
     let (report, kept) = match gather(arguments) {
         Ok(gathered) => gathered,
-        Err(error) => return unknown(&error.to_string()),
+        Err(error) => return unknown(&error.to_string(), arguments.format),
     };
     let mut verdict = Verdict::of(&report);
     let saving = kept.unwrap_or_else(|error| {
@@ -49,20 +56,41 @@ pub(super) fn run(arguments: &Arguments) -> u8 {
         Saving::Failed
     });
     // The status is the verdict, whether or not anyone reads the text.
-    output::results(|out, _| plugin::write(out, &report, &verdict, saving));
+    output::results(|out, _| match arguments.format {
+        TextOrJson::Text => plugin::write(out, &report, &verdict, saving),
+        TextOrJson::Json => {
+            json::write_check(out, &report, &verdict, &plugin::summary(&report, &verdict, saving))
+        }
+    });
     verdict.state.exit_status()
 }
 
-pub(super) fn unknown(why: &str) -> u8 {
-    output::results(|out, _| writeln!(out, "{}", plugin::status_line(CheckState::Unknown, why)));
+/// For arguments that clap has refused.
+pub(super) fn asks_for_json(arguments: &[OsString]) -> TextOrJson {
+    let is_json = arguments.iter().any(|it| it == "--format=json" || it == "--json")
+        || arguments.windows(2).any(|it| it == ["--format", "json"]);
+    if is_json { TextOrJson::Json } else { TextOrJson::Text }
+}
+
+pub(super) fn unknown(why: &str, format: TextOrJson) -> u8 {
+    output::results(|out, _| match format {
+        TextOrJson::Text => writeln!(out, "{}", plugin::status_line(CheckState::Unknown, why)),
+        TextOrJson::Json => json::write_unchecked(out, why),
+    });
     CheckState::Unknown.exit_status()
 }
 
 fn gather(arguments: &Arguments) -> Result<(Report, Result<Saving, FileError>), SettingsError> {
-    let policy = arguments.sampling.judging.policy(arguments.thresholds.limits()?)?;
-    let options = Options { policy, gives_state: true, ..arguments.connect.options() };
-    let settings = arguments.connect.connection.settings(Some(TIMEOUT))?;
-    let mut query = arguments.batches.apply(arguments.connect.query()?);
+    let (connect, sampling) = (&arguments.connect, &arguments.sampling);
+    let named = connect.connection.named()?;
+    let policy = sampling.judging.policy(
+        arguments.thresholds.limits()?,
+        named.as_ref(),
+        Webhooks::Unused,
+    )?;
+    let options = Options { policy, gives_state: true, ..connect.options() };
+    let mut query = arguments.batches.apply(connect.query(named.as_ref(), sampling.reading())?);
+    let settings = connect.connection.builder(named, Some(TIMEOUT))?.build()?;
     let needs_ages = options.policy.has_age_threshold();
     query.needs.ages = if needs_ages { Ages::All } else { arguments.connect.ages_for_retention() };
     // A state file that cannot be used must not hide a critical state, so the cluster is still read.

@@ -102,7 +102,12 @@ impl ClusterFile {
     }
 
     pub(super) fn get(&self, name: &str) -> Result<NamedCluster, SettingsError> {
-        self.clusters.get(name).cloned().unwrap_or_else(|| Err(self.unknown("--cluster", name)))
+        let cluster = self
+            .clusters
+            .get(name)
+            .cloned()
+            .unwrap_or_else(|| Err(self.unknown("--cluster", name)))?;
+        Ok(NamedCluster { all_names: self.clusters.keys().cloned().collect(), ..cluster })
     }
 
     pub(super) fn all(&self) -> Result<Vec<&str>, SettingsError> {
@@ -157,6 +162,7 @@ impl Table {
             proxy: self.proxy.map(|text| toml.secret(&text)).transpose()?,
             reroutes: self.resolve.into_iter().collect(),
             timeout: timeout.transpose()?,
+            all_names: Vec::new(),
             offsets: self.offsets.into_iter().map(|(name, it)| (name, location(it))).collect(),
         })
     }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use clap::ArgAction;
 use jiff::Timestamp;
 
+use super::offsets::Reading;
 use super::output::{self, StreamFormat};
 use super::progress::Progress;
 use super::values::positive_duration;
@@ -29,6 +30,8 @@ const QUICK: Duration = Duration::from_secs(1);
     mut_arg("group", |flag| flag.required(true).action(ArgAction::Set).help("The group whose commits to show")),
     mut_arg("group_regex", |flag| flag.hide(true).conflicts_with("group")),
     mut_arg("exclude_group", |flag| flag.hide(true).conflicts_with("group")),
+    mut_arg("all_groups", |flag| flag.hide(true)),
+    mut_arg("offsets", |flag| flag.hide(true).conflicts_with("group")),
     mut_arg("topic", |flag| flag.help("Show only the commits on this topic; repeatable")),
     mut_arg("timeout", |flag| flag.help("The deadline for each request, such as 500ms or 2m [default: 10s]")),
 )]
@@ -54,7 +57,13 @@ Exit status: 0 everything was read, 1 nothing was read or there is no such group
 
 pub(super) fn run(arguments: &Arguments) -> Exit {
     let connect = &arguments.connect;
-    let query = connect.query().unwrap_or_default();
+    let query = match connect.query(None, Reading::Once) {
+        Ok(query) => query,
+        Err(error) => {
+            output::error(error);
+            return Exit::Usage;
+        }
+    };
     let group = query.groups.first().map_or("", String::as_str);
     let mut exit = Exit::Success;
     let written = output::results(|out, terminal| {
@@ -109,7 +118,7 @@ fn read(
         // An empty history may be a misspelt name, which only the coordinator can tell.
         let mut query = Query::default().group(group);
         query.accepted.hidden_topics = true;
-        let is_filtered = since.is_some() || !printer.query.topics.is_empty();
+        let is_filtered = since.is_some() || !printer.query.selects_every_topic();
         let report = analyse(runtime.round(&mut collector, &query));
         findings.extend(empty_scan_findings(&report.analysis, &scan, is_filtered));
     }

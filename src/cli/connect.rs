@@ -1,11 +1,13 @@
 //! The flags of every command that reads lag: which groups and topics, and of which cluster.
 
 use super::connection;
+use super::offsets::{self, Reading};
 use super::values::{name, pattern};
 use crate::analysis::Options;
 use crate::config::SettingsError;
 use crate::findings::Code;
-use crate::model::{Ages, PatternError, Query};
+use crate::model::{Ages, NamePattern, PatternError, Query};
+use crate::settings::NamedCluster;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -19,9 +21,21 @@ pub(super) struct Arguments {
     /// Leave out the listed groups whose whole name matches; repeatable
     #[arg(long, value_name = "RE", value_parser = pattern, help_heading = "Selection")]
     exclude_group: Vec<String>,
+    /// Read every group, even with --offsets, or with a group.id in the settings
+    #[arg(long, conflicts_with_all = ["group", "group_regex"], help_heading = "Selection")]
+    all_groups: bool,
+    /// Read a job whose offsets are not in Kafka: a Spark checkpoint, MirrorMaker's offsets as a file or URL, or plain JSON; repeatable
+    #[arg(long, value_name = "NAME=PATH", help_heading = "Selection")]
+    offsets: Vec<String>,
     /// Read only this topic; repeatable
     #[arg(short, long, value_name = "NAME", value_parser = name, help_heading = "Selection")]
     pub topic: Vec<String>,
+    /// Read only the topics whose whole name matches; repeatable
+    #[arg(long, value_name = "RE", value_parser = pattern, conflicts_with = "topic", help_heading = "Selection")]
+    topic_regex: Vec<String>,
+    /// Leave out the topics whose whole name matches; repeatable
+    #[arg(long, value_name = "RE", value_parser = pattern, conflicts_with = "topic", help_heading = "Selection")]
+    exclude_topic: Vec<String>,
     /// Hide this finding, and skip any request made only for it; repeatable
     #[arg(long, value_name = "CODE", value_delimiter = ',', help_heading = "Selection")]
     ignore: Vec<Code>,
@@ -36,7 +50,19 @@ impl Arguments {
     }
 
     pub fn selects_groups(&self) -> bool {
-        !self.group.is_empty() || !self.group_regex.is_empty() || !self.exclude_group.is_empty()
+        self.all_groups
+            || [&self.group, &self.group_regex, &self.exclude_group, &self.offsets]
+                .iter()
+                .any(|it| !it.is_empty())
+    }
+
+    #[cfg(any(feature = "watch", feature = "serve"))]
+    pub fn has_offsets(&self) -> bool {
+        !self.offsets.is_empty()
+    }
+
+    pub fn selects_topics(&self) -> bool {
+        [&self.topic, &self.topic_regex, &self.exclude_topic].iter().any(|it| !it.is_empty())
     }
 
     /// The ages that the check of retention needs, unless it is ignored.
@@ -44,9 +70,13 @@ impl Arguments {
         if self.ignore.contains(&Code::RetentionRisk) { Ages::No } else { Ages::ForRetention }
     }
 
-    pub fn query(&self) -> Result<Query, SettingsError> {
+    pub fn query(
+        &self,
+        cluster: Option<&NamedCluster>,
+        reading: Reading,
+    ) -> Result<Query, SettingsError> {
         let invalid = |error: PatternError| {
-            SettingsError::invalid("a group pattern", error.to_string(), "Correct it")
+            SettingsError::invalid("a pattern", error.to_string(), "Correct it")
         };
         let mut query = self.group.iter().fold(Query::default(), Query::group);
         query = self.topic.iter().fold(query, Query::topic);
@@ -55,6 +85,22 @@ impl Arguments {
         }
         for pattern in &self.exclude_group {
             query = query.groups_not_matching(pattern).map_err(invalid)?;
+        }
+        let compiled = |texts: &[String]| {
+            texts
+                .iter()
+                .map(|it| it.parse::<NamePattern>().map_err(invalid))
+                .collect::<Result<_, _>>()
+        };
+        (query.included_topics, query.excluded_topics) =
+            (compiled(&self.topic_regex)?, compiled(&self.exclude_topic)?);
+        query.external = offsets::of_flags(&self.offsets, reading)?;
+        query.groups.extend(query.external.keys().filter(|_| !self.all_groups).cloned());
+        // Those of the config file are selected like the cluster's own groups.
+        for (name, location) in cluster.iter().flat_map(|cluster| &cluster.offsets) {
+            if query.selects_group(name) && !query.external.contains_key(name) {
+                query.external.insert(name.clone(), offsets::source(name, location, reading)?);
+            }
         }
         query.accepted = self.options().accepted();
         Ok(query)

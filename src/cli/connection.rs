@@ -64,6 +64,22 @@ impl Arguments {
             || self.property.iter().any(is_address)
     }
 
+    /// A flag or variable that would send one cluster's address or password to them all.
+    #[cfg(any(feature = "watch", feature = "serve"))]
+    pub fn about_one_cluster(&self) -> Option<&'static str> {
+        let flags = [
+            ("-b", self.bootstrap_server.is_some()),
+            ("-F", self.command_config.is_some()),
+            ("-X", !self.property.is_empty()),
+            ("--jaas-config", self.jaas_config.is_some()),
+        ];
+        let variables = cluster_choice::ADDRESS_VARIABLES
+            .into_iter()
+            .chain(["LAGPROBE_SASL_PASSWORD", "LAGPROBE_PROXY"]);
+        let variables = variables.map(|name| (name, super::values::variable(name).is_some()));
+        flags.into_iter().chain(variables).find_map(|(name, is_given)| is_given.then_some(name))
+    }
+
     pub fn settings(&self, default_timeout: Option<Duration>) -> Result<Settings, SettingsError> {
         self.only_builder(default_timeout)?.build()
     }
@@ -73,7 +89,11 @@ impl Arguments {
         &self,
         default_timeout: Option<Duration>,
     ) -> Result<SettingsBuilder, SettingsError> {
-        self.builder(self.choice.named(self.has_address())?, default_timeout)
+        self.builder(self.named()?, default_timeout)
+    }
+
+    pub fn named(&self) -> Result<Option<NamedCluster>, SettingsError> {
+        self.choice.named(self.has_address())
     }
 
     pub fn builder(

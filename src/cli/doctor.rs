@@ -59,7 +59,7 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         as_consumer: arguments.as_consumer,
         ..connect.options()
     };
-    let (report, saved) = arguments.source.report(options, |mut query, settings| {
+    let (report, saved) = arguments.source.report(options, false, |mut query, settings| {
         (query.needs.diagnosis, query.needs.acls) = (true, arguments.as_consumer);
         query.given_offsets.clone_from(offsets);
         if query.needs.ages == Ages::No {
@@ -67,7 +67,9 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         }
         let implied =
             settings.group_id.as_ref().filter(|_| !connect.selects_groups() && offsets.is_empty());
-        implied.into_iter().fold(query, |query, group| query.group(group))
+        let mut query = implied.into_iter().fold(query, |query, group| query.group(group));
+        query.external.retain(|name, _| implied.is_none_or(|group| group == name));
+        query
     });
     let has_error = report.findings().iter().any(|finding| finding.severity() == Severity::Error);
     let written = output::results(|out, terminal| match arguments.format {

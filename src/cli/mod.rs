@@ -13,11 +13,15 @@ mod connection;
 mod consumer_groups;
 mod doctor;
 mod explain;
+mod habits;
 mod judging;
+mod labels;
 mod lag;
 mod manual;
+mod metrics;
 #[cfg(any(feature = "watch", feature = "serve"))]
 mod monitor;
+mod offsets;
 mod output;
 mod progress;
 mod replay;
@@ -28,9 +32,11 @@ mod serve;
 mod source;
 mod storm_monitor;
 mod thresholds;
+mod tips;
 mod toml_file;
 mod upgrade;
 mod values;
+mod wait;
 #[cfg(feature = "watch")]
 mod watch;
 mod window;
@@ -44,7 +50,7 @@ use crate::config::SettingsError;
 use crate::report::Report;
 
 /// Scripts depend on these.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Exit {
     Success = 0,
     Failure = 1,
@@ -82,7 +88,7 @@ struct Arguments {
 const EXAMPLES: &str = "\
 Examples:
   lagprobe lag -b kafka-1:9092
-  lagprobe lag -F client.properties -g billing
+  lagprobe lag billing -F client.properties
   lagprobe doctor -F client.properties -g billing";
 
 #[derive(Subcommand)]
@@ -97,6 +103,8 @@ enum Command {
     Upgrade(upgrade::Arguments),
     /// Say whether someone should be paged, as a monitoring plugin
     Check(check::Arguments),
+    /// Wait until a group has drained, as before a deployment
+    Wait(wait::Arguments),
     /// Follow every group live, in the terminal
     #[cfg(feature = "watch")]
     Watch(watch::Arguments),
@@ -125,12 +133,18 @@ enum Command {
 pub fn run_cli(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let mut arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
     let storms_link = storm_monitor::take_link(&mut arguments);
-    match secrets::parse::<Arguments>(&arguments).map(|arguments| arguments.command) {
+    let program = Arguments::command();
+    habits::rewrite(&mut arguments, &program);
+    let command = arguments.get(1).and_then(|command| command.to_str());
+    match secrets::parse::<Arguments>(&arguments, |error| tips::correct(error, &program, command))
+        .map(|arguments| arguments.command)
+    {
         Ok(Command::Lag(arguments)) => lag::run(&arguments) as u8,
         Ok(Command::Doctor(arguments)) => doctor::run(&arguments) as u8,
         Ok(Command::Access(arguments)) => access::run(&arguments) as u8,
         Ok(Command::Upgrade(arguments)) => upgrade::run(&arguments) as u8,
         Ok(Command::Check(arguments)) => check::run(&arguments),
+        Ok(Command::Wait(arguments)) => wait::run(&arguments) as u8,
         #[cfg(feature = "serve")]
         Ok(Command::Serve(arguments)) => serve::run(&arguments) as u8,
         #[cfg(feature = "watch")]
@@ -140,22 +154,20 @@ pub fn run_cli(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         Ok(Command::Explain(arguments)) => explain::run(&arguments) as u8,
         Ok(Command::ConsumerGroups(arguments)) => consumer_groups::run(&arguments) as u8,
         Ok(Command::StormMonitor(arguments)) => storm_monitor::run(&arguments, storms_link) as u8,
-        Ok(Command::Completions(arguments)) => {
-            completions::run(&arguments, Arguments::command()) as u8
-        }
-        Ok(Command::Man(arguments)) => manual::run(&arguments, Arguments::command()) as u8,
-        Err(error) => usage(error, arguments.get(1).and_then(|command| command.to_str())),
+        Ok(Command::Completions(arguments)) => completions::run(&arguments, program) as u8,
+        Ok(Command::Man(arguments)) => manual::run(&arguments, program) as u8,
+        Err(error) => usage(error, command, &arguments),
     }
 }
 
-fn usage(error: clap::Error, command: Option<&str>) -> u8 {
+fn usage(error: clap::Error, command: Option<&str>, arguments: &[OsString]) -> u8 {
     let is_written = output::is_written(error.print());
     let message = error.to_string();
     let message = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
     match (error.use_stderr(), command) {
         (false, _) => Exit::of(is_written) as u8,
         // To a monitoring system, 2 would mean CRITICAL.
-        (true, Some("check")) => check::unknown(message),
+        (true, Some("check")) => check::unknown(message, check::asks_for_json(arguments)),
         (true, Some(storm_monitor::COMMAND)) => storm_monitor::misused(error.kind(), message) as u8,
         (true, _) => Exit::Usage as u8,
     }

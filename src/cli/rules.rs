@@ -1,5 +1,6 @@
-//! The rules file: limits by group pattern, in TOML.
+//! The rules file: limits, labels and webhooks by group pattern, in TOML.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::Path;
 use std::time::Duration;
@@ -8,22 +9,27 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::{Spanned, Value};
 
+use super::labels;
 use super::toml_file::TomlFile;
-use crate::config::{SettingsError, shown_path, shown_value};
+use crate::config::{SettingsError, Url, shown_name, shown_path, shown_value};
 use crate::findings::Code;
-use crate::model::{Limits, NamePattern};
+use crate::model::{HiddenUrl, Limits, NamePattern, Rule, closest, listed};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct RulesFile {
     #[serde(default)]
-    group: Vec<Rule>,
+    group: Vec<Table>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct Rule {
+struct Table {
     r#match: Spanned<String>,
+    cluster: Option<Spanned<String>>,
+    #[serde(default)]
+    labels: BTreeMap<Spanned<String>, String>,
+    webhook: Option<Spanned<String>>,
     #[serde(default, deserialize_with = "offsets")]
     warn_lag: Option<u64>,
     #[serde(default, deserialize_with = "offsets")]
@@ -42,11 +48,21 @@ struct Rule {
     ignore: Vec<&'static str>,
 }
 
-/// What a rule leaves out comes from `flags`.
+/// A command that does not post needs none of their secrets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Webhooks {
+    Unused,
+    #[cfg_attr(not(feature = "serve"), expect(dead_code))]
+    Used,
+}
+
+/// What a rule leaves out comes from `flags`. `clusters` are those of the config file, if the run names one.
 pub(crate) fn read(
     path: &Path,
     flags: &Limits,
-) -> Result<Vec<(NamePattern, Limits)>, SettingsError> {
+    clusters: &[String],
+    webhooks: Webhooks,
+) -> Result<Vec<Rule>, SettingsError> {
     const FORM: &str = "Write each rule as [[group]], then match = 'PATTERN' and limits named like the flags, with durations in quotes";
     let invalid = |cause: String, fix| SettingsError::invalid(shown_path(path), cause, fix);
     let toml = TomlFile::read(path, "--rules")?;
@@ -56,7 +72,7 @@ pub(crate) fn read(
         return Err(invalid("it contains no rule".into(), FORM));
     }
     let mut patterns: Vec<NamePattern> = Vec::new();
-    for Rule { r#match, .. } in &file.group {
+    for Table { r#match, .. } in &file.group {
         let pattern = NamePattern::compile_beside(r#match.get_ref(), &patterns);
         patterns.push(pattern.map_err(|error| {
             let place = toml.place_at(r#match.span().start);
@@ -64,6 +80,9 @@ pub(crate) fn read(
         })?);
     }
     let rules = file.group.into_iter().zip(patterns).zip(1..).map(|((rule, pattern), number)| {
+        let cluster = rule.cluster.map(|name| known_cluster(name, clusters, &toml)).transpose()?;
+        let webhook = rule.webhook.map(|text| webhook(&text, webhooks, &toml)).transpose()?.flatten();
+        let labels = labels::checked(rule.labels, &toml)?;
         let own = Limits {
             warn_lag: rule.warn_lag,
             crit_lag: rule.crit_lag,
@@ -77,7 +96,7 @@ pub(crate) fn read(
         let limits = own.clone().or(flags);
         // A rule may well set a critical threshold below the warning that it inherits.
         match inverted_threshold(&own, &limits) {
-            None => Ok((pattern, limits)),
+            None => Ok(Rule { pattern, cluster, limits, labels, webhook }),
             Some(measure) => Err(SettingsError::invalid(
                 format!("{}, rule {number}", shown_path(path)),
                 format!("warn-{measure} is above the crit-{measure} that applies, so it could never warn"),
@@ -86,6 +105,54 @@ pub(crate) fn read(
         }
     });
     rules.collect()
+}
+
+/// A rule that silently never applied would turn its thresholds off.
+fn known_cluster(
+    name: Spanned<String>,
+    clusters: &[String],
+    toml: &TomlFile,
+) -> Result<String, SettingsError> {
+    let (place, name) = (toml.place_at(name.span().start), name.into_inner());
+    let (cause, fix) = match closest(&name, clusters.iter().map(String::as_str)).first() {
+        _ if clusters.contains(&name) => return Ok(name),
+        _ if clusters.is_empty() => (
+            "this run names no cluster",
+            "Pass --cluster NAME, or use rules without `cluster`".into(),
+        ),
+        Some(near) => ("the config file has none of that name", format!("Did you mean {near}?")),
+        None => (
+            "the config file has none of that name",
+            format!("Its clusters are {}", listed(clusters)),
+        ),
+    };
+    Err(SettingsError::invalid(
+        place,
+        format!("the rule is for cluster {}, but {cause}", shown_name(&name)),
+        fix,
+    ))
+}
+
+fn webhook(
+    text: &Spanned<String>,
+    webhooks: Webhooks,
+    toml: &TomlFile,
+) -> Result<Option<HiddenUrl>, SettingsError> {
+    let invalid = |cause, fix| SettingsError::invalid(toml.place_at(text.span().start), cause, fix);
+    if !["${env:", "${file:"].iter().any(|start| text.get_ref().starts_with(start)) {
+        return Err(invalid(
+            "a webhook's URL is a secret, so it cannot stand in the rules",
+            "Write webhook = \"${env:NAME}\" or \"${file:PATH}\"",
+        ));
+    }
+    if webhooks == Webhooks::Unused {
+        return Ok(None);
+    }
+    let url = Url::parse(toml.secret(text)?.expose());
+    Ok(Some(
+        url.map_err(|cause| invalid(cause, "Put https://HOST/PATH where the reference leads"))?
+            .hidden(),
+    ))
 }
 
 /// `lag` or `age`, if the warning threshold of `warning` is above the critical one of `critical`.
@@ -116,7 +183,7 @@ fn as_flag<'de, D: Deserializer<'de>, T, E: Display>(
 }
 
 fn offsets<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u64>, D::Error> {
-    as_flag(input, |text| text.parse().map_err(|_| "expected a whole number, such as 1000"))
+    as_flag(input, super::values::count)
 }
 
 fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {

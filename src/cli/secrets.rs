@@ -13,10 +13,15 @@ use crate::findings::Code;
 const PROPERTY_FLAG: &str = "-X";
 const URL_FLAGS: [&str; 2] = ["--webhook", "--proxy"];
 
-pub(super) fn parse<P: Parser>(arguments: &[OsString]) -> Result<P, Error> {
+/// `correct` sees an error before its secrets are hidden.
+pub(super) fn parse<P: Parser>(
+    arguments: &[OsString],
+    correct: impl FnOnce(Error) -> Error,
+) -> Result<P, Error> {
     let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
     let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
-    let parsed = P::try_parse_from(arguments).map_err(|error| without_secrets(error, &words))?;
+    let parsed =
+        P::try_parse_from(arguments).map_err(|error| without_secrets(correct(error), &words))?;
     refuse_secrets(&words).map(|()| parsed)
 }
 
@@ -70,7 +75,7 @@ fn without_secrets(mut error: Error, words: &[&str]) -> Error {
         && !word.starts_with("--")
         && word.len() > "-x".len()
         && words.iter().any(|word| word.starts_with(PROPERTY_FLAG));
-    let is_near_miss = [ContextKind::SuggestedSubcommand, ContextKind::SuggestedValue]
+    let is_near_miss = [ContextKind::Suggested, ContextKind::SuggestedValue]
         .into_iter()
         .any(|suggestion| error.get(suggestion).is_some());
     let codes = Code::ALL.iter().map(|code| code.as_str());
@@ -85,7 +90,7 @@ fn without_secrets(mut error: Error, words: &[&str]) -> Error {
     let quoting = may_be_property.then(|| "write each property as -X 'KEY=VALUE'".into());
     let tips: Vec<_> = position.into_iter().chain(quoting).map(Into::into).collect();
     error.insert(context, ContextValue::String(HIDDEN.into()));
-    // clap's own tips repeat the word.
+    // A tip may repeat the word.
     error.remove(ContextKind::Suggested);
     if !tips.is_empty() {
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(tips));

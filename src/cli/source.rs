@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::replay::replay;
+use super::rules::Webhooks;
 use super::{batches, connect, output, window};
 use crate::analysis::Options;
 use crate::config::SettingsError;
@@ -29,20 +30,25 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "FILE", help_heading = "Snapshots")]
     save: Option<PathBuf>,
     /// Report on a saved snapshot, with no network. Two or more give rates and health
-    #[arg(long, value_name = "FILE", help_heading = "Snapshots", conflicts_with_all = ["window", "topic", "bootstrap_server", "command_config", "cluster"])]
+    #[arg(long, value_name = "FILE", help_heading = "Snapshots", conflicts_with_all = ["window", "topic", "topic_regex", "exclude_topic", "offsets", "bootstrap_server", "command_config", "cluster"])]
     from: Vec<PathBuf>,
 }
 
 impl Arguments {
+    pub fn is_live(&self) -> bool {
+        self.from.is_empty()
+    }
+
     /// Bad settings give a report that holds only that fault. `adapt` makes the final changes to a live query.
     ///
     /// The flag is false if `--save` failed, which is already on standard error and leaves the report valid.
     pub fn report(
         &self,
         mut options: Options,
+        wants_ages: bool,
         adapt: impl FnOnce(Query, &Settings) -> Query,
     ) -> (Report, bool) {
-        match self.gather(&mut options, adapt) {
+        match self.gather(&mut options, wants_ages, adapt) {
             Ok((snapshot, history, destination)) => {
                 let saved = destination.map_or(Ok(()), |it| it.write(&snapshot, history.as_ref()));
                 (Report::new(snapshot, history, options), saved.map_err(output::error).is_ok())
@@ -55,12 +61,16 @@ impl Arguments {
     fn gather(
         &self,
         Options { policy, as_consumer, .. }: &mut Options,
+        wants_ages: bool,
         adapt: impl FnOnce(Query, &Settings) -> Query,
     ) -> Result<(Snapshot, Option<History>, Option<Destination>), SettingsError> {
-        *policy = self.sampling.judging.policy(Limits::default())?;
+        let named = if self.from.is_empty() { self.connect.connection.named()? } else { None };
+        *policy =
+            self.sampling.judging.policy(Limits::default(), named.as_ref(), Webhooks::Unused)?;
         let destination = self.save.as_deref().map(Destination::open).transpose()?;
-        let mut query = self.batches.apply(self.connect.query()?);
-        if self.age || (policy.has_age_threshold() && self.from.is_empty()) {
+        let mut query =
+            self.batches.apply(self.connect.query(named.as_ref(), self.sampling.reading())?);
+        if self.age || wants_ages || (policy.has_age_threshold() && self.from.is_empty()) {
             query.needs.ages = Ages::All;
         } else if self.sampling.window.is_some() {
             query.needs.ages = self.connect.ages_for_retention();
@@ -68,7 +78,7 @@ impl Arguments {
         if let Some((snapshot, history)) = replay(&self.from, &query, policy)? {
             return Ok((snapshot, history, destination));
         }
-        let builder = self.connect.connection.only_builder(None);
+        let builder = self.connect.connection.builder(named, None);
         let settings = match builder.and_then(|it| it.for_consumer(*as_consumer).build()) {
             Ok(settings) => settings,
             // A saved snapshot must record this failure too.

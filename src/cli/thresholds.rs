@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use super::rules;
-use super::values::positive_duration;
+use super::values::{count, positive_duration};
 use crate::config::SettingsError;
 use crate::model::Limits;
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct Arguments {
-    /// WARNING when a group's total lag is this or more
-    #[arg(long, value_name = "N", help_heading = "Thresholds")]
+    /// WARNING when a group's total lag is this or more, such as 500 or 10k
+    #[arg(short = 'w', long, value_name = "N", value_parser = count, help_heading = "Thresholds")]
     warn_lag: Option<u64>,
     /// CRITICAL when a group's total lag is this or more
-    #[arg(long, value_name = "N", help_heading = "Thresholds")]
+    #[arg(short = 'c', long, value_name = "N", value_parser = count, help_heading = "Thresholds")]
     crit_lag: Option<u64>,
     /// WARNING when a group's oldest unread record is this old or older
     #[arg(long, value_name = "DURATION", value_parser = positive_duration, help_heading = "Thresholds")]

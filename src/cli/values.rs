@@ -44,6 +44,26 @@ pub(super) fn size(text: &str) -> Result<usize, &'static str> {
     bytes.filter(|&bytes| bytes > 0).ok_or(EXPECTED)
 }
 
+/// A number of offsets.
+pub(super) fn count(text: &str) -> Result<u64, &'static str> {
+    let (number, zeros) = match (text.strip_suffix(['k', 'K']), text.strip_suffix('M')) {
+        (Some(number), _) => (number, 3),
+        (_, Some(number)) => (number, 6),
+        _ if text.ends_with(['s', 'm', 'h']) => {
+            return Err(
+                "expected a count, such as 1000, 10k or 1.5M. A time goes with the flags for age",
+            );
+        }
+        _ => (text, 0),
+    };
+    let (whole, fraction) = number.split_once('.').filter(|_| zeros > 0).unwrap_or((number, ""));
+    let count = format!("{whole}{fraction:0<zeros$}")
+        .parse()
+        .ok()
+        .filter(|_| !whole.is_empty() && fraction.len() <= zeros);
+    count.ok_or("expected a whole number, such as 1000, 10k or 1.5M")
+}
+
 pub(super) fn percent(text: &str) -> Result<u8, &'static str> {
     match text.trim_end_matches('%').parse() {
         Ok(percent @ 1..=100) => Ok(percent),
@@ -54,4 +74,18 @@ pub(super) fn percent(text: &str) -> Result<u8, &'static str> {
 /// An empty one counts as not set.
 pub(super) fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::count;
+
+    #[test]
+    fn a_count_may_be_in_thousands_or_millions() {
+        let counts = ["0", "10k", "10K", "1.5M", "0.001k"].map(|it| count(it).unwrap());
+        assert_eq!(counts, [0, 10_000, 10_000, 1_500_000, 1]);
+        for text in ["", "k", "5m", "1.5", "1.0001k", "-1", "1,000", "18446744073709551615k"] {
+            assert!(count(text).is_err(), "{text}");
+        }
+    }
 }

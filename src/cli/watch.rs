@@ -1,15 +1,20 @@
 //! `lagprobe watch`.
 
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write, stderr, stdin, stdout};
 use std::num::NonZeroU64;
 use std::time::Duration;
 
+use futures_util::{StreamExt, stream};
+
 use super::output::{self, StreamFormat};
+use super::rules::Webhooks;
 use super::{Exit, bad_settings, lag, monitor};
 use crate::analysis::Coverage;
 use crate::config::SettingsError;
+use crate::findings::sole;
 use crate::model::counted;
-use crate::monitor::{Monitor, Plan, next};
+use crate::monitor::{Monitor, Plan};
 use crate::render::table::View;
 use crate::render::{self, Order, Terminal};
 use crate::report::Report;
@@ -23,7 +28,7 @@ pub(super) struct Arguments {
     /// Print each round in this format, even on a terminal. JSON has one line per round [default without a terminal: table]
     #[arg(long, value_enum)]
     format: Option<StreamFormat>,
-    /// Print this many rounds, and exit with the status that `lag` would give for the last
+    /// Print this many rounds of each cluster, and exit with the status that `lag` would give for the last
     #[arg(long, value_name = "N")]
     count: Option<NonZeroU64>,
     #[command(flatten)]
@@ -44,8 +49,8 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         && stdout().is_terminal()
         && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     let is_json = arguments.format == Some(StreamFormat::Json);
-    let plan = match plan(arguments, is_interactive) {
-        Ok(plan) => plan,
+    let plans = match plans(arguments, is_interactive) {
+        Ok(plans) => plans,
         Err(error) => {
             if is_json {
                 output::results(|out, terminal| write(out, &bad_settings(error), true, terminal));
@@ -55,37 +60,56 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
             return Exit::Usage;
         }
     };
-    let interval = plan.interval;
-    let outcome = Monitor::start(plan, Default::default()).and_then(|monitor| {
-        if is_interactive {
-            let colour = output::describe(&stdout()).colour;
-            return watch::run(&monitor, interval, colour).map(|()| Exit::Success);
-        }
-        let runtime = tokio::runtime::Builder::new_current_thread().build()?;
-        runtime.block_on(print(&monitor, arguments.count, is_json))
-    });
+    let interval = plans.first().map_or(INTERVAL, |plan| plan.interval);
+    let start = |plan: Plan| {
+        let name = plan.cluster_name().filter(|_| arguments.monitor.names_clusters());
+        Ok((name, Monitor::start(plan, Default::default())?))
+    };
+    let outcome =
+        plans.into_iter().map(start).collect::<io::Result<Vec<_>>>().and_then(|monitors| {
+            if is_interactive {
+                let colour = output::describe(&stdout()).colour;
+                return watch::run(&monitors, interval, colour).map(|()| Exit::Success);
+            }
+            let runtime = tokio::runtime::Builder::new_current_thread().build()?;
+            runtime.block_on(print(&monitors, arguments.count, is_json))
+        });
     outcome.unwrap_or_else(|error| {
         output::error(format_args!("watch cannot continue: {error}"));
         Exit::Failure
     })
 }
 
-fn plan(arguments: &Arguments, is_interactive: bool) -> Result<Plan, SettingsError> {
-    let plan = arguments.monitor.plan(INTERVAL, Default::default())?;
-    if plan.settings.trace && is_interactive && stderr().is_terminal() {
+fn plans(arguments: &Arguments, is_interactive: bool) -> Result<Vec<Plan>, SettingsError> {
+    let (monitor, clusters) = (&arguments.monitor, arguments.monitor.clusters()?);
+    let policy = monitor.policy_reader(Default::default(), &clusters, Webhooks::Unused)()?;
+    if clusters.iter().any(|it| it.trace) && is_interactive && stderr().is_terminal() {
         let fix = "Send it to a file, with 2>trace.log";
         return Err(SettingsError::invalid("--trace", "it would write over the screen", fix));
     }
-    Ok(plan)
+    clusters.into_iter().map(|settings| monitor.plan(settings, &policy, INTERVAL)).collect()
 }
 
-async fn print(monitor: &Monitor, count: Option<NonZeroU64>, is_json: bool) -> io::Result<Exit> {
-    let (mut rounds, mut printed) = (monitor.rounds(), 0);
-    loop {
-        let (round, mut is_read) = (next(&mut rounds).await?, false);
+/// Each cluster's rounds are printed as they end, so a slow one holds up no other.
+async fn print(
+    monitors: &[(Option<String>, Monitor)],
+    count: Option<NonZeroU64>,
+    is_json: bool,
+) -> io::Result<Exit> {
+    let count = count.map_or(usize::MAX, |it| it.get().try_into().unwrap_or(usize::MAX));
+    let mut rounds =
+        stream::select_all(monitors.iter().enumerate().map(|(index, (name, monitor))| {
+            monitor.stream().take(count).map(move |round| (index, name.as_deref(), round))
+        }));
+    let mut statuses = BTreeMap::new();
+    while let Some((index, name, round)) = rounds.next().await {
+        let (round, mut is_read) = (round?, false);
         let is_written = output::results(|out, terminal| {
-            if printed > 0 && !is_json {
+            if !statuses.is_empty() && !is_json {
                 writeln!(out)?;
+            }
+            if let Some(name) = name.filter(|_| !is_json) {
+                write!(out, "{name}  ")?;
             }
             write(out, &round.report, is_json, terminal)?;
             out.flush().map(|()| is_read = true)
@@ -99,11 +123,10 @@ async fn print(monitor: &Monitor, count: Option<NonZeroU64>, is_json: bool) -> i
             });
         }
         round.report.silenced_shortfall().into_iter().for_each(output::error);
-        printed += 1;
-        if count.is_some_and(|count| printed == count.get()) {
-            return Ok(lag::exit_status(&round.report));
-        }
+        statuses.insert(index, lag::exit_status(&round.report));
     }
+    // Where the clusters differ, part is missing.
+    Ok(sole(statuses.into_values()).unwrap_or(Exit::Partial))
 }
 
 fn write(

@@ -4,6 +4,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::judging;
+use super::offsets::Reading;
 use super::progress::Progress;
 use super::values::positive_duration;
 use crate::analysis::{OtherCluster, observe};
@@ -28,6 +29,10 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
+    pub fn reading(&self) -> Reading {
+        if self.window.is_some() { Reading::Repeatedly } else { Reading::Once }
+    }
+
     /// Gives the last snapshot, with it and the window's others added to `history` if there is one.
     pub fn collect(
         &self,

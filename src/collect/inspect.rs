@@ -6,6 +6,7 @@ use futures_util::stream::FuturesUnordered;
 use tokio::time::timeout;
 
 use super::groups::names_listed_by;
+use super::metadata;
 use crate::client::{Client, retrying};
 use crate::model::{Api, BrokerId, Name, Observed, VersionRange};
 use crate::wire::describe::{DescribeClassic, Groups};
@@ -54,8 +55,7 @@ pub(super) async fn other_names(client: &Client, missing: Missing) -> (Vec<Strin
         join_all(brokers.into_keys().map(|id| timeout(limit, names_listed_by(client, Some(id)))));
     let topics = async {
         missing.topic.then_some(())?;
-        let (reply, _) = client.any().await.ok()?.ask(MetadataRequest::AllTopics).await.ok()?;
-        Some(reply.topics.into_iter().filter_map(|(name, _)| name).collect())
+        Some(metadata::all_names(client).await.ok()?.iter().map(|name| name.to_string()).collect())
     };
     let (groups, topics) = tokio::join!(groups, timeout(limit, topics));
     let groups = groups.into_iter().flatten().flatten().flatten().map(|name| name.to_string());

@@ -53,6 +53,15 @@ pub(super) async fn read(
     .await
 }
 
+/// Every topic that we may describe.
+pub(super) async fn all_names(client: &Client) -> Observed<Vec<Name>> {
+    let ask = |connection: Arc<Connection>| async move {
+        let (reply, _) = connection.ask(MetadataRequest::AllTopics).await?;
+        Ok(reply.topics.into_iter().filter_map(|(name, _)| Some(name?.as_str().into())).collect())
+    };
+    retrying(&client.context, || client.ask_any(ask)).await
+}
+
 /// One topic, as any broker sees it.
 pub(super) async fn look_up(client: &Client, name: &str) -> Observed<TopicMetadata> {
     let ask =

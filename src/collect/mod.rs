@@ -9,6 +9,7 @@ mod bootstrap;
 mod collector;
 mod configs;
 mod draft;
+pub(crate) mod external;
 mod groups;
 mod inspect;
 mod leaders;

@@ -2,14 +2,15 @@
 //!
 //! The draft says what is still to be asked, so a step that is not needed sends nothing.
 
-use futures_util::FutureExt;
+use futures_util::{FutureExt, stream};
 
 use super::bootstrap::with_cluster;
 use super::draft::Draft;
 use super::memory::Memory;
 use super::runner::{Runner, StepId};
 use super::{
-    acls, ages, batches, configs, groups, inspect, logs, metadata, offsets_topic, visibility,
+    acls, ages, batches, configs, external, groups, inspect, logs, metadata, offsets_topic,
+    visibility,
 };
 use crate::client::Client;
 use crate::model::{Query, Snapshot};
@@ -24,6 +25,10 @@ pub(super) async fn run(client: &Client, query: &Query, memory: &mut Memory) -> 
 async fn read_cluster<'a>(steps: &mut Runner<'a>, client: &'a Client, query: &'a Query) {
     // Commits come before logs, or a busy group would show negative lag. `order` holds each row to that.
     steps.start_stream(groups::read(client, query), Draft::merge_group);
+    steps.start_stream(external::read(client, query), Draft::merge_group);
+    if query.needs.all_topics {
+        steps.start(metadata::all_names(client), Draft::merge_topic_names);
+    }
     if query.needs.diagnosis {
         steps.start_stream(inspect::contact_brokers(client), Draft::merge_contact);
     }
@@ -77,8 +82,13 @@ async fn read_details<'a>(steps: &mut Runner<'a>, client: &'a Client, query: &'a
 
     // A commit out of range may only mean that something moved between two reads.
     while let Some(behind) = steps.draft.commits_out_of_range() {
-        let commits =
-            steps.start_stream(groups::read_again(client, query, behind), Draft::merge_group);
+        let outside = external::read_offsets(
+            client,
+            query,
+            behind.iter().map(|(name, _)| name.clone()).collect(),
+        );
+        let again = stream::select(groups::read_again(client, query, behind), outside);
+        let commits = steps.start_stream(again, Draft::merge_group);
         steps.wait_for(commits).await;
         let logs = start_logs(steps, client, query).await;
         steps.wait_for(logs).await;

@@ -18,4 +18,4 @@ pub(crate) use input::InputFile;
 pub(crate) use properties::{Properties, Property, Wanted};
 pub(crate) use redact::{HIDDEN, secret_in, shown_name, shown_path, shown_value};
 pub(crate) use secret::Secret;
-pub(crate) use url::{Url, url_encoded};
+pub(crate) use url::{Url, file_url_path, url_encoded};

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use crate::model::HiddenUrl;
+
 /// An `http` or `https` URL. It prints without its query, which may hold a secret.
 #[derive(Clone)]
 pub(crate) struct Url(reqwest::Url);
@@ -21,6 +23,10 @@ impl Url {
             }
             Some(url) => Ok(Self(url)),
         }
+    }
+
+    pub fn hidden(&self) -> HiddenUrl {
+        HiddenUrl(self.0.to_string())
     }
 
     pub fn expose(&self) -> &reqwest::Url {

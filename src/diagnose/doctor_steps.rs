@@ -263,7 +263,8 @@ fn coordinators(snapshot: &Snapshot) -> Vec<String> {
 
 fn rights(analysis: &Analysis, findings: &[Finding]) -> Vec<String> {
     let snapshot = &analysis.snapshot;
-    let groups = snapshot.groups.iter().filter(|group| group.commits.is_ok());
+    let groups =
+        snapshot.groups.iter().filter(|group| group.commits.is_ok() && !group.is_external());
     let topics = snapshot.topics.iter().filter(|topic| topic.partition_count.is_ok());
     let names_or_count = |noun, names: Vec<&String>| match names.len() {
         0 => None,

@@ -290,8 +290,12 @@ catalogue! {
 
     GroupNotFound "group-not-found", Coordinator, Error:
         "A named group does not exist on this cluster."
-        ["A misspelt name, or the wrong cluster", "It never joined or committed", "Its offsets expired (offsets.retention.minutes, 7 days by default)", "The consumer keeps its offsets elsewhere: ZooKeeper, Storm Trident, Spark"]
+        ["A misspelt name, or the wrong cluster", "It never joined or committed", "Its offsets expired (offsets.retention.minutes, 7 days by default)", "The consumer keeps its offsets elsewhere: ZooKeeper, Storm Trident, Spark. See --offsets"]
         "Check the name against the application's group.id";
+    OffsetsUnreadable "offsets-unreadable", Offsets, Error:
+        "The offsets that --offsets names cannot be read, so that group has no lag."
+        ["A wrong path or URL", "A file that is half written, or too large", "A Spark checkpoint of an unknown version, or a partial copy of one"]
+        "Correct the path or URL. A program that writes the file should use another name, and then rename it";
     TopicNotFound "topic-not-found", Offsets, Error:
         "A topic or partition does not exist on this cluster."
         ["A misspelt name, or the wrong cluster", "It was deleted, or created again with fewer partitions"]

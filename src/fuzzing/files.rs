@@ -24,9 +24,14 @@ pub(super) fn rules(input: &[u8]) {
         return;
     }
     let _ = crate::cli::cluster_file::ClusterFile::read(&holding(input));
-    let rules = crate::cli::rules::read(&holding(input), &Limits::default());
-    for (pattern, _) in rules.unwrap_or_default() {
-        pattern.matches("billing");
+    let rules = crate::cli::rules::read(
+        &holding(input),
+        &Limits::default(),
+        &["prod".into()],
+        crate::cli::rules::Webhooks::Unused,
+    );
+    for rule in rules.unwrap_or_default() {
+        rule.pattern.matches("billing");
     }
 }
 
@@ -113,4 +118,29 @@ pub(super) fn kerberos_files() -> Vec<Vec<u8>> {
     let cache = [b"\x05\x04\0\0", client, client, server, key, &times, &[0; 8], ticket].concat();
     let conf = "[libdefaults]\ndefault_realm = \"R\"\n[realms]\nR = {\n kdc* = a:88\n}\n[domain_realm]\n.example = R";
     vec![keytab.into(), cache, conf.into()]
+}
+
+pub(super) fn external_offsets(input: &[u8]) {
+    use crate::collect::external::{parse_batch, parse_json};
+
+    let text = String::from_utf8_lossy(input);
+    let batch = parse_batch(&text, &["0".into()]).map(|(offsets, _)| offsets);
+    for partitions in parse_json(&text).into_iter().chain(batch).flat_map(|it| it.into_values()) {
+        assert!(partitions.iter().all(|(&number, &offset)| number >= 0 && offset >= 0));
+    }
+}
+
+pub(super) fn external_offsets_files() -> Vec<Vec<u8>> {
+    let checkpoints = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/offline/checkpoints");
+    let files = [
+        "spark-3.5.3/three-sources/offsets/17",
+        "spark-4.3.0/named-sources/offsets/26",
+        "spark-4.3.0/killed.json",
+    ];
+    let mirror = r#"{"offsets":[{"partition":{"cluster":"a","partition":0,"topic":"t"},"offset":{"offset":39}}]}"#;
+    files
+        .iter()
+        .map(|file| std::fs::read(format!("{checkpoints}/{file}")).unwrap())
+        .chain([mirror.into()])
+        .collect()
 }

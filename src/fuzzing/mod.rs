@@ -42,6 +42,7 @@ pub const TARGETS: &[Target] = &[
     target("logins", sasl_fuzzing::login, sasl_fuzzing::logins),
     target("snapshots", reports::snapshot, reports::snapshots),
     target("rules", files::rules, files::rules_files),
+    target("external-offsets", files::external_offsets, files::external_offsets_files),
     target("properties", settings::properties, files::properties_files),
     target("jaas", |input| settings::jaas(&files::holding(input)), files::jaas_files),
     target("key-stores", settings::key_store, files::key_stores),

@@ -65,6 +65,9 @@ pub(crate) enum Cause {
     UnderMinIsr { in_sync: u16, replicas: u16, min_isr: Option<u16> },
     #[error("a group name of {bytes} bytes is too long for the request or its reply")]
     GroupNameTooLong { bytes: usize },
+    /// Those of an external group.
+    #[error("{0}")]
+    OffsetsUnreadable(Problem),
     /// Groups changed brokers during every attempt to list them.
     #[error("groups kept moving between brokers while they were listed")]
     CoordinatorsMoving,

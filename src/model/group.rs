@@ -17,9 +17,12 @@ pub enum GroupType {
     Share,
     /// A Kafka Streams application on the protocol of KIP-1071.
     Streams,
+    /// No group of Kafka's: a job that keeps its offsets elsewhere, as Spark does.
+    External,
 }
 
 impl GroupType {
+    /// Kafka's own.
     pub(crate) const ALL: [Self; 4] = [Self::Classic, Self::Consumer, Self::Share, Self::Streams];
 
     pub(crate) fn named(name: &str) -> Option<Self> {
@@ -33,6 +36,7 @@ impl GroupType {
             Self::Consumer => "consumer",
             Self::Share => "share",
             Self::Streams => "streams",
+            Self::External => "external",
         }
     }
 }
@@ -78,6 +82,10 @@ impl Group {
             && !matches!(self.group_type, Some(GroupType::Share | GroupType::Streams))
     }
 
+    pub fn is_external(&self) -> bool {
+        self.group_type == Some(GroupType::External)
+    }
+
     pub fn is_rebalancing(&self) -> bool {
         matches!(
             self.state.as_deref(),
@@ -85,7 +93,7 @@ impl Group {
         )
     }
 
-    /// Whether it has members, and every topic that they read is known.
+    /// Whether its members, or its external offsets, show every topic that it reads.
     pub fn has_known_topics(&self) -> bool {
         self.description.ok().is_some_and(|description| description.topics_are_known)
     }

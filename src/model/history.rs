@@ -30,7 +30,11 @@ impl History {
         let topics = BTreeSet::from_iter(selected().flat_map(|(_, group)| group.topics.names()));
         let held_up = selected().filter(|(_, group)| group.is_held_up);
         let earlier = Earlier {
-            topics: topics.into_iter().map(str::to_owned).collect(),
+            topics: topics
+                .into_iter()
+                .filter(|it| query.selects_topic(it))
+                .map(str::to_owned)
+                .collect(),
             groups: selected().map(|(name, _)| name.clone()).collect(),
             held_up_groups: held_up.map(|(name, _)| name.clone()).collect(),
         };

@@ -1,8 +1,9 @@
 //! What the user counts as trouble, for all groups and by pattern.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::NamePattern;
+use super::{HiddenUrl, NamePattern};
 
 /// One marker ends each transaction, and those of two producers can follow each other.
 pub(crate) const POSSIBLE_MARKERS: u64 = 2;
@@ -66,23 +67,49 @@ impl Limits {
     }
 }
 
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub pattern: NamePattern,
+    /// The only cluster that it applies to.
+    pub cluster: Option<String>,
+    pub limits: Limits,
+    pub labels: BTreeMap<String, String>,
+    /// It takes the place of `--webhook`. Only `serve` reads it.
+    pub webhook: Option<HiddenUrl>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Policy {
     pub flags: Limits,
-    pub rules: Vec<(NamePattern, Limits)>,
+    pub rules: Vec<Rule>,
+    /// The cluster's name in the config file.
+    pub cluster: Option<String>,
 }
 
 impl Policy {
+    /// Those that apply to this cluster, each with its number in the file.
+    pub fn own_rules(&self) -> impl Iterator<Item = (usize, &Rule)> {
+        (1..)
+            .zip(&self.rules)
+            .filter(|(_, rule)| rule.cluster.is_none() || rule.cluster == self.cluster)
+    }
+
     /// The first rule that matches wins.
+    pub fn rule_of(&self, group: &str) -> Option<&Rule> {
+        self.own_rules().map(|(_, rule)| rule).find(|rule| rule.pattern.matches(group))
+    }
+
     pub fn of(&self, group: &str) -> &Limits {
-        self.rules
-            .iter()
-            .find(|(pattern, _)| pattern.matches(group))
-            .map_or(&self.flags, |(_, limits)| limits)
+        self.rule_of(group).map_or(&self.flags, |rule| &rule.limits)
+    }
+
+    pub fn labels_of(&self, group: &str) -> &BTreeMap<String, String> {
+        static NONE: BTreeMap<String, String> = BTreeMap::new();
+        self.rule_of(group).map_or(&NONE, |rule| &rule.labels)
     }
 
     pub fn has_age_threshold(&self) -> bool {
         self.flags.has_age_threshold()
-            || self.rules.iter().any(|(_, limits)| limits.has_age_threshold())
+            || self.rules.iter().any(|rule| rule.limits.has_age_threshold())
     }
 }

@@ -12,6 +12,7 @@ mod error_code;
 mod expiry;
 mod failure;
 mod group;
+mod hidden_url;
 mod history;
 mod lag_series;
 mod limits;
@@ -75,3 +76,6 @@ pub(crate) use topic_configs::TopicConfigs;
 
 /// A group's or a topic's name, cheap to copy.
 pub(crate) type Name = std::sync::Arc<str>;
+pub(crate) use hidden_url::HiddenUrl;
+pub(crate) use limits::Rule;
+pub(crate) use query::OffsetsSource;

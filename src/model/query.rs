@@ -1,8 +1,9 @@
 //! What to read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
-use super::{NamePattern, PatternError};
+use super::{HiddenUrl, NamePattern, PatternError};
 
 /// Which groups and topics to read. The default is every group, on every topic.
 #[derive(Clone, Debug, Default)]
@@ -11,11 +12,23 @@ pub struct Query {
     pub(crate) topics: BTreeSet<String>,
     pub(crate) included: Vec<NamePattern>,
     pub(crate) excluded: Vec<NamePattern>,
+    /// Never beside named topics.
+    pub(crate) included_topics: Vec<NamePattern>,
+    pub(crate) excluded_topics: Vec<NamePattern>,
+    /// Each takes the place of Kafka's group of that name. It is never stored.
+    pub(crate) external: BTreeMap<String, OffsetsSource>,
     /// Partitions of the one named topic, each with an offset to judge as if it were a commit.
     pub(crate) given_offsets: Vec<(i32, i64)>,
     pub(crate) needs: Needs,
     pub(crate) accepted: Accepted,
     pub(crate) earlier: Earlier,
+}
+
+/// Where a job keeps its offsets, if not in Kafka.
+#[derive(Clone, Debug)]
+pub(crate) enum OffsetsSource {
+    Path(PathBuf),
+    Url(HiddenUrl),
 }
 
 /// What a command needs. The default is lag. A snapshot without the default members and commits is never stored.
@@ -28,6 +41,8 @@ pub(crate) struct Needs {
     pub commits: bool,
     /// Also the logs of partitions that have no commit and no owner.
     pub unread_partitions: bool,
+    /// Also the logs of topics that no group reads.
+    pub all_topics: bool,
     /// Also the groups that hold no consumers, such as Kafka Connect's.
     pub non_consumer_groups: bool,
     /// Also every address, every broker, topic settings and our own rights.
@@ -46,6 +61,7 @@ impl Default for Needs {
             members: Members::Assignments,
             commits: true,
             unread_partitions: true,
+            all_topics: false,
             non_consumer_groups: true,
             diagnosis: false,
             acls: false,
@@ -143,7 +159,9 @@ impl Query {
 
     /// Whether the user picked the group, by name or by pattern, and did not just get it with all the rest.
     pub(crate) fn names_or_matches(&self, name: &str) -> bool {
-        self.groups.contains(name) || self.included.iter().any(|pattern| pattern.matches(name))
+        self.groups.contains(name)
+            || self.external.contains_key(name)
+            || any_matches(&self.included, name)
     }
 
     pub(crate) fn needs_topic_configs(&self) -> bool {
@@ -155,15 +173,27 @@ impl Query {
     }
 
     pub(crate) fn selects_group(&self, name: &str) -> bool {
-        let any = |patterns: &[NamePattern]| patterns.iter().any(|pattern| pattern.matches(name));
-        let included =
-            if self.included.is_empty() { self.groups.is_empty() } else { any(&self.included) };
-        self.groups.contains(name) || (included && !any(&self.excluded))
+        let included = if self.included.is_empty() {
+            self.groups.is_empty()
+        } else {
+            any_matches(&self.included, name)
+        };
+        self.groups.contains(name) || (included && !any_matches(&self.excluded, name))
     }
 
     pub(crate) fn selects_topic(&self, name: &str) -> bool {
-        self.topics.is_empty() || self.topics.contains(name)
+        (self.topics.is_empty() || self.topics.contains(name))
+            && (self.included_topics.is_empty() || any_matches(&self.included_topics, name))
+            && !any_matches(&self.excluded_topics, name)
     }
+
+    pub(crate) fn selects_every_topic(&self) -> bool {
+        self.topics.is_empty() && self.included_topics.is_empty() && self.excluded_topics.is_empty()
+    }
+}
+
+fn any_matches(patterns: &[NamePattern], name: &str) -> bool {
+    patterns.iter().any(|pattern| pattern.matches(name))
 }
 
 #[cfg(test)]

@@ -28,6 +28,13 @@ pub(crate) struct Plan {
     pub interval: Duration,
 }
 
+impl Plan {
+    /// The cluster's name in the config file.
+    pub fn cluster_name(&self) -> Option<String> {
+        self.options.policy.cluster.clone()
+    }
+}
+
 /// The latest round, or `None` until the first has finished. `changed` fails if the collecting thread has died.
 ///
 /// Clone the `Arc` out and drop the borrow at once, since a borrow blocks the next round.
@@ -58,7 +65,9 @@ impl Monitor {
             (Recorder::new(&past), interval.as_millis() * AGE_LOOKUPS_PER_MILLISECOND);
         let mut probe = Probe::resume(settings, query, Reporter { options, history: past.history })
             .age_lookups_per_poll(lookups.try_into().unwrap_or(usize::MAX));
+        let span = tracing::Span::current();
         thread::Builder::new().name("collect".into()).spawn(move || {
+            let _cluster = span.enter();
             loop {
                 let started = Instant::now();
                 new_policies.try_iter().for_each(|policy| *probe.policy_mut() = policy);
@@ -76,6 +85,14 @@ impl Monitor {
 
     pub fn rounds(&self) -> Rounds {
         self.rounds.clone()
+    }
+
+    /// Each round that ends, but for those that a slow reader misses.
+    #[cfg(feature = "watch")]
+    pub fn stream(&self) -> futures_util::stream::BoxStream<'static, io::Result<Arc<Round>>> {
+        Box::pin(futures_util::stream::unfold(self.rounds(), |mut rounds| async {
+            Some((next(&mut rounds).await, rounds))
+        }))
     }
 
     /// Starts the next round without waiting for the interval.

@@ -45,7 +45,7 @@ pub(crate) fn write_all(
         }
         None if doubt.is_some() => (GOOD, "Lag can be read.".into()),
         None if report.groups().len() == 0 && !report.analysis.has_given_offsets() => {
-            (GOOD, "The connection works, but there was no group to check.".into())
+            (GOOD, "The connection works, but there was no group to check. For a job that has none, such as Spark, see --offsets.".into())
         }
         None => (GOOD, "No fault found.".into()),
         Some(first) => {

@@ -15,7 +15,7 @@ pub(crate) mod json;
 mod note;
 mod order;
 pub(crate) mod plugin;
-#[cfg(feature = "serve")]
+#[cfg(feature = "cli")]
 pub(crate) mod prometheus;
 pub(crate) mod shell;
 pub(crate) mod table;

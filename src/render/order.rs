@@ -10,8 +10,9 @@ use crate::report::Report;
 pub(crate) enum Order {
     #[default]
     Name,
-    // Not a doc comment, which clap would show: unknown lags go first, since any may be the largest.
+    // Not a doc comment, which clap would show: unknown figures go first, since any may be the largest.
     Lag,
+    Age,
 }
 
 impl Order {
@@ -19,17 +20,25 @@ impl Order {
     pub(super) fn apply<T>(
         self,
         items: impl IntoIterator<Item = T>,
-        lag: impl Fn(&T) -> Option<u64>,
+        figure: impl Fn(&T) -> Option<u64>,
     ) -> Vec<T> {
         let mut items = Vec::from_iter(items);
-        if self == Self::Lag {
-            items.sort_by_key(|item| lag(item).map(Reverse));
+        if self != Self::Name {
+            items.sort_by_cached_key(|item| figure(item).map(Reverse));
         }
         items
     }
 
+    /// `None` if it is unknown.
+    pub(super) fn figure(self, summary: &Summary<'_>) -> Option<u64> {
+        match self {
+            Self::Age => summary.age().map_or(Some(0), |age| Some(age.value?.as_secs())),
+            Self::Name | Self::Lag => lag_to_sort_by(summary),
+        }
+    }
+
     pub(super) fn groups(self, report: &Report) -> Vec<GroupReport<'_>> {
-        self.apply(report.groups(), |group| lag_to_sort_by(&group.summary()))
+        self.apply(report.groups(), |group| self.figure(&group.summary()))
     }
 
     /// In order of name they are not held, since a group can have very many.
@@ -41,7 +50,11 @@ impl Order {
         if self == Self::Name {
             return group.partitions().try_for_each(visit);
         }
-        self.apply(group.partitions(), |row| row.bounds.known()).into_iter().try_for_each(visit)
+        let figure = |row: &PartitionReport<'_>| match self {
+            Self::Age => Some(group.age_in_detail(row).value?.as_secs()),
+            Self::Name | Self::Lag => row.bounds.known(),
+        };
+        self.apply(group.partitions(), figure).into_iter().try_for_each(visit)
     }
 }
 

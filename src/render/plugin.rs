@@ -25,12 +25,8 @@ pub(crate) enum Saving {
     Failed,
 }
 
-pub(crate) fn write(
-    out: &mut dyn Write,
-    report: &Report,
-    verdict: &Verdict<'_>,
-    saving: Saving,
-) -> io::Result<()> {
+/// The words of the status line.
+pub(crate) fn summary(report: &Report, verdict: &Verdict<'_>, saving: Saving) -> String {
     let mut parts: Vec<_> =
         verdict.reasons.iter().take(MOST_REASONS).map(|reason| reason.text.clone()).collect();
     match verdict.reasons.len() {
@@ -55,7 +51,16 @@ pub(crate) fn write(
     if saving == Saving::Locked {
         parts.push("this run was not saved, as another process holds the state file's lock".into());
     }
-    let status = status_line(verdict.state, &parts.join("; "));
+    parts.join("; ")
+}
+
+pub(crate) fn write(
+    out: &mut dyn Write,
+    report: &Report,
+    verdict: &Verdict<'_>,
+    saving: Saving,
+) -> io::Result<()> {
+    let status = status_line(verdict.state, &summary(report, verdict, saving));
     writeln!(out, "{status} | {}", performance_data(report))?;
 
     let mut details = Vec::new();

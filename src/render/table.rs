@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use super::grid::{self, Cell, Column};
 use super::note::Note;
-use super::order::lag_to_sort_by;
 use super::terminal::{DOUBT, STRONG};
 use super::words::no_member;
 use super::{Order, Terminal, columns};
@@ -112,7 +111,8 @@ impl<'a> Rows<'a> {
 
     fn by_partition(&self) -> Vec<Vec<Cell>> {
         let group = self.group;
-        let rows = self.order.apply(group.by_partition(), |(_, summary)| lag_to_sort_by(summary));
+        let rows =
+            self.order.apply(group.by_partition(), |(_, summary)| self.order.figure(summary));
         let rows = rows.into_iter().map(|(row, summary)| {
             let [committed, end] = [row.committed, row.log_end].map(Cell::or_dash);
             let about = [Cell::new(row.topic), Cell::new(row.partition), committed, end];
@@ -134,7 +134,7 @@ impl<'a> Rows<'a> {
         labels: impl Fn(Option<K>) -> [Cell; N],
     ) -> Vec<Vec<Cell>> {
         let (group, whole) = (self.group, self.group.summary());
-        let parts = self.order.apply(parts, |(_, part)| lag_to_sort_by(part));
+        let parts = self.order.apply(parts, |(_, part)| self.order.figure(part));
         let about =
             |key, part: &Summary<'_>| labels(key).into_iter().chain([partition_count(part)]);
         let mut rows = Vec::from_iter(parts.into_iter().map(|(key, part)| {

@@ -2,12 +2,14 @@
 
 mod alarm;
 mod concern;
+mod drain;
 mod selection;
 mod silenced;
 mod stalls;
 mod verdict;
 mod whole;
 
+pub(crate) use drain::{Drain, Goal, Remaining};
 pub(crate) use silenced::hidden_cause;
 pub(crate) use stalls::Stalls;
 pub(crate) use verdict::ReasonKind;

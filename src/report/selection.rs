@@ -14,11 +14,20 @@ pub(super) fn empty_selections(report: &Report) -> Vec<String> {
         return Vec::new();
     }
     let unmatched = query.included.iter().filter(|pattern| !matches_a_group(report, pattern));
-    let is_narrowed = !(query.excluded.is_empty() && query.topics.is_empty());
+    let is_narrowed = !(query.excluded.is_empty() && query.selects_every_topic());
     let others = if is_narrowed { ", of a group that -t and --exclude-group leave in" } else { "" };
     let mut reasons = Vec::from_iter(unmatched.map(|pattern| {
         let text = pattern.text();
         format!("--group-regex '{text}' selects no group. It must match the whole name{others}; lagprobe lag lists the groups")
+    }));
+    let is_read = |pattern: &NamePattern| {
+        report.groups().flat_map(|it| it.topic_names()).any(|it| pattern.matches(it))
+    };
+    reasons.extend(query.included_topics.iter().filter(|it| !is_read(it)).map(|pattern| {
+        format!(
+            "--topic-regex '{}' selects no topic that a group reads. It must match the whole name",
+            pattern.text()
+        )
     }));
     if reasons.is_empty() && is_narrowed && report.groups().len() == 0 {
         reasons.push("no group is left to check. Compare -t and --exclude-group with what lagprobe lag lists".into());
@@ -29,7 +38,8 @@ pub(super) fn empty_selections(report: &Report) -> Vec<String> {
 impl Report {
     /// A line for each rule that matches none of the groups that were read.
     pub(crate) fn unmatched_rules(&self) -> impl Iterator<Item = String> {
-        let rules = self.analysis.options.policy.rules.iter().map(|(pattern, _)| pattern).zip(1..);
+        let rules =
+            self.analysis.options.policy.own_rules().map(|(number, rule)| (&rule.pattern, number));
         let unmatched =
             rules.filter(|(it, _)| self.groups().len() > 0 && !matches_a_group(self, it));
         unmatched.map(|(pattern, number)| {

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::Path;
+use std::sync::Arc;
 
 use axum::extract::Request;
 use axum::http::StatusCode;
@@ -12,6 +13,7 @@ use base64::engine::general_purpose::STANDARD;
 use ctutils::CtEq;
 use sha2::{Digest, Sha256};
 
+use super::reload::Reloaded;
 use super::stream::text;
 use crate::config::{SettingsError, read_text, shown_path};
 use crate::model::Address;
@@ -20,7 +22,7 @@ pub(crate) enum Access {
     /// Any web page can point a name of its own at 127.0.0.1, so the name that a client used must be a local one.
     Local,
     /// The token's hash, so that comparing takes the same time whatever its length.
-    Token([u8; 32]),
+    Token(Arc<Reloaded<[u8; 32]>>),
     Open,
 }
 
@@ -31,18 +33,21 @@ impl Access {
         is_open: bool,
     ) -> Result<Self, SettingsError> {
         match token_file {
-            Some(path) => Self::token_in(path),
+            Some(path) => {
+                let path = path.to_owned();
+                Reloaded::new(vec![path.clone()], move || Self::token_in(&path)).map(Self::Token)
+            }
             None if is_open => Ok(Self::Open),
             None if listen.ip().to_canonical().is_loopback() => Ok(Self::Local),
             None => Err(SettingsError::invalid(
                 format!("--listen {listen}"),
                 "other machines could read the names of groups, topics and hosts",
-                "Add --web-token-file FILE, or --web-open if anyone who can connect may read them",
+                "Add --web-token-file FILE or --web-client-ca FILE, or --web-open if anyone who can connect may read them",
             )),
         }
     }
 
-    fn token_in(path: &Path) -> Result<Self, SettingsError> {
+    fn token_in(path: &Path) -> Result<[u8; 32], SettingsError> {
         let invalid = |cause: &str| {
             let fix =
                 "Give --web-token-file a file that holds one token, as from openssl rand -hex 32";
@@ -54,7 +59,7 @@ impl Access {
             token if !token.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 Err(invalid("it contains spaces, several lines, or non-ASCII characters"))
             }
-            token => Ok(Self::Token(Sha256::digest(token).into())),
+            token => Ok(Sha256::digest(token).into()),
         }
     }
 
@@ -64,7 +69,7 @@ impl Access {
                 StatusCode::FORBIDDEN,
                 "the Host header is not a loopback name. Use localhost, or start lagprobe with --web-token-file or --web-open",
             )),
-            Self::Token(hash) if !holds_token(request, hash) => {
+            Self::Token(hash) if !holds_token(request, &hash.get()) => {
                 let schemes = [r#"Basic realm="lagprobe""#, r#"Bearer realm="lagprobe""#];
                 let why = "send the token in --web-token-file as a bearer token, or as the password of any user";
                 let challenges = AppendHeaders(schemes.map(|scheme| (WWW_AUTHENTICATE, scheme)));

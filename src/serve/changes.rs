@@ -62,6 +62,10 @@ impl Change {
         if let Subject::Group(name) = &self.subject { Some(name) } else { None }
     }
 
+    pub fn is_trouble(&self) -> bool {
+        ![AlertState::Gone, AlertState::HEALTHY].contains(&self.state)
+    }
+
     /// One line, with names unescaped.
     pub fn in_words(&self) -> String {
         let subject = self.group().map_or("the cluster".into(), |name| format!("group {name}"));

@@ -9,10 +9,15 @@ use axum::{Extension, Router};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use rustls::ServerConfig;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use tokio_io_timeout::TimeoutStream;
+use tokio_rustls::TlsAcceptor;
+
+use super::reload::Reloaded;
 
 pub(super) const MOST_CONNECTIONS: usize = 128;
 /// Enough for a browser's cookies, which all servers on one host share.
@@ -34,13 +39,14 @@ impl ConnectionHandle {
 
 pub(super) struct Connections {
     router: Router,
+    tls: Option<Arc<Reloaded<Arc<ServerConfig>>>>,
     /// Each connection holds a receiver.
     closing: watch::Sender<()>,
 }
 
 impl Connections {
-    pub fn new(router: Router) -> Self {
-        Self { router, closing: watch::Sender::new(()) }
+    pub fn new(router: Router, tls: Option<Arc<Reloaded<Arc<ServerConfig>>>>) -> Self {
+        Self { router, tls, closing: watch::Sender::new(()) }
     }
 
     /// It never waits for room. Fewer connections can be busy than can be open, so one can always be closed.
@@ -64,7 +70,11 @@ impl Connections {
             let busy = Arc::new(());
             let router =
                 self.router.clone().layer(Extension(ConnectionHandle(Arc::downgrade(&busy))));
-            open.push((busy, tokio::spawn(serve(tcp, router, self.closing.subscribe()))));
+            let tls = self.tls.as_ref().map(|it| TlsAcceptor::from(it.get()));
+            open.push((
+                busy,
+                tokio::spawn(open_and_serve(tcp, tls, router, self.closing.subscribe())),
+            ));
             // Lets it read its request, or a burst of clients would evict each other before any is served.
             tokio::task::yield_now().await;
         }
@@ -78,9 +88,39 @@ impl Connections {
 }
 
 /// An error here is the client's, and is not worth a line in the log.
-async fn serve(tcp: TcpStream, router: Router, mut closing: watch::Receiver<()>) {
+async fn open_and_serve(
+    mut tcp: TcpStream,
+    tls: Option<TlsAcceptor>,
+    router: Router,
+    closing: watch::Receiver<()>,
+) {
+    const HANDSHAKE_RECORD: u8 = 0x16;
     let _ = tcp.set_nodelay(true);
-    let mut stream = TimeoutStream::new(tcp);
+    let Some(tls) = tls else { return serve(tcp, router, closing).await };
+    let handshake = async {
+        let mut first = [0];
+        if tcp.peek(&mut first).await.ok()? == 1 && first != [HANDSHAKE_RECORD] {
+            // Closing with the request unread would reset the connection, and lose the reply.
+            tcp.read(&mut vec![0; LARGEST_HEAD]).await.ok()?;
+            return tcp
+                .write_all(b"HTTP/1.0 400 Bad Request\r\n\r\nthis port speaks TLS. Use https://\n")
+                .await
+                .ok()
+                .and(None);
+        }
+        tls.accept(tcp).await.ok()
+    };
+    if let Ok(Some(stream)) = tokio::time::timeout(CLIENT_TIMEOUT, handshake).await {
+        serve(stream, router, closing).await;
+    }
+}
+
+async fn serve(
+    stream: impl AsyncRead + AsyncWrite + Send + 'static,
+    router: Router,
+    mut closing: watch::Receiver<()>,
+) {
+    let mut stream = TimeoutStream::new(stream);
     stream.set_write_timeout(Some(CLIENT_TIMEOUT));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())

@@ -2,7 +2,9 @@
 
 mod access;
 mod changes;
+mod cluster;
 mod connections;
+mod group_routes;
 mod page;
 mod persistence;
 mod reload;
@@ -11,50 +13,52 @@ mod round_handler;
 mod routes;
 #[cfg(test)]
 mod simulation;
+mod site;
 mod state;
 mod stream;
 mod tracker;
 mod webhook;
 
+use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use access::Access;
 pub(crate) use changes::Delay;
+use cluster::Cluster;
+pub(crate) use cluster::ClusterPlan;
 use connections::Connections;
+use futures_util::StreamExt;
+use futures_util::future::{BoxFuture, join_all};
+use futures_util::stream::FuturesUnordered;
 pub(crate) use persistence::Location;
-use persistence::Saver;
-pub(crate) use reload::RulesFile;
-use round_handler::RoundHandler;
-use routes::Site;
-use state::State;
+pub(crate) use reload::Reloaded;
+use rustls::ServerConfig;
+use site::Site;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::oneshot;
-use tokio::task::spawn_blocking;
-use tracing::{info, warn};
-use webhook::Outbox;
-pub(crate) use webhook::Webhook;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::watch;
+use tracing::{Instrument, info, warn};
+pub(crate) use webhook::Posting;
 
-use crate::model::{counted, human_duration};
-use crate::monitor::{Monitor, Past, Plan};
+use crate::model::{Policy, counted, human_duration};
 use crate::render::prometheus::Selection;
 
 /// How long replies and posts that are under way may take, once we are told to stop.
 const GRACE: Duration = Duration::from_secs(5);
-/// If the last save takes longer, the one before it stays.
-const LAST_SAVE: Duration = Duration::from_secs(15);
 
 pub(crate) struct Service {
     pub listen: SocketAddr,
     pub access: Access,
-    pub plan: Plan,
+    pub tls: Option<Arc<Reloaded<Arc<ServerConfig>>>>,
+    /// At least one.
+    pub clusters: Vec<ClusterPlan>,
     pub selection: Selection,
-    pub webhook: Option<Webhook>,
-    pub rules: Option<RulesFile>,
-    pub state_file: Location,
+    pub posting: Posting,
+    pub rules: Arc<Reloaded<Policy>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -81,80 +85,73 @@ pub(crate) fn run(service: Service) -> Result<(), Error> {
 }
 
 async fn serve(service: Service) -> Result<(), Error> {
-    let Service { listen, access, plan, selection, webhook, rules, state_file } = service;
+    let Service { listen, access, tls, clusters: plans, selection, posting, rules } = service;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let hangups = signal(SignalKind::hangup())?;
     let listener = TcpListener::bind(listen).await.map_err(|error| Error::Listen(listen, error))?;
-    let (address, interval) = (listener.local_addr()?, human_duration(plan.interval));
-    info!("listening on http://{address} and reading Kafka every {interval}");
-
-    let state = Arc::new(State::new(plan.interval, plan.settings.timeout));
-    let outbox = Arc::new(Outbox::default());
-    let cluster_name = selection.cluster_name.clone();
-    let connections = Connections::new(routes::router(Site {
-        access,
-        selection: Arc::new(selection),
-        state: state.clone(),
-        outbox: webhook.as_ref().map(|_| outbox.clone()),
-        queue: Default::default(),
-    }));
-    let mut accepting = Box::pin(connections.accept(listener));
-    let mut told_to_stop = std::pin::pin!(async {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    });
-
-    let loading = spawn_blocking({
-        let state = state.clone();
-        move || persistence::load(&state_file, &state)
-    });
-    let (file, saved) = tokio::select! {
-        () = &mut told_to_stop => return Ok(()),
-        never = &mut accepting => match never {},
-        recalled = loading => recalled.map_err(|_| Error::Stopped)?,
-    };
-    let (past, posted) = Past::resume(saved, jiff::Timestamp::now());
-    let groups = past.history.groups.keys().filter(|name| plan.query.selects_group(name));
-    *state.remembered.lock() = groups.cloned().collect();
-    // Without a webhook, it only keeps this for a later start that has one.
-    outbox.resume(posted);
-    let notifier = webhook.as_ref().map(|webhook| webhook.notifier(cluster_name, outbox.clone()));
-    let handler = RoundHandler::new(state.clone(), notifier, &past.history);
-    let monitor = Monitor::start(plan, past)?;
-    let (stop_saving, saving_stopped) = oneshot::channel::<()>();
-    let saving = file.map(|file| {
-        let (rounds, posted) = (monitor.rounds(), outbox.delivered());
-        let saver = Saver { file: Arc::new(file), rounds, posted, state: state.clone() };
-        tokio::spawn(saver.run(saving_stopped))
-    });
-
-    let mut delivery = std::pin::pin!(async {
-        if let Some(webhook) = &webhook {
-            outbox.deliver(&webhook.url).await;
-        }
-    });
-    let outcome = tokio::select! {
-        () = told_to_stop => Ok(()),
-        never = accepting => match never {},
-        never = reload::follow(rules, hangups, &monitor, &state) => match never {},
-        () = handler.follow(monitor.rounds()) => Err(Error::Stopped),
-        () = &mut delivery, if webhook.is_some() => Err(Error::Stopped),
-    };
-
-    drop(monitor);
-    outbox.close();
-    let _ =
-        tokio::time::timeout(GRACE, async { tokio::join!(connections.close(), delivery) }).await;
-    drop(stop_saving);
-    if let Some(saving) = saving {
-        let _ = tokio::time::timeout(LAST_SAVE, saving).await;
+    let interval = plans.first().map(|it| human_duration(it.plan.interval)).unwrap_or_default();
+    let scheme = if tls.is_some() { "https" } else { "http" };
+    info!("listening on {scheme}://{} and reading Kafka every {interval}", listener.local_addr()?);
+    if tls.is_none() && matches!(access, Access::Token(_)) && !listen.ip().is_loopback() {
+        warn!(
+            "the token crosses the network in the clear. Add --web-cert and --web-key, unless a proxy or a mesh adds TLS"
+        );
     }
-    match outbox.undelivered() {
-        0 => info!("stopped"),
+
+    let clusters =
+        plans.iter().map(|plan| Cluster::new(plan, &posting, rules.has_files())).collect();
+    let site = Arc::new(Site { access, selection, clusters, queue: Default::default() });
+    let connections = Connections::new(routes::router(site.clone()), tls.clone());
+    let stop = watch::Sender::new(());
+    let mut running =
+        FuturesUnordered::from_iter(site.clusters.iter().zip(plans).map(|(cluster, plan)| {
+            cluster.run(plan, stop.subscribe()).instrument(cluster.span.clone())
+        }));
+    let outcome = tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+        never = connections.accept(listener) => match never {},
+        never = follow_files(&site, rules, tls, hangups) => match never {},
+        Some(outcome) = running.next() => outcome,
+    };
+
+    stop.send_replace(());
+    let _ = tokio::join!(tokio::time::timeout(GRACE, connections.close()), running.count());
+    match site.clusters.iter().map(|cluster| cluster.outboxes.undelivered()).sum() {
+        0_usize => info!("stopped"),
         count => warn!("stopped, with {} undelivered", counted(count, "webhook post")),
     }
     outcome
+}
+
+async fn follow_files(
+    site: &Site,
+    rules: Arc<Reloaded<Policy>>,
+    tls: Option<Arc<Reloaded<Arc<ServerConfig>>>>,
+    mut hangups: Signal,
+) -> Infallible {
+    let (asked, mut all) = (watch::Sender::new(()), Vec::<BoxFuture<'_, Infallible>>::new());
+    if rules.has_files() {
+        let apply = |policy: Option<&Policy>| {
+            site.clusters.iter().for_each(|cluster| cluster.take_rules(policy))
+        };
+        all.push(Box::pin(rules.follow("rules", asked.subscribe(), apply)));
+    }
+    if let Access::Token(token) = &site.access {
+        all.push(Box::pin(token.clone().follow("token", asked.subscribe(), |_| {})));
+    }
+    if let Some(tls) = tls {
+        all.push(Box::pin(tls.follow("certificate", asked.subscribe(), |_| {})));
+    }
+    let has_files = !all.is_empty();
+    let mut following = pin!(join_all(all));
+    loop {
+        tokio::select! {
+            _ = &mut following, if has_files => {}
+            _ = hangups.recv() => if asked.send(()).is_err() {
+                info!("there is no file to read again, so SIGHUP does nothing");
+            }
+        }
+    }
 }

@@ -19,14 +19,14 @@ use crate::store::Posted;
 
 pub(super) struct RoundHandler {
     state: Arc<State>,
-    notifier: Option<Notifier>,
+    notifier: Notifier,
     /// What the log last said.
     logged: Option<(Coverage, BTreeSet<Code>)>,
     logged_states: Changes,
 }
 
 impl RoundHandler {
-    pub fn new(state: Arc<State>, notifier: Option<Notifier>, earlier: &History) -> Self {
+    pub fn new(state: Arc<State>, notifier: Notifier, earlier: &History) -> Self {
         let alarms = Posted::of_alarms(earlier.alarms.keys());
         let logged_states = Changes::since(&alarms, Delay::Always(Duration::ZERO));
         Self { state, notifier, logged: None, logged_states }
@@ -36,8 +36,9 @@ impl RoundHandler {
     pub async fn follow(mut self, mut rounds: Rounds) {
         while let Ok(round) = monitor::next(&mut rounds).await {
             // A large report takes long enough to hold up requests.
+            let span = tracing::Span::current();
             let taken = tokio::task::spawn_blocking(move || {
-                self.take(&round);
+                span.in_scope(|| self.take(&round));
                 self
             });
             let Ok(handler) = taken.await else { return };
@@ -47,9 +48,7 @@ impl RoundHandler {
 
     fn take(&mut self, round: &Arc<Round>) {
         self.state.publish(round.clone());
-        if let Some(notifier) = &mut self.notifier {
-            notifier.take(round);
-        }
+        self.notifier.take(round);
         self.log_coverage(&round.report);
         for change in self.logged_states.of(&round.report, round.finished) {
             let Some(group) = change.group() else { continue };

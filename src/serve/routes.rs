@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::Router;
-use axum::extract::{FromRef, Request, State as With};
+use axum::extract::{Request, State as With};
 use axum::http::header::{
     ALLOW, CACHE_CONTROL, CONNECTION, CONTENT_SECURITY_POLICY, REFERRER_POLICY,
     X_CONTENT_TYPE_OPTIONS,
@@ -16,33 +16,15 @@ use axum::routing::get;
 use tower_http::compression::{CompressionLayer, CompressionLevel};
 use tower_http::set_header::SetResponseHeaderLayer;
 
-use super::access::Access;
-use super::page::{DOCUMENT, Params, Status, View};
+use super::group_routes;
+use super::page::{self, DOCUMENT, Params, Status, View};
 use super::round_cache::PageRequest;
-use super::state::State;
-use super::stream::{Queue, RenderPermit, text};
-use super::webhook::Outbox;
-use crate::render::prometheus::{self, Scrape, Selection};
+use super::site::{Refusal, Site};
+use super::stream::{JSON, RenderPermit, text};
+use crate::render::prometheus::{self, Scrape};
 use crate::render::{Order, json};
 
-const JSON: &str = "application/json";
-
-pub(super) struct Site {
-    pub access: Access,
-    pub selection: Arc<Selection>,
-    pub state: Arc<State>,
-    pub outbox: Option<Arc<Outbox>>,
-    pub queue: Queue,
-}
-
-impl FromRef<Arc<Site>> for Queue {
-    fn from_ref(site: &Arc<Site>) -> Self {
-        site.queue.clone()
-    }
-}
-
-pub(super) fn router(site: Site) -> Router {
-    let site = Arc::new(site);
+pub(super) fn router(site: Arc<Site>) -> Router {
     let always =
         |name, value| SetResponseHeaderLayer::overriding(name, HeaderValue::from_static(value));
     // The probes need no token, so their connections are closed at once.
@@ -54,6 +36,8 @@ pub(super) fn router(site: Site) -> Router {
         .route("/", get(document))
         .route("/metrics", get(metrics))
         .route("/api/report", get(report))
+        .route("/api/groups/{name}", get(group_routes::report))
+        .route("/api/groups/{name}/lag", get(group_routes::lag))
         .route("/api/page/{view}", get(page_data))
         .fallback(async || not_found())
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
@@ -80,11 +64,16 @@ async fn authorize(With(site): With<Arc<Site>>, request: Request, next: Next) ->
     }
 }
 
-async fn readiness(With(site): With<Arc<Site>>) -> Response {
-    match site.state.look(Instant::now()).readiness() {
-        Ok(()) => text(StatusCode::OK, "ready"),
-        Err(why) => text(StatusCode::SERVICE_UNAVAILABLE, &why),
-    }
+/// Of several clusters, one that is ready is enough.
+async fn readiness(With(site): With<Arc<Site>>, uri: Uri) -> Result<Response, Refusal> {
+    let each = site
+        .chosen(&uri)?
+        .into_iter()
+        .map(|cluster| cluster.state.look(Instant::now()).readiness());
+    Ok(match each.reduce(Result::or) {
+        Some(Err(why)) => text(StatusCode::SERVICE_UNAVAILABLE, &why),
+        _ => text(StatusCode::OK, "ready"),
+    })
 }
 
 async fn document() -> impl IntoResponse {
@@ -97,36 +86,45 @@ async fn document() -> impl IntoResponse {
 async fn page_data(With(site): With<Arc<Site>>, uri: Uri, permit: RenderPermit) -> Response {
     let Some(view) = View::at(uri.path()) else { return not_found() };
     let params = Params::parse(uri.query().unwrap_or_default());
+    let cluster = site.only(&uri).ok().filter(|_| view != View::Clusters);
+    let Some(cluster) = cluster.or(site.clusters.first().filter(|_| site.clusters.len() == 1))
+    else {
+        return permit.stream(JSON, move |out| page::write_overview(out, &site.clusters, &params));
+    };
     let request = PageRequest { paused_on: params.round, will_show: view != View::Status };
-    let round = site.state.round_for_page(request);
+    let (title, state, count) = (cluster.title.clone(), cluster.state.clone(), site.clusters.len());
+    let round = state.round_for_page(request);
     permit.stream(JSON, move |out| {
-        let (name, round) = (site.selection.cluster_name.as_deref(), round.as_deref());
-        view.write(out, &params, Status::of(name, &site.state, round), round)
+        let round = round.as_deref();
+        view.write(out, &params, Status::of(title.as_deref(), count, &state, round), round)
     })
 }
 
 /// A round in which Kafka could not be reached is data too: its report says why.
-async fn report(With(site): With<Arc<Site>>, permit: RenderPermit) -> Response {
-    match site.state.look(Instant::now()).fresh() {
+async fn report(
+    With(site): With<Arc<Site>>,
+    uri: Uri,
+    permit: RenderPermit,
+) -> Result<Response, Refusal> {
+    Ok(match site.only(&uri)?.state.look(Instant::now()).fresh() {
         Ok(data) => permit.stream(JSON, move |out| {
             json::write(out, &data.round.report, Order::Name, &Default::default())
         }),
         Err(why) => text(StatusCode::SERVICE_UNAVAILABLE, &why),
-    }
+    })
 }
 
-async fn metrics(With(site): With<Arc<Site>>, permit: RenderPermit) -> Response {
-    let now = site.state.look(Instant::now());
-    let scrape = Scrape {
-        status: now.status(site.outbox.as_ref().map(|outbox| outbox.counts())),
-        data: now.fresh().ok(),
-        unseen: site.state.unseen_groups(&now),
-        selection: site.selection.clone(),
-    };
-    permit.stream(prometheus::CONTENT_TYPE, |out| scrape.write(out))
+async fn metrics(
+    With(site): With<Arc<Site>>,
+    uri: Uri,
+    permit: RenderPermit,
+) -> Result<Response, Refusal> {
+    let clusters = site.chosen(&uri)?.into_iter().map(|cluster| cluster.scrape()).collect();
+    let scrape = Scrape { clusters, selection: site.selection };
+    Ok(permit.stream(prometheus::CONTENT_TYPE, |out| scrape.write(out)))
 }
 
 fn not_found() -> Response {
-    let why = "there is no such page. Try /, /metrics, /api/report, /healthz or /readyz";
+    let why = "there is no such page. Try /, /metrics, /api/report, /api/groups/NAME, /healthz or /readyz";
     text(StatusCode::NOT_FOUND, why)
 }

@@ -27,6 +27,8 @@ const LONGEST_RENDER: Duration = Duration::from_secs(60);
 const CHUNK: usize = 1 << 16;
 const CHUNKS_AHEAD: usize = 4;
 
+pub(super) const JSON: &str = "application/json";
+
 /// A reply of one line.
 pub(super) fn text(status: StatusCode, line: &str) -> Response {
     (status, format!("{line}\n")).into_response()

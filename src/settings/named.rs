@@ -17,6 +17,8 @@ pub(crate) struct NamedCluster {
     pub proxy: Option<Secret>,
     pub reroutes: Vec<(String, String)>,
     pub timeout: Option<std::time::Duration>,
+    /// Every name in the file.
+    pub all_names: Vec<String>,
     /// The values of `--offsets`.
     pub offsets: Vec<(String, String)>,
 }

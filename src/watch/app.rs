@@ -6,7 +6,7 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::dashboard::{Dashboard, Sort, SortKey};
 use super::scroll::Scroll;
-use crate::findings::{Code, Subject};
+use crate::findings::{Code, Severity, Subject};
 
 const LONGEST_FILTER: usize = 300;
 
@@ -17,6 +17,13 @@ pub(super) enum Request {
     Refresh,
     Repaint,
     Suspend,
+    NextCluster,
+}
+
+/// A named cluster, in the header.
+pub(super) struct Tab {
+    pub name: String,
+    pub needs_a_look: bool,
 }
 
 /// The pages lie on top of each other: the groups, one group, the findings, the help.
@@ -24,6 +31,8 @@ pub(super) struct App {
     pub interval: Duration,
     pub colour: bool,
     pub started: Instant,
+    /// This cluster first.
+    pub tabs: Vec<Tab>,
     /// `None` until the first round has finished.
     pub dashboard: Option<Dashboard>,
     pub is_paused: bool,
@@ -69,6 +78,7 @@ impl App {
             interval,
             colour,
             started: Instant::now(),
+            tabs: Vec::new(),
             dashboard: None,
             is_paused: false,
             held_back: None,
@@ -95,6 +105,13 @@ impl App {
         self.reorder();
     }
 
+    pub fn needs_a_look(&self) -> bool {
+        let latest = self.held_back.as_ref().or(self.dashboard.as_ref());
+        latest.is_some_and(|it| {
+            it.report().findings().iter().any(|finding| finding.severity == Severity::Error)
+        })
+    }
+
     /// The group whose findings are meant, if not all are.
     pub fn scope(&self) -> Option<&str> {
         self.detail.as_ref().map(|detail| detail.group.as_str())
@@ -117,6 +134,7 @@ impl App {
         match code {
             _ if self.list.is_typing => self.type_filter(code),
             KeyCode::Char('q') => return Some(Request::Quit),
+            KeyCode::Char('c') => return Some(Request::NextCluster),
             KeyCode::Char('r') => return Some(Request::Refresh),
             KeyCode::Char('p' | ' ') => self.toggle_pause(),
             KeyCode::Char('?') => self.help = self.help.xor(Some(Scroll::default())),

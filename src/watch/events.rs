@@ -6,11 +6,12 @@ use std::time::Duration;
 use std::{io, thread};
 
 use futures_util::future::select_all;
+use futures_util::{StreamExt, stream};
 use ratatui::crossterm::event::{self, KeyEvent};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::dashboard::Dashboard;
-use crate::monitor::{self, Rounds};
+use crate::monitor::Monitor;
 
 const ENDING_SIGNALS: [SignalKind; 4] =
     [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()];
@@ -18,7 +19,8 @@ const ENDING_SIGNALS: [SignalKind; 4] =
 const POLL: Duration = Duration::from_millis(250);
 
 pub(super) enum Event {
-    Round(Dashboard),
+    /// With the index of its cluster.
+    Round(usize, Dashboard),
     Key(KeyEvent),
     Resized,
     End(io::Result<()>),
@@ -31,7 +33,10 @@ pub(super) struct Events {
 }
 
 impl Events {
-    pub fn catch_signals(mut rounds: Rounds) -> io::Result<Self> {
+    pub fn catch_signals<'a>(monitors: impl Iterator<Item = &'a Monitor>) -> io::Result<Self> {
+        let mut rounds = stream::select_all(
+            monitors.enumerate().map(|(index, it)| it.stream().map(move |round| (index, round))),
+        );
         let (sender, receiver) = mpsc::channel();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
         let mut signals = runtime.block_on(async {
@@ -43,8 +48,8 @@ impl Events {
             loop {
                 let event = tokio::select! {
                     _ = &mut ended => Event::End(Ok(())),
-                    round = monitor::next(&mut rounds) => {
-                        round.map_or_else(|error| Event::End(Err(error)), |round| Event::Round(Dashboard::new(round)))
+                    Some((index, round)) = rounds.next() => {
+                        round.map_or_else(|error| Event::End(Err(error)), |round| Event::Round(index, Dashboard::new(round)))
                     }
                 };
                 if matches!(event, Event::End(_)) | events.send(event).is_err() {

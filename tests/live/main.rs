@@ -28,6 +28,7 @@ mod storm;
 mod support;
 mod time;
 mod truth;
+mod wait;
 #[cfg(feature = "watch")]
 mod watch;
 mod wrong_causes;

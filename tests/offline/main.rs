@@ -15,6 +15,8 @@ mod connecting;
 mod consumer_groups;
 mod doctor;
 mod exact;
+mod external;
+mod habits;
 mod help;
 mod ignoring;
 mod lag;
@@ -32,5 +34,6 @@ mod stored;
 mod storm;
 mod time;
 mod upgrade;
+mod wait;
 #[cfg(feature = "watch")]
 mod watch;

@@ -45,3 +45,27 @@ fn live_groups_are_guesses_and_unknown_stays_unknown() {
         json!([["billing", null, null], ["c", "librdkafka", null], ["py", "kafka-python", true]])
     );
 }
+
+/// `scripts/test-clients` recorded what these did on real brokers.
+#[test]
+fn every_verdict_agrees_with_what_the_real_client_did() {
+    let mut by_release = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for line in
+        include_str!("../lab/clients/observed.txt").lines().filter(|it| !it.starts_with('#'))
+    {
+        let words = Vec::from_iter(line.split(' '));
+        by_release.entry(words[1]).or_default().push(words);
+    }
+    assert_eq!(by_release.len(), 2);
+    for (release, runs) in by_release {
+        let clients = String::from_iter(runs.iter().map(|words| format!(" --client {}", words[0])));
+        let report = lagprobe(&format!("upgrade --to {release}{clients}")).json();
+        for (index, words) in runs.iter().enumerate() {
+            let verdict = &report.json["clients"][index];
+            for (task, worked) in words[2..].iter().map(|it| it.split_once('=').unwrap()) {
+                let said = verdict.get(task).unwrap_or(&verdict["logins"][task]);
+                assert_eq!(said == true, worked == "yes", "{task} in {words:?}: {verdict}");
+            }
+        }
+    }
+}

@@ -93,7 +93,8 @@ fn forget_groups(history: &mut History, snapshot: &Snapshot, at: i64) {
     let is_gone = |name: &String| {
         let was_asked_for = query.groups.contains(name) || query.earlier.groups.contains(name);
         // With named topics, a group that reads none of them is left out too.
-        (was_asked_for || (is_all_listed && query.topics.is_empty() && query.selects_group(name)))
+        (was_asked_for
+            || (is_all_listed && query.selects_every_topic() && query.selects_group(name)))
             && snapshot.groups.binary_search_by(|group| group.name.cmp(name)).is_err()
     };
     let last_seen = |group: &GroupHistory| {

@@ -76,7 +76,16 @@ impl Draft<'_> {
                 !self.client.context.has_code(failure, ErrorCode::TOPIC_AUTHORIZATION_FAILED)
             }
         };
-        self.query.topics.is_empty()
+        let shows_all_topics = group.has_known_topics()
+            || group.is_non_consumer()
+            || self.query.accepted.hidden_topics
+            || self.visibility.topics == Some(Ok(()))
+                && self.visibility.hiding_acl.ok().is_none_or(Option::is_none);
+        // A topic that is hidden from us may match a pattern.
+        let may_match =
+            self.query.topics.is_empty() && !(group.description.is_ok() && shows_all_topics);
+        self.query.selects_every_topic()
+            || may_match
             || subscribes
             || !group.rows.is_empty()
             || group.commits.failure().is_some()

@@ -19,6 +19,13 @@ impl Draft<'_> {
         }))
     }
 
+    /// No lag depends on these, so a failure only leaves them out.
+    pub fn merge_topic_names(&mut self, names: Observed<Vec<Name>>, _: Tick) {
+        for name in names.into_iter().flatten().filter(|name| self.query.selects_topic(name)) {
+            self.topics.entry(name).or_default();
+        }
+    }
+
     pub fn merge_metadata(&mut self, topics: Vec<(Name, Observed<TopicLayout>)>, _: Tick) {
         for (name, layout) in topics {
             let topic = self.topics.entry(name).or_default();
@@ -75,9 +82,10 @@ impl Draft<'_> {
             }
         }
         // A partition that has no commit and no owner may hold records too.
-        let wants_all = query.needs.unread_partitions
-            && !query.accepted.unread_partitions
-            && !self.groups.is_empty();
+        let wants_all = query.needs.all_topics
+            || query.needs.unread_partitions
+                && !query.accepted.unread_partitions
+                && !self.groups.is_empty();
         let (now, mut jobs) = (self.clock.tick(), Vec::new());
         for (name, topic) in &mut self.topics {
             let (may_read_configs, earlier) =

@@ -98,7 +98,7 @@ async fn describe_batch(
 ) -> Vec<(Name, Described)> {
     let groups = Groups { names: names.clone(), with_rights: query.needs.diagnosis };
     let reply = match group_type {
-        GroupType::Classic => coordinator.ask(DescribeClassic(groups)).await,
+        GroupType::Classic | GroupType::External => coordinator.ask(DescribeClassic(groups)).await,
         GroupType::Consumer => coordinator.ask(DescribeConsumer(groups)).await,
         GroupType::Share => coordinator.ask(DescribeShare(groups)).await,
         GroupType::Streams => coordinator.ask(DescribeStreams(groups)).await,
@@ -175,7 +175,7 @@ fn assignment(topics: &Partitions) -> Assignment {
 
 fn api_of(group_type: GroupType) -> Api {
     match group_type {
-        GroupType::Classic => Api::DescribeGroups,
+        GroupType::Classic | GroupType::External => Api::DescribeGroups,
         GroupType::Consumer => Api::ConsumerGroupDescribe,
         GroupType::Share => Api::ShareGroupDescribe,
         GroupType::Streams => Api::StreamsGroupDescribe,

@@ -40,7 +40,10 @@ pub(crate) fn read_again<'a>(
     groups: Vec<(Name, GroupInfo)>,
 ) -> impl Stream<Item = Update> + Send {
     let jobs = Vec::from_iter(
-        groups.into_iter().map(|(name, info)| GroupJob::new(name, &info, true, false)),
+        groups
+            .into_iter()
+            .filter(|(name, _)| !query.external.contains_key(&**name))
+            .map(|(name, info)| GroupJob::new(name, &info, true, false)),
     );
     stream_of(move |out| async move { Coordinators { client, query, out }.read(jobs).await })
 }
@@ -62,6 +65,7 @@ async fn read_listed(coordinators: &Coordinators<'_>) -> BTreeSet<Name> {
         let mut jobs = Vec::new();
         for ListedGroup { name, info, members } in groups {
             match listed_by.insert(name.clone(), info.coordinator) {
+                _ if query.external.contains_key(&*name) => {}
                 None => jobs.push(coordinators.begin(name, info, members)),
                 Some(earlier) if earlier != info.coordinator => disputed.extend([name]),
                 Some(_) => {}
@@ -80,7 +84,7 @@ async fn read_listed(coordinators: &Coordinators<'_>) -> BTreeSet<Name> {
 async fn read_named(coordinators: &Coordinators<'_>, names: Vec<Name>) {
     let &Coordinators { client, query, ref out } = coordinators;
     let mut jobs = Vec::new();
-    for name in names {
+    for name in names.into_iter().filter(|name| !query.external.contains_key(&**name)) {
         let members = (query.needs.members == Members::No).then_some(Answer::NotAsked);
         let job = coordinators.begin(name, GroupInfo::default(), members);
         match job.name.len() {

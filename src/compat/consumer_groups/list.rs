@@ -62,7 +62,7 @@ fn type_of(group: GroupReport<'_>) -> Option<&'static str> {
     match group.group_type()? {
         GroupType::Classic => Some(CLASSIC),
         GroupType::Consumer => Some(CONSUMER),
-        GroupType::Share | GroupType::Streams => None,
+        GroupType::Share | GroupType::Streams | GroupType::External => None,
     }
 }
 

@@ -91,7 +91,7 @@ fn idle_members(group: GroupReport<'_>) -> Option<Finding> {
         && group.state() == Some("Stable")
         && group.coverage() == Coverage::Complete
         && group.total.partitions > 0
-        && group.snapshot().query.topics.is_empty();
+        && group.snapshot().query.selects_every_topic();
     let members = group.member_count().filter(|_| can_tell)?;
     let owners = || group.group.rows.iter().filter_map(|row| row.member);
     let mut busy = BTreeSet::new();

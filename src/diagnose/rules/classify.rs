@@ -155,6 +155,7 @@ fn direct(snapshot: &Snapshot, incident: &Incident<'_>) -> Code {
         Cause::NoShareLag | Cause::CoordinatorsMoving => Code::CoordinatorUnavailable,
         Cause::WrongBroker | Cause::SameGroupsAs { .. } => Code::AdvertisedWrongBroker,
         Cause::UnderMinIsr { .. } => Code::UnderMinIsr,
+        Cause::OffsetsUnreadable(_) => Code::OffsetsUnreadable,
         Cause::GroupNameTooLong { .. } => Code::GroupNameTooLong,
         Cause::UnlistedBroker { .. } | Cause::NoRecords { .. } => Code::PartitionOffline,
         Cause::Kafka { code, .. } => of_error_code(snapshot, failure, *code),

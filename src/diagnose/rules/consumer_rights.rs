@@ -36,7 +36,10 @@ struct Rights<'a> {
 impl<'a> Rights<'a> {
     fn of(snapshot: &'a Snapshot) -> Self {
         let is_denial = |failure: FailureId| snapshot.failures[failure].is_denial();
-        let existing = snapshot.groups.iter().filter(|group| !would_widen(snapshot, &group.name));
+        let existing = snapshot
+            .groups
+            .iter()
+            .filter(|group| !group.is_external() && !would_widen(snapshot, &group.name));
         let existing = existing.map(|group| match group.commits.failure() {
             Some(failure) if is_denial(failure) => (group.name.as_str(), Access::DescribeDenied),
             _ => (group.name.as_str(), Access::of(group.authorized_operations)),

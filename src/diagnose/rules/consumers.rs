@@ -220,6 +220,7 @@ fn without_members(analysis: &Analysis) -> Option<Finding> {
         None => analysis.snapshot.query.needs.diagnosis,
     };
     let idle = groups_not_ignoring(analysis, Code::NoMembers)
+        .filter(|group| !group.group.is_external())
         .filter(|group| group.member_count() == Some(0) && group.lag_without_markers() > Some(0));
     let groups: Vec<_> = idle.filter(is_undecided).map(|group| group.name()).collect();
     let (who, has) = (named("group", &groups), verb(groups.len(), "has", "have"));

@@ -38,10 +38,33 @@ pub(super) fn findings<'a>(
             Status::NoCommit => commits.no_commit(),
             _ => return None,
         };
+        let finding = if commits.is_external() { for_external_job(finding) } else { finding };
         let finding = finding.about_groups(group.map(|group| group.name()));
         Some(finding.about_topics(commits.topic_names()))
     };
     statuses.into_iter().filter_map(finding).collect()
+}
+
+/// Kafka's tools cannot move such a job's offsets, and `auto.offset.reset` does not apply to it.
+fn for_external_job(mut finding: Finding) -> Finding {
+    let first = match finding.code {
+        Code::CommitBeforeLogStart => {
+            "Move the job's offsets to the log start. Spark stops here, unless failOnDataLoss is false. MirrorMaker goes on by itself"
+        }
+        Code::CommitBeyondLogEnd => {
+            "Check that the offsets are from this cluster: MirrorMaker's are those of its source. If they are, the job must start from new offsets"
+        }
+        Code::PartitionUnread => {
+            "Check that the job runs, and finds new partitions. Its offsets name a partition only once it has stored one there"
+        }
+        _ => "Check that the job reads there, and stores its offsets",
+    };
+    finding
+        .evidence
+        .retain(|line| !line.contains("auto.offset.reset") && !line.contains("no members"));
+    finding.fixes.retain(|fix| fix.text.contains("retention.ms") || fix.text.contains("--ignore"));
+    finding.fixes.insert(0, first.into());
+    finding
 }
 
 /// Partitions in which a consumer has no valid place to resume.
@@ -245,6 +268,10 @@ impl<'a> InvalidCommits<'a> {
 
     fn sum(&self, part: impl Fn(&PartitionReport<'a>) -> Option<u64>) -> u128 {
         self.rows.iter().filter_map(part).map(u128::from).sum()
+    }
+
+    fn is_external(&self) -> bool {
+        self.group_type() == Some(GroupType::External)
     }
 
     fn group_type(&self) -> Option<GroupType> {

@@ -6,7 +6,7 @@ use super::failure_group::FailureGroup;
 use super::incident::{Cost, unanswered_rows};
 use super::wording::{absent_brokers, verb};
 use crate::analysis::Analysis;
-use crate::findings::{Code, Finding, Fix};
+use crate::findings::{Code, Finding, Fix, sole};
 use crate::model::{Cause, ErrorCode, OFFSETS_TOPIC, Snapshot, closest, counted, named};
 
 pub(super) fn coordinator(failures: &FailureGroup<'_>) -> Finding {
@@ -95,6 +95,20 @@ pub(super) fn name_too_long(failures: &FailureGroup<'_>) -> Finding {
     failures.finding(format!("{summary} whose name is too long")).usual_fix()
 }
 
+pub(super) fn external_offsets(failures: &FailureGroup<'_>) -> Finding {
+    let problems =
+        Vec::from_iter(failures.incidents.iter().filter_map(|it| match &it.failure.cause {
+            Cause::OffsetsUnreadable(problem) => Some(problem),
+            _ => None,
+        }));
+    let cause = sole(&problems).map(|problem| format!(": {problem}"));
+    let summary =
+        format!("the offsets of {} cannot be read", named("group", &failures.cost.groups));
+    Finding::new(failures.code, summary + cause.as_deref().unwrap_or_default())
+        .with_evidence_all(&problems)
+        .fix_all(BTreeSet::from_iter(problems.iter().map(|problem| problem.fix.as_str())))
+}
+
 pub(super) fn topic(failures: &FailureGroup<'_>) -> Finding {
     let names: Vec<_> = failures.cost.topics.keys().copied().collect();
     failures
@@ -133,10 +147,21 @@ fn groups(snapshot: &Snapshot) -> Option<Finding> {
         .with_evidence(format!("cluster {} has no members or offsets under that name", cluster.id.as_deref().unwrap_or("(no id)")))
         .with_evidence_if(never_used, format!("it has no {OFFSETS_TOPIC} topic, so no group has ever worked here"))
         .fix_if(never_used && cluster.brokers.len() < 3, "If a consumer is trying, set offsets.topic.replication.factor to the number of brokers: it is 3 by default, and with fewer Kafka cannot create that topic")
+        .fix_if(names.iter().any(|name| name.contains(',')), "-g takes one name. For several groups, repeat it: -g a -g b")
+        .fix_all(names.iter().find_map(|name| as_pattern(name)))
         .fix_all(suggestions(&names, &snapshot.other_groups))
         .fix("Check the application's group.id and cluster. A group appears when it first joins or commits, and goes when its offsets expire, by default 7 days after it stops")
-        .fix("Some consumers keep offsets elsewhere, and Kafka cannot know their lag: those from before Kafka 0.9 and the old storm-kafka spout (ZooKeeper), Storm Trident, and Spark Structured Streaming (its checkpoint)");
+        .fix("Some consumers keep offsets elsewhere, and have no group: Spark Structured Streaming, MirrorMaker 2, Storm Trident, and those that use ZooKeeper. Read their lag with --offsets NAME=PATH");
     Some(finding)
+}
+
+/// For a name that looks like a shell's pattern, or a regular expression.
+fn as_pattern(name: &str) -> Option<Fix> {
+    let pattern =
+        if name.contains(".*") { name.into() } else { name.replace('*', ".*").replace('?', ".") };
+    let mut fix = Fix::from("-g takes an exact name. For a pattern, use a regular expression");
+    fix.command = vec!["lagprobe".into(), "lag".into(), format!("--group-regex={pattern}")];
+    name.contains(['*', '?']).then_some(fix)
 }
 
 /// Groups that were named as consumer groups, and are not.
@@ -183,6 +208,9 @@ fn partitions(analysis: &Analysis) -> Option<Finding> {
         .with_evidence_if(!groups.is_empty(), format!("it affects {}", named("group", groups)))
         .fix(match groups.is_empty() {
             true => "Check the partition's number, which counts from 0",
+            false if groups.iter().all(|name| analysis.group(name).is_some_and(|it| it.group.is_external())) => {
+                "Check that the offsets are from this cluster, and that the topic was not created again"
+            }
             false => "If the topic was created again with fewer partitions, delete the old offsets with kafka-consumer-groups.sh --delete-offsets",
         });
     Some(finding)

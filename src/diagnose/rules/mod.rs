@@ -139,6 +139,7 @@ fn explain(failures: &FailureGroup<'_>) -> Finding {
         Code::PartitionOffline => missing::leader(failures),
         Code::UnderMinIsr => missing::under_min_isr(failures),
         Code::GroupNameTooLong => missing::name_too_long(failures),
+        Code::OffsetsUnreadable => missing::external_offsets(failures),
         Code::TopicNotFound => missing::topic(failures),
         Code::MalformedReply => brokers::malformed_reply(failures),
         _ => failures.finding(failures.cause().to_string()).usual_fix(),

@@ -99,6 +99,14 @@ impl<'a> Stall<'a> {
                 let finding = self.finding(Code::NoMembers, predicate);
                 finding.fix("Look at the job and at what schedules it. If it now runs less often, set stall-after for it in --rules")
             }
+            _ if self.group.group.is_external() => {
+                let predicate = format!(
+                    "has stopped: it has a lag of {lag}, and its offsets have not moved for {waited}"
+                );
+                let finding =
+                    self.finding(Code::NoMembers, predicate).with_severity(Severity::Error);
+                return self.unless_markers(finding).fix("Check that the job runs, and that it still keeps its offsets where --offsets says");
+            }
             rhythm => {
                 let predicate = format!(
                     "has stopped: it has no members, a lag of {lag}, and no commit for {waited}"

@@ -1,11 +1,15 @@
 //! The JSON document of `lag` and `doctor`. Keys are only ever added.
 
+mod check;
 mod doctor;
 mod finding;
 mod line;
 
 use std::io::{self, Write};
 
+#[cfg(feature = "serve")]
+pub(crate) use check::write_group;
+pub(crate) use check::{write_check, write_unchecked};
 use doctor::{BrokerVersions, Step, api_versions};
 pub(super) use finding::FindingJson;
 pub(crate) use line::{append_line, write_line};
@@ -43,13 +47,10 @@ impl Serialize for Report {
 }
 
 fn document<'a>(report: &'a Report, order: Order, extras: &'a Extras) -> Document<'a> {
-    let brokers = report.analysis.brokers().into_iter().flatten();
-    let brokers =
-        brokers.map(|(id, address)| Broker { id, host: &address.host, port: address.port });
     Document {
         schema: SCHEMA,
         taken_at: format!("{:.0}", report.analysis.taken_at()),
-        cluster: Cluster { id: report.cluster_id(), brokers: brokers.collect() },
+        cluster: Cluster::of(report),
         coverage: report.coverage().as_str(),
         steps: extras.steps.as_ref().map(|steps| steps.iter().map(Step::of).collect()),
         api_versions: extras.api_versions.then(|| api_versions(report)),
@@ -74,8 +75,24 @@ struct Document<'a> {
 
 #[derive(Serialize)]
 struct Cluster<'a> {
+    /// Its name in the config file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<&'a str>,
     id: Option<&'a str>,
     brokers: Vec<Broker<'a>>,
+}
+
+impl<'a> Cluster<'a> {
+    fn of(report: &'a Report) -> Self {
+        let brokers = report.analysis.brokers().into_iter().flatten();
+        let brokers =
+            brokers.map(|(id, address)| Broker { id, host: &address.host, port: address.port });
+        Self {
+            name: report.analysis.cluster_name(),
+            id: report.cluster_id(),
+            brokers: brokers.collect(),
+        }
+    }
 }
 
 #[derive(Serialize)]

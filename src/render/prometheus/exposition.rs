@@ -1,5 +1,7 @@
 //! Families, labels and values, handed to prometheus-client one series at a time. It writes each as it comes.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -31,11 +33,6 @@ impl Exposition<'_> {
 pub(super) struct Family<'a>(MetricEncoder<'a>);
 
 impl Family<'_> {
-    /// The only series, which has no labels.
-    pub fn only(self, value: Option<impl Value>) -> fmt::Result {
-        value.map_or(Ok(()), |value| value.put(self.0))
-    }
-
     pub fn series(&mut self, labels: &Labels, value: impl Value) -> fmt::Result {
         value.put(self.0.encode_family(&labels)?)
     }
@@ -47,15 +44,16 @@ impl Family<'_> {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Labels(Vec<(&'static str, String)>);
+pub(super) struct Labels(Vec<(Cow<'static, str>, String)>);
 
 impl Labels {
-    pub fn of(name: &'static str, value: &str) -> Self {
-        Self::default().and(name, value)
+    pub fn and(mut self, name: &'static str, value: &str) -> Self {
+        self.0.push((name.into(), value.into()));
+        self
     }
 
-    pub fn and(mut self, name: &'static str, value: &str) -> Self {
-        self.0.push((name, value.into()));
+    pub fn and_all(mut self, labels: &BTreeMap<String, String>) -> Self {
+        self.0.extend(labels.iter().map(|(name, value)| (name.clone().into(), value.clone())));
         self
     }
 }

@@ -1,41 +1,47 @@
 //! The series of each group, and of each of its topics.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use super::exposition::{Exposition, Labels};
-use super::reading::{Gauges, Reading};
-use crate::analysis::{CheckState, Coverage, GroupReport};
+use super::reading::{Cluster, Gauges};
+use crate::analysis::{CheckState, Coverage};
 
 /// The series that even a group that cannot be seen has.
-pub(super) fn write_presence(
-    out: &mut Exposition<'_>,
-    reading: Option<Reading<'_>>,
-    named: &BTreeSet<String>,
-    unseen: &[String],
-) -> fmt::Result {
-    let labels = |group: &str| Labels::of("group", group);
+pub(super) fn write_presence(out: &mut Exposition<'_>, clusters: &[Cluster<'_>]) -> fmt::Result {
+    let groups = || clusters.iter().flat_map(presence);
     let mut family =
         out.gauge("lagprobe_group_present", "Whether the last round saw the group.")?;
-    let report = reading.map(|reading| reading.report);
-    // A named or remembered group is in the report even if its requests were denied or not answered.
-    let was_seen =
-        |group: GroupReport<'_>| group.state().is_some() || group.coverage() != Coverage::None;
-    for group in report.into_iter().flat_map(|report| report.groups()) {
-        family.series(&labels(group.name()), was_seen(group))?;
-    }
-    let is_absent = |name: &&String| report.and_then(|report| report.group(name)).is_none();
-    let absent = BTreeSet::from_iter(named.iter().chain(unseen).filter(is_absent));
-    absent.iter().try_for_each(|name| family.series(&labels(name), false))?;
+    groups().try_for_each(|(labels, was_seen, _)| family.series(&labels, was_seen))?;
 
     let mut family = out.gauge(
         "lagprobe_group_check_state",
         "What lagprobe check would say of the group: 0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN.",
     )?;
-    let present = reading.into_iter().flat_map(Reading::groups);
-    let present = present.map(|(group, figures)| (group.name(), figures.state));
-    let mut states = present.chain(absent.iter().map(|name| (name.as_str(), CheckState::Unknown)));
-    states.try_for_each(|(name, state)| family.series(&labels(name), state.exit_status()))
+    groups().try_for_each(|(labels, _, state)| family.series(&labels, state.exit_status()))
+}
+
+/// Each group's labels, whether it was seen, and its state.
+fn presence<'a>(
+    cluster: &Cluster<'a>,
+) -> impl Iterator<Item = (Labels, bool, CheckState)> + use<'a> {
+    let &Cluster { common, reading, expected_groups, policy, .. } = cluster;
+    let present = reading.into_iter().flat_map(|reading| {
+        reading.groups().map(move |(group, figures)| {
+            // A named or remembered group is in the report even if its requests were denied or not answered.
+            let was_seen = group.state().is_some() || group.coverage() != Coverage::None;
+            (reading.labels(group), was_seen, figures.state)
+        })
+    });
+    let absent = expected_groups
+        .iter()
+        .filter(move |name| reading.and_then(|it| it.report.group(name)).is_none());
+    present.chain(absent.map(move |name| {
+        (
+            common.clone().and("group", name).and_all(policy.labels_of(name)),
+            false,
+            CheckState::Unknown,
+        )
+    }))
 }
 
 pub(super) fn write(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
@@ -45,23 +51,24 @@ pub(super) fn write(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
 }
 
 fn write_info(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
-    let reading = gauges.reading;
-    let mut family = gauges.out.gauge("lagprobe_group_info", "The group's type and state.")?;
-    for group in reading.report.groups() {
-        let kind = group.group_type().map_or("", |kind| kind.as_str());
-        let state = group.state().unwrap_or_default();
-        family.series(&reading.labels(group).and("type", kind).and("state", state), true)?;
-    }
+    gauges.per_group_info(
+        "lagprobe_group_info",
+        "The group's type and state.",
+        |labels, group, _| {
+            let kind = group.group_type().map_or("", |kind| kind.as_str());
+            Some(labels.and("type", kind).and("state", group.state().unwrap_or_default()))
+        },
+    )?;
 
     gauges.per_group("lagprobe_group_members", "The group's members.", |group, _| {
         group.member_count()
     })?;
 
-    let mut family =
-        gauges.out.gauge("lagprobe_group_coverage", "How much of the group could be read.")?;
-    for group in reading.report.groups() {
-        family.series(&reading.labels(group).and("coverage", group.coverage().as_str()), true)?;
-    }
+    gauges.per_group_info(
+        "lagprobe_group_coverage",
+        "How much of the group could be read.",
+        |labels, group, _| Some(labels.and("coverage", group.coverage().as_str())),
+    )?;
 
     gauges.per_group(
         "lagprobe_group_watched",
@@ -69,15 +76,17 @@ fn write_info(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
         |_, figures| Some(figures.is_watched),
     )?;
 
-    let mut family =
-        gauges.out.gauge("lagprobe_group_findings", "Findings about this group alone.")?;
-    for (group, figures) in reading.groups() {
-        for &((code, severity), count) in &figures.findings {
-            let labels = reading.labels(group).and("code", code).and("severity", severity);
-            family.series(&labels, count)?;
+    gauges.each("lagprobe_group_findings", "Findings about this group alone.", |family, reading| {
+        for (group, figures) in reading.groups() {
+            for &((code, severity), count) in &figures.findings {
+                family.series(
+                    &reading.labels(group).and("code", code).and("severity", severity),
+                    count,
+                )?;
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 fn write_lag(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
@@ -92,7 +101,7 @@ fn write_lag(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
         |group, _| group.lag(),
     )?;
 
-    if gauges.reading.report.analysis.shows_markers() {
+    if gauges.readings.iter().any(|it| it.report.analysis.shows_markers()) {
         gauges.per_group(
             "lagprobe_group_marker_offsets",
             "The part of the lag that is known to be only transaction markers or aborted records.",
@@ -133,13 +142,11 @@ fn write_lag(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
 }
 
 fn write_trend(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
-    let reading = gauges.reading;
-    let mut family =
-        gauges.out.gauge("lagprobe_group_health", "The group's health, as a label.")?;
-    for (group, figures) in reading.groups() {
-        let Some(health) = figures.health else { continue };
-        family.series(&reading.labels(group).and("health", health.as_str()), true)?;
-    }
+    gauges.per_group_info(
+        "lagprobe_group_health",
+        "The group's health, as a label.",
+        |labels, _, figures| Some(labels.and("health", figures.health?.as_str())),
+    )?;
 
     gauges.per_group(
         "lagprobe_group_stalled",

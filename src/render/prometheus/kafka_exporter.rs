@@ -3,31 +3,46 @@
 use std::fmt;
 
 use super::Selection;
-use super::exposition::{Exposition, Labels};
+use super::exposition::Exposition;
 use super::reading::{Gauges, Reading};
 
 pub(super) fn write(
     out: &mut Exposition<'_>,
-    reading: Reading<'_>,
-    selection: &Selection,
+    readings: &[Reading<'_>],
+    selection: Selection,
 ) -> fmt::Result {
-    let report = reading.report;
-    out.gauge("kafka_brokers", "Live brokers.")?
-        .only(report.analysis.brokers().map(|all| all.len()))?;
+    let readings =
+        &Vec::from_iter(readings.iter().map(|&it| Reading { group_label: "consumergroup", ..it }));
+    let gauges = &mut Gauges { out, readings };
+    gauges.each("kafka_brokers", "Live brokers.", |family, Reading { report, common, .. }| {
+        report.analysis.brokers().map_or(Ok(()), |all| family.series(common, all.len()))
+    })?;
+    gauges.each(
+        "kafka_broker_info",
+        "Each live broker's advertised address.",
+        |family, Reading { report, common, .. }| {
+            report.analysis.brokers().into_iter().flatten().try_for_each(|(id, address)| {
+                family.series(
+                    &common.clone().and("address", &address.to_string()).and("id", &id.to_string()),
+                    true,
+                )
+            })
+        },
+    )?;
+    gauges.each(
+        "kafka_topic_partitions",
+        "The topic's partitions.",
+        |family, Reading { report, common, .. }| {
+            let mut counts = report
+                .analysis
+                .topics()
+                .filter_map(|topic| Some((topic.name(), topic.partition_count()?)));
+            counts.try_for_each(|(name, count)| {
+                family.series(&common.clone().and("topic", name), count)
+            })
+        },
+    )?;
 
-    let mut family = out.gauge("kafka_broker_info", "Each live broker's advertised address.")?;
-    for (id, address) in report.analysis.brokers().into_iter().flatten() {
-        let labels = Labels::of("address", &address.to_string()).and("id", &id.to_string());
-        family.series(&labels, true)?;
-    }
-
-    let mut family = out.gauge("kafka_topic_partitions", "The topic's partitions.")?;
-    for topic in report.analysis.topics() {
-        let Some(count) = topic.partition_count() else { continue };
-        family.series(&Labels::of("topic", topic.name()), count)?;
-    }
-
-    let gauges = &mut Gauges { out, reading: Reading { group_label: "consumergroup", ..reading } };
     gauges.per_group("kafka_consumergroup_members", "The group's members.", |group, _| {
         group.member_count()
     })?;

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::exposition::{Exposition, Labels, Value};
+use super::Selection;
+use super::exposition::{Exposition, Value};
 use super::reading::{Gauges, Reading};
-use super::{ExporterStatus, Selection};
 use crate::analysis::{GroupReport, MemberReport, PartitionReport};
 
 const UNKNOWN: &str = "unknown";
@@ -12,20 +12,24 @@ const NO_MEMBER: MemberReport<'_> = MemberReport { client_id: UNKNOWN, host: UNK
 
 pub(super) fn write(
     out: &mut Exposition<'_>,
-    reading: Reading<'_>,
-    status: &ExporterStatus,
-    selection: &Selection,
+    readings: &[Reading<'_>],
+    selection: Selection,
 ) -> fmt::Result {
-    let report = reading.report;
-    let name = selection.cluster_name.as_deref().or_else(|| report.cluster_id());
-    let cluster = Labels::of("cluster_name", name.unwrap_or(UNKNOWN));
-
-    if let Some(round) = status.last_round {
-        out.gauge("kafka_consumergroup_poll_time_ms", "How long the last round took.")?
-            .series(&cluster, round.took.as_millis())?;
-    }
-
-    let gauges = &mut Gauges { out, reading: Reading { common: &cluster, ..reading } };
+    let labels = Vec::from_iter(readings.iter().map(|it| {
+        it.common
+            .clone()
+            .and("cluster_name", it.title.or(it.report.cluster_id()).unwrap_or(UNKNOWN))
+    }));
+    let readings =
+        &Vec::from_iter(readings.iter().zip(&labels).map(|(&it, common)| Reading { common, ..it }));
+    let gauges = &mut Gauges { out, readings };
+    gauges.each(
+        "kafka_consumergroup_poll_time_ms",
+        "How long the last round took.",
+        |family, reading| {
+            reading.took.map_or(Ok(()), |took| family.series(reading.common, took.as_millis()))
+        },
+    )?;
     gauges.per_group(
         "kafka_consumergroup_group_sum_lag",
         "The lag on the partitions with a commit.",
@@ -42,7 +46,7 @@ pub(super) fn write(
         |_, figures| figures.largest_committed_lag,
     )?;
 
-    if report.analysis.shows_ages() {
+    if gauges.any_shows_ages() {
         gauges.per_group(
             "kafka_consumergroup_group_max_lag_seconds",
             "The age of the oldest unread record.",
@@ -67,7 +71,7 @@ pub(super) fn write(
         |_, row| row.lag,
     )?;
 
-    if report.analysis.shows_ages() {
+    if gauges.any_shows_ages() {
         per_assigned_row(
             gauges,
             "kafka_consumergroup_group_lag_seconds",
@@ -86,12 +90,13 @@ fn per_assigned_row<'a, V: Value>(
     help: &str,
     value: impl Fn(GroupReport<'a>, &PartitionReport<'a>) -> Option<V>,
 ) -> fmt::Result {
-    let mut family = gauges.out.gauge(name, help)?;
-    gauges.reading.each_row(gauges.reading.report.groups(), |labels, group, row| {
-        let Some(value) = value(group, row) else { return Ok(()) };
-        let member = row.member.unwrap_or(NO_MEMBER);
-        let labels = labels.clone().and("member_host", member.host);
-        let labels = labels.and("consumer_id", member.id).and("client_id", member.client_id);
-        family.partition(&labels, row.partition, value)
+    gauges.each(name, help, |family, reading| {
+        reading.each_row(reading.report.groups(), |labels, group, row| {
+            let Some(value) = value(group, row) else { return Ok(()) };
+            let member = row.member.unwrap_or(NO_MEMBER);
+            let labels = labels.clone().and("member_host", member.host);
+            let labels = labels.and("consumer_id", member.id).and("client_id", member.client_id);
+            family.partition(&labels, row.partition, value)
+        })
     })
 }

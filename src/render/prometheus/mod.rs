@@ -21,22 +21,20 @@ use jiff::Timestamp;
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, prometheus_text};
 use prometheus_client::registry::Registry;
-use reading::{Gauges, Reading};
+use reading::{Cluster, Gauges, Reading};
 
+use crate::model::Policy;
 use crate::report::Report;
 
+#[cfg(feature = "serve")]
 pub(crate) const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
 /// Which series to write.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Selection {
     pub partitions: bool,
     pub kafka_exporter: bool,
     pub kafka_lag_exporter: bool,
-    /// Replaces the cluster's id.
-    pub cluster_name: Option<String>,
-    /// The groups that have a series even when nothing is known of them.
-    pub named_groups: BTreeSet<String>,
 }
 
 /// The exporter's own status, which is written even when there is no data.
@@ -78,12 +76,29 @@ pub(crate) trait Data: Send + Sync + 'static {
     fn report_and_figures(&self) -> (&Report, &[GroupFigures]);
 }
 
+impl Data for (Report, Vec<GroupFigures>) {
+    fn report_and_figures(&self) -> (&Report, &[GroupFigures]) {
+        (&self.0, &self.1)
+    }
+}
+
 pub(crate) struct Scrape<D> {
+    pub clusters: Vec<ClusterScrape<D>>,
+    pub selection: Selection,
+}
+
+pub(crate) struct ClusterScrape<D> {
+    /// The value of the `cluster` label, if there is one.
+    pub label: Option<String>,
+    /// It replaces the cluster's id.
+    pub title: Option<String>,
     pub status: ExporterStatus,
     /// `None` before the first round, and when the last is too old to trust.
     pub data: Option<Arc<D>>,
-    pub unseen: Vec<String>,
-    pub selection: Arc<Selection>,
+    /// The groups that have a series even when nothing is known of them.
+    pub expected_groups: BTreeSet<String>,
+    /// For the labels of those.
+    pub policy: Arc<Policy>,
 }
 
 impl<D: Data> Scrape<D> {
@@ -102,26 +117,45 @@ impl<D> fmt::Debug for Scrape<D> {
 
 impl<D: Data> Collector for Scrape<D> {
     fn encode(&self, encoder: DescriptorEncoder<'_>) -> fmt::Result {
-        let Self { status, data, unseen, selection } = self;
-        let mut out = Exposition(encoder);
-        let data = data.as_deref().map(D::report_and_figures);
-        let (common, group_label) = (&Labels::default(), "group");
-        let reading =
-            data.map(|(report, figures)| Reading { report, figures, common, group_label });
-        overview::write(&mut out, status, reading.map(|reading| reading.report))?;
-        groups::write_presence(&mut out, reading, &selection.named_groups, unseen)?;
-        let reading = reading.filter(|reading| reading.report.analysis.brokers().is_some());
-        let Some(reading) = reading else { return Ok(()) };
-        let gauges = &mut Gauges { out: &mut out, reading };
+        let (mut out, selection) = (Exposition(encoder), self.selection);
+        let labels = Vec::from_iter(self.clusters.iter().map(|it| {
+            it.label.iter().fold(Labels::default(), |all, name| all.and("cluster", name))
+        }));
+        let clusters =
+            Vec::from_iter(self.clusters.iter().zip(&labels).map(|(cluster, common)| {
+                let ClusterScrape { title, status, data, expected_groups, policy, .. } = cluster;
+                let reading =
+                    data.as_deref().map(D::report_and_figures).map(|(report, figures)| Reading {
+                        report,
+                        figures,
+                        common,
+                        group_label: "group",
+                        title: title.as_deref(),
+                        took: status.last_round.map(|round| round.took),
+                    });
+                Cluster { common, status, reading, expected_groups, policy }
+            }));
+        overview::write(&mut out, &clusters)?;
+        groups::write_presence(&mut out, &clusters)?;
+        let readings = Vec::from_iter(
+            clusters
+                .iter()
+                .filter_map(|it| it.reading)
+                .filter(|it| it.report.analysis.brokers().is_some()),
+        );
+        if readings.is_empty() {
+            return Ok(());
+        }
+        let gauges = &mut Gauges { out: &mut out, readings: &readings };
         groups::write(gauges)?;
         if selection.partitions {
             partitions::write(gauges)?;
         }
         if selection.kafka_exporter {
-            kafka_exporter::write(&mut out, reading, selection)?;
+            kafka_exporter::write(&mut out, &readings, selection)?;
         }
         if selection.kafka_lag_exporter {
-            kafka_lag_exporter::write(&mut out, reading, status, selection)?;
+            kafka_lag_exporter::write(&mut out, &readings, selection)?;
         }
         Ok(())
     }

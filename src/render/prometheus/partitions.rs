@@ -5,12 +5,11 @@ use std::fmt;
 use super::reading::Gauges;
 
 pub(super) fn write(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
-    let (reading, report) = (gauges.reading, gauges.reading.report);
     gauges.per_row("lagprobe_partition_lag", "The offsets left to read.", |_, row| {
         row.bounds.exact()
     })?;
 
-    if report.analysis.shows_ages() {
+    if gauges.any_shows_ages() {
         gauges.per_row(
             "lagprobe_partition_age_seconds",
             "The age of the first unread record.",
@@ -22,25 +21,33 @@ pub(super) fn write(gauges: &mut Gauges<'_, '_>) -> fmt::Result {
         row.committed
     })?;
 
-    let mut family = gauges.out.gauge(
+    gauges.each(
         "lagprobe_partition_lost_offsets",
         "Offsets that were deleted before the group committed them.",
+        |family, reading| {
+            let with_loss = reading.groups().filter(|(_, figures)| figures.known_lost > Some(0));
+            reading.each_row(with_loss.map(|(group, _)| group), |labels, _, row| {
+                row.lost.map_or(Ok(()), |lost| family.partition(labels, row.partition, lost))
+            })
+        },
     )?;
-    let with_loss = reading.groups().filter(|(_, figures)| figures.known_lost > Some(0));
-    reading.each_row(with_loss.map(|(group, _)| group), |labels, _, row| {
-        row.lost.map_or(Ok(()), |lost| family.partition(labels, row.partition, lost))
-    })?;
 
-    let mut family = gauges
-        .out
-        .gauge("lagprobe_partition_unknown", "1 where the lag is unknown; the status says why.")?;
-    let uncertain = report.groups().filter(|group| group.unknown_partitions() != Some(0));
-    reading.each_row(uncertain, |labels, _, row| {
-        if row.bounds.exact().is_some() {
-            return Ok(());
-        }
-        family.partition(&labels.clone().and("status", row.status.as_str()), row.partition, true)
-    })?;
+    gauges.each(
+        "lagprobe_partition_unknown",
+        "1 where the lag is unknown; the status says why.",
+        |family, reading| {
+            let uncertain =
+                reading.report.groups().filter(|group| group.unknown_partitions() != Some(0));
+            reading.each_row(uncertain, |labels, _, row| match row.bounds.exact() {
+                Some(_) => Ok(()),
+                None => family.partition(
+                    &labels.clone().and("status", row.status.as_str()),
+                    row.partition,
+                    true,
+                ),
+            })
+        },
+    )?;
     gauges.log_start("lagprobe_partition_log_start_offset")?;
     gauges.log_end("lagprobe_partition_log_end_offset")
 }

@@ -26,6 +26,7 @@ const MODULES: &[&str] = &[
     include_str!("web/groups.js"),
     include_str!("web/topics.js"),
     include_str!("web/brokers.js"),
+    include_str!("web/clusters.js"),
     include_str!("web/frame.js"),
     include_str!("web/places.js"),
     include_str!("web/controls.js"),

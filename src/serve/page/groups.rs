@@ -35,12 +35,19 @@ pub(super) struct All<'a> {
 }
 
 pub(super) fn all<'a>(report: &'a Report, series: &LagSeries, params: &Params) -> All<'a> {
+    let is_found = |name: &str, topics: &mut dyn Iterator<Item = &str>| {
+        let labels = labels(report, name);
+        params.label.as_ref().is_none_or(|label| labels.contains(label))
+            && params.finds(
+                topics.map(|it| it as &str).chain([name]).chain(labels.iter().map(String::as_str)),
+            )
+    };
     let found = report.groups().filter(|&group| {
-        params.finds(group.topic_names().chain(group.unseen_topics()).chain([group.name()]))
+        is_found(group.name(), &mut group.topic_names().chain(group.unseen_topics()))
     });
     let unseen = report.analysis.unseen_groups();
     let has_groups = report.groups().len() > 0 || !unseen.is_empty();
-    let unseen = unseen.into_iter().filter(|it| params.finds(it.topic_names().chain([it.name])));
+    let unseen = unseen.into_iter().filter(|it| is_found(it.name, &mut it.topic_names()));
     let entries = Entry::all(found.map(GroupReport::summary), unseen);
     let mut healths = BTreeMap::<_, usize>::new();
     for health in entries.iter().filter_map(Entry::health) {
@@ -64,7 +71,7 @@ pub(super) fn all<'a>(report: &'a Report, series: &LagSeries, params: &Params) -
         .or_more_if(params.only.as_deref().map_or(may_lack_groups, is_short))
         .map(|entry| match entry {
             Entry::Seen(summary) => GroupRow::of(report, summary.group(), series, SPARKLINE_ROUNDS),
-            Entry::Unseen(name) => GroupRow::of_unseen(name, series),
+            Entry::Unseen(name) => GroupRow::of_unseen(report, name, series),
         });
     let is_blind = report.coverage() == Coverage::None;
     All {
@@ -117,6 +124,18 @@ pub(super) fn one<'a>(report: &'a Report, series: &LagSeries, params: &Params) -
     One { found, series: points(series, &params.name, usize::MAX), findings }
 }
 
+/// Each as `NAME=VALUE`.
+fn labels(report: &Report, group: &str) -> Vec<String> {
+    report
+        .analysis
+        .options
+        .policy
+        .labels_of(group)
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"))
+        .collect()
+}
+
 /// The latest rounds, or none if none of them had a lag.
 fn points(series: &LagSeries, group: &str, most: usize) -> Points {
     let all = series.of(group);
@@ -134,6 +153,7 @@ fn points(series: &LagSeries, group: &str, most: usize) -> Points {
 #[derive(Default, Serialize)]
 struct GroupRow<'a> {
     name: &'a str,
+    labels: Vec<String>,
     r#type: Option<&'static str>,
     state: Option<&'a str>,
     members: Option<usize>,
@@ -155,6 +175,7 @@ impl<'a> GroupRow<'a> {
         });
         Self {
             name: group.name(),
+            labels: labels(report, group.name()),
             r#type: group.group_type().map(|group_type| group_type.as_str()),
             state: group.state(),
             members: group.member_count(),
@@ -165,9 +186,15 @@ impl<'a> GroupRow<'a> {
         }
     }
 
-    fn of_unseen(name: &'a str, series: &LagSeries) -> Self {
+    fn of_unseen(report: &Report, name: &'a str, series: &LagSeries) -> Self {
         let series = points(series, name, SPARKLINE_ROUNDS);
-        Self { name, series, figures: Figures::of_unseen(), ..Self::default() }
+        Self {
+            name,
+            labels: labels(report, name),
+            series,
+            figures: Figures::of_unseen(),
+            ..Self::default()
+        }
     }
 }
 

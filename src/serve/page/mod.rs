@@ -4,6 +4,7 @@
 //! types are in `web/api.d.ts`. Offsets and lags go as text, since a browser would round them.
 
 mod brokers;
+mod clusters;
 mod document;
 mod entry;
 mod figures;
@@ -16,6 +17,7 @@ mod topics;
 
 use std::io::{self, Write};
 
+pub(super) use clusters::write_overview;
 pub(crate) use document::DOCUMENT;
 pub(crate) use params::Params;
 use serde::{Deserialize, Serialize};
@@ -27,6 +29,7 @@ use crate::monitor::Round;
 #[serde(rename_all = "snake_case")]
 pub(crate) enum View {
     Status,
+    Clusters,
     Groups,
     Group,
     Topics,
@@ -49,7 +52,7 @@ impl View {
     ) -> io::Result<()> {
         let Some(Round { report, series, .. }) = round else { return answer(out, status, ()) };
         match self {
-            Self::Status => answer(out, status, ()),
+            Self::Status | Self::Clusters => answer(out, status, ()),
             Self::Groups => answer(out, status, groups::all(report, series, params)),
             Self::Group => answer(out, status, groups::one(report, series, params)),
             Self::Topics => answer(out, status, topics::all(report, params)),

@@ -7,6 +7,9 @@ use serde::de::{DeserializeOwned, value};
 pub(crate) struct Params {
     /// Of the group or the topic.
     pub name: String,
+    pub cluster: Option<String>,
+    /// As `NAME=VALUE`.
+    pub label: Option<String>,
     pub tab: String,
     /// A health or a severity.
     pub only: Option<String>,
@@ -38,6 +41,8 @@ impl Params {
                 percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned();
             match key {
                 "name" => params.name = value,
+                "cluster" => params.cluster = Some(value),
+                "label" => params.label = Some(value),
                 "tab" => params.tab = value,
                 "health" | "severity" => params.only = Some(value),
                 "sort" => params.sort = value,

@@ -11,6 +11,8 @@ use crate::serve::state::State;
 pub(crate) struct Status<'a> {
     version: &'static str,
     cluster_name: Option<&'a str>,
+    /// How many this server reads.
+    clusters: usize,
     interval_ms: u128,
     stale_after_ms: u128,
     round: Option<Round<'a>>,
@@ -19,12 +21,14 @@ pub(crate) struct Status<'a> {
 impl<'a> Status<'a> {
     pub fn of(
         cluster_name: Option<&'a str>,
+        clusters: usize,
         state: &State,
         round: Option<&'a monitor::Round>,
     ) -> Self {
         Self {
             version: env!("CARGO_PKG_VERSION"),
             cluster_name,
+            clusters,
             interval_ms: state.interval.as_millis(),
             stale_after_ms: state.lifetime.as_millis(),
             round: round.map(Round::of),

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::model::printable;
+use crate::model::{Policy, printable};
 use crate::serve::changes::Change;
 
 /// In one post.
@@ -14,10 +14,16 @@ const MOST_REASONS: usize = 5;
 const MOST_LINES: usize = 10;
 const LONGEST_LINE: usize = 350;
 
-pub(super) fn body(cluster: Option<&str>, at: Timestamp, changes: &[Change]) -> Bytes {
+pub(super) fn body(
+    cluster: Option<&str>,
+    at: Timestamp,
+    changes: &[Change],
+    policy: &Policy,
+) -> Bytes {
     let change = |change: &Change| {
         json!({
             "group": change.group(),
+            "labels": change.group().map_or(json!({}), |group| json!(policy.labels_of(group))),
             "state": change.state.as_str(),
             "previous": change.previous.as_str(),
             "reasons": Vec::from_iter(change.reasons.iter().take(MOST_REASONS)),

@@ -2,50 +2,85 @@
 
 mod message;
 mod outbox;
+mod outboxes;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(super) use outbox::Outbox;
 use outbox::Post;
+pub(super) use outboxes::Outboxes;
 
-use super::changes::{Changes, Delay};
-use crate::config::Url;
+use super::changes::{Change, Changes, Delay};
+use crate::model::{HiddenUrl, Policy};
 use crate::monitor::Round;
+use crate::store::Posted;
 
-pub(crate) struct Webhook {
-    /// A secret, path and all.
-    pub url: Url,
+#[derive(Clone)]
+pub(crate) struct Posting {
+    /// For the groups whose rule has none.
+    pub url: Option<HiddenUrl>,
     pub delay: Delay,
-}
-
-impl Webhook {
-    pub(super) fn notifier(&self, cluster_name: Option<String>, outbox: Arc<Outbox>) -> Notifier {
-        let changes = Changes::since(&outbox.delivered().borrow(), self.delay);
-        Notifier { changes, delay: self.delay, cluster_name, outbox }
-    }
 }
 
 pub(super) struct Notifier {
     changes: Changes,
-    delay: Delay,
     cluster_name: Option<String>,
-    outbox: Arc<Outbox>,
+    outboxes: Arc<Outboxes>,
+    /// The groups whose last change had no webhook to go to. New rules may give them one.
+    unposted: BTreeSet<String>,
 }
 
 impl Notifier {
+    /// `posted` is what an earlier process delivered. Without a webhook, it is only kept for a later start that has one.
+    pub fn resume(posted: Posted, cluster_name: Option<String>, outboxes: Arc<Outboxes>) -> Self {
+        let changes = Changes::since(&posted, outboxes.posting.delay);
+        outboxes.resume(posted);
+        Self { changes, cluster_name, outboxes, unposted: BTreeSet::new() }
+    }
+
     /// The changes of one round are posted together, since one dead broker can affect thousands of groups.
     pub fn take(&mut self, round: &Round) {
-        let report = &round.report;
+        let (report, Posting { url: usual, delay }) = (&round.report, &self.outboxes.posting);
+        let policy: &Policy = &report.analysis.options.policy;
+        let of_rules =
+            BTreeSet::from_iter(policy.own_rules().filter_map(|(_, rule)| rule.webhook.as_ref()));
+        if usual.is_none() && of_rules.is_empty() {
+            return;
+        }
+        of_rules.iter().for_each(|url| drop(self.outboxes.of(url)));
+        let url_of = |group: &str| {
+            policy.rule_of(group).and_then(|rule| rule.webhook.as_ref()).or(usual.as_ref())
+        };
+        let has_new_url = self.unposted.extract_if(.., |group| url_of(group).is_some()).count() > 0;
         // The delay avoids flooding a receiver that refuses everything.
-        if self.outbox.take_dropped(self.delay.longest()) {
-            self.changes.go_back_to(&self.outbox.delivered().borrow());
+        if self.outboxes.take_dropped(delay.longest()) || has_new_url {
+            self.changes.go_back_to(&self.outboxes.delivered_or_under_way());
+        }
+        let mut by_url: BTreeMap<&HiddenUrl, Vec<Change>> = BTreeMap::new();
+        for change in self.changes.of(report, round.finished) {
+            let urls = match (change.group(), usual) {
+                (Some(group), _) => Vec::from_iter(url_of(group)),
+                (None, Some(url)) => vec![url],
+                // Somebody must hear that the cluster cannot be read.
+                (None, None) => of_rules.iter().copied().collect(),
+            };
+            if let Some(group) = change.group().filter(|_| urls.is_empty()) {
+                _ = if change.is_trouble() {
+                    self.unposted.insert(group.into())
+                } else {
+                    self.unposted.remove(group)
+                };
+            }
+            urls.into_iter().for_each(|url| by_url.entry(url).or_default().push(change.clone()));
         }
         // The history still has the id of a cluster that no longer answers.
         let id = || report.analysis.history()?.cluster_id.as_deref();
         let cluster = self.cluster_name.as_deref().or_else(id);
-        for changes in self.changes.of(report, round.finished).chunks(message::MOST_CHANGES) {
-            let body = message::body(cluster, round.finished_at, changes);
-            self.outbox.push(Post { body, changes: changes.to_vec() });
+        for (url, changes) in by_url {
+            for changes in changes.chunks(message::MOST_CHANGES) {
+                let body = message::body(cluster, round.finished_at, changes, policy);
+                self.outboxes.of(url).push(Post { body, changes: changes.to_vec() });
+            }
         }
     }
 }

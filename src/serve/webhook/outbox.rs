@@ -1,7 +1,7 @@
 //! Posts that wait for the receiver, in order. Nothing here prints the URL, or what the receiver said of it.
 
-use crate::config::Environment;
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
@@ -11,8 +11,8 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 use tracing::{info, warn};
 
-use crate::config::Url;
-use crate::model::{Cause, TlsFault, printable};
+use crate::config::{Environment, Url};
+use crate::model::{Cause, HiddenUrl, TlsFault, printable};
 use crate::render::prometheus::Posts;
 use crate::serve::changes::Change;
 use crate::store::Posted;
@@ -32,9 +32,9 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(3600);
 #[derive(Default)]
 pub(crate) struct Outbox {
     queue: watch::Sender<Queue>,
-    delivered: watch::Sender<Posted>,
 }
 
+#[derive(Clone)]
 pub(super) struct Post {
     pub body: Bytes,
     pub changes: Vec<Change>,
@@ -43,14 +43,17 @@ pub(super) struct Post {
 #[derive(Default)]
 struct Queue {
     waiting: VecDeque<Post>,
-    is_sending: bool,
-    is_closed: bool,
+    sending: Option<Post>,
     /// When a post was last dropped, until its changes are queued again.
     dropped_at: Option<Instant>,
     counts: Posts,
 }
 
 impl Queue {
+    fn is_idle(&self) -> bool {
+        self.waiting.is_empty() && self.sending.is_none()
+    }
+
     fn note_drop(&mut self) {
         self.counts.dropped += 1;
         self.dropped_at = Some(Instant::now());
@@ -63,20 +66,10 @@ struct Refusal {
 }
 
 impl Outbox {
-    /// For what an earlier process delivered.
-    pub fn resume(&self, delivered: Posted) {
-        self.delivered.send_replace(delivered);
-    }
-
-    /// What the receiver knows.
-    pub fn delivered(&self) -> watch::Receiver<Posted> {
-        self.delivered.subscribe()
-    }
-
     /// Whether a post was dropped at least this long ago, and none is under way. It says so only once.
     pub(super) fn take_dropped(&self, ago: Duration) -> bool {
         self.queue.send_if_modified(|queue| {
-            let is_idle = queue.waiting.is_empty() && !queue.is_sending;
+            let is_idle = queue.is_idle();
             queue.dropped_at.take_if(|at| is_idle && at.elapsed() >= ago).is_some()
         })
     }
@@ -92,8 +85,13 @@ impl Outbox {
         });
     }
 
-    pub fn close(&self) {
-        self.queue.send_modify(|queue| queue.is_closed = true);
+    pub async fn emptied(&self) {
+        drop(self.queue.subscribe().wait_for(Queue::is_idle).await);
+    }
+
+    pub(super) fn changes_under_way(&self) -> Vec<Change> {
+        let queue = self.queue.borrow();
+        queue.sending.iter().chain(&queue.waiting).flat_map(|post| post.changes.clone()).collect()
     }
 
     pub fn counts(&self) -> Posts {
@@ -102,39 +100,38 @@ impl Outbox {
 
     pub fn undelivered(&self) -> usize {
         let queue = self.queue.borrow();
-        queue.waiting.len() + usize::from(queue.is_sending)
+        queue.waiting.len() + usize::from(queue.sending.is_some())
     }
 
-    /// Returns once the outbox is closed and empty.
-    pub async fn deliver(&self, url: &Url) {
+    pub async fn deliver(self: Arc<Self>, url: HiddenUrl, delivered: watch::Sender<Posted>) {
         // The failure that was last logged.
         let mut logged = None;
         while let Some(Post { body, changes }) = self.next().await {
-            let is_delivered = self.keep_trying(url, &body, &mut logged).await;
+            let is_delivered = self.keep_trying(&url, &body, &mut logged).await;
             if is_delivered {
-                self.delivered.send_modify(|reported| {
+                delivered.send_modify(|reported| {
                     changes.iter().for_each(|change| reported.note(change))
                 });
             }
             self.queue.send_modify(|queue| {
-                queue.is_sending = false;
+                queue.sending = None;
                 if is_delivered { queue.counts.delivered += 1 } else { queue.note_drop() }
             });
         }
     }
 
     async fn next(&self) -> Option<Post> {
-        let mut changes = self.queue.subscribe();
-        drop(changes.wait_for(|queue| queue.is_closed || !queue.waiting.is_empty()).await);
-        let mut post = None;
-        self.queue.send_modify(|queue| {
-            post = queue.waiting.pop_front();
-            queue.is_sending = post.is_some();
-        });
-        post
+        drop(self.queue.subscribe().wait_for(|queue| !queue.waiting.is_empty()).await);
+        self.queue.send_modify(|queue| queue.sending = queue.waiting.pop_front());
+        self.queue.borrow().sending.clone()
     }
 
-    async fn keep_trying(&self, url: &Url, post: &Bytes, logged: &mut Option<String>) -> bool {
+    async fn keep_trying(
+        &self,
+        url: &HiddenUrl,
+        post: &Bytes,
+        logged: &mut Option<String>,
+    ) -> bool {
         let mut note_failure = |line: String| {
             self.queue.send_modify(|queue| queue.counts.failed += 1);
             if logged.as_ref() != Some(&line) {
@@ -162,8 +159,9 @@ impl Outbox {
     }
 }
 
-async fn attempt(url: &Url, post: Bytes) -> Result<(), Refusal> {
-    let request = http::post(url, &[("content-type", "application/json")], post);
+async fn attempt(url: &HiddenUrl, post: Bytes) -> Result<(), Refusal> {
+    let url = Url::parse(&url.0).map_err(|why| Refusal { why: why.into(), is_retriable: false })?;
+    let request = http::post(&url, &[("content-type", "application/json")], post);
     let tls = TlsSettings::trusting(Trust::System);
     let sent =
         http::send(request, &tls, &Environment::of_process(), Instant::now() + ATTEMPT_TIMEOUT)
@@ -190,7 +188,7 @@ fn unreachable(cause: &Cause) -> Refusal {
         Cause::Tls(TlsFault::Unfit { .. } | TlsFault::NameMismatch) => {
             "Give the receiver an ordinary server certificate, with its host among the subject alternative names"
         }
-        _ => "Check the URL, and that this machine can reach it without a proxy",
+        _ => "Check the URL, and that this machine can reach it. HTTPS_PROXY names a proxy",
     };
     Refusal { why: format!("{}. {fix}", printable(&cause.to_string())), is_retriable: true }
 }

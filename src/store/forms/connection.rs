@@ -97,6 +97,7 @@ enums! {
         ReplyTooLarge { declared: usize, limit: usize },
         Malformed { detail: String },
         Proxy(it: ProxyFault),
+        OffsetsUnreadable(it: Problem),
         Tls(it: TlsFault),
         Login(it: LoginFault),
         ControllerListener,

@@ -79,7 +79,10 @@ pub(crate) enum Answer<T> {
 convert! {
     impl for GroupType as Option<model::GroupType> {
         of(it) => Self(it.map(|it| it.as_str().into())),
-        into_model(Self(name), _) => Ok(name.as_deref().and_then(model::GroupType::named)),
+        into_model(Self(name), _) => Ok(match name.as_deref() {
+            Some("external") => Some(model::GroupType::External),
+            name => name.and_then(model::GroupType::named),
+        }),
     }
     impl<T> for Answer<T> as model::Answer<T::Model> {
         of(it) => match it {

@@ -86,6 +86,10 @@ pub(crate) struct Query {
     topics: BTreeSet<String>,
     included: Vec<String>,
     excluded: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    included_topics: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    excluded_topics: Vec<String>,
     accepts_hidden_groups: bool,
     accepts_hidden_topics: bool,
     depth: Depth,
@@ -121,6 +125,8 @@ impl Form for Query {
             topics: query.topics.clone(),
             included: texts(&query.included),
             excluded: texts(&query.excluded),
+            included_topics: texts(&query.included_topics),
+            excluded_topics: texts(&query.excluded_topics),
             accepts_hidden_groups: query.accepted.hidden_groups,
             accepts_hidden_topics: query.accepted.hidden_topics,
             depth: if query.needs.diagnosis { Depth::Doctor { offsets } } else { Depth::Lag },
@@ -140,6 +146,9 @@ impl Form for Query {
             topics: self.topics,
             included: patterns(&self.included)?,
             excluded: patterns(&self.excluded)?,
+            included_topics: patterns(&self.included_topics)?,
+            excluded_topics: patterns(&self.excluded_topics)?,
+            external: Default::default(),
             given_offsets,
             needs: Needs {
                 diagnosis,

@@ -39,13 +39,19 @@ impl Identity {
         provider.key_provider.load_private_key(self.key.to_rustls()?).ok()
     }
 
-    /// Signs with the key and verifies with the certificate.
     fn is_a_pair(&self, provider: &CryptoProvider) -> bool {
+        self.signing_key(provider).is_some_and(|key| self.leaf.is_of(&*key, provider))
+    }
+}
+
+impl Certificate {
+    /// Signs with the key and verifies with the certificate.
+    pub(crate) fn is_of(&self, key: &dyn SigningKey, provider: &CryptoProvider) -> bool {
         const MESSAGE: &[u8] = b"does this key belong to this certificate?";
         let algorithms = provider.signature_verification_algorithms;
-        self.signing_key(provider)
-            .and_then(|key| key.choose_scheme(&algorithms.supported_schemes())?.sign(MESSAGE).ok())
-            .is_some_and(|signature| self.leaf.has_signed(MESSAGE, &signature, algorithms.all))
+        let signature =
+            key.choose_scheme(&algorithms.supported_schemes()).and_then(|it| it.sign(MESSAGE).ok());
+        signature.is_some_and(|signature| self.has_signed(MESSAGE, &signature, algorithms.all))
     }
 }
 

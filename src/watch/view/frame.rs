@@ -18,7 +18,7 @@ use crate::watch::scroll::Scroll;
 /// Figures are called old after two intervals and this.
 const GRACE: Duration = Duration::from_secs(1);
 
-const HELP: [(&str, &str); 21] = [
+const HELP: [(&str, &str); 22] = [
     ("↑ ↓  j k", "Move; also PgUp, PgDn, Home or g, End or G"),
     ("Enter  →", "Open a group, or the group that a finding is about"),
     ("Esc  ←", "Go back; Esc also clears the filter"),
@@ -27,6 +27,7 @@ const HELP: [(&str, &str); 21] = [
     ("s  S", "Sort by health, lag, age or name; reverse the order"),
     ("f", "Findings in full, with fixes; PgUp and PgDn scroll one"),
     ("p  Space", "Pause the screen; the cluster is still read"),
+    ("c", "Show the next cluster. One with ! in the header has an error"),
     ("r", "Read the cluster now"),
     ("Ctrl-L", "Draw the screen again"),
     ("q  Ctrl-C", "Quit; Ctrl-Z suspends"),
@@ -54,7 +55,13 @@ pub fn header(app: &App, now: Instant, area: Rect, buffer: &mut Buffer) {
     let id = report.and_then(Report::cluster_id).map(|id| span(id, FAINT));
     let brokers = report.and_then(|report| report.analysis.brokers());
     let brokers = brokers.map(|all| span(counted(all.len(), "broker"), FAINT));
-    let parts = [Some(span("lagprobe", STRONG)), coverage, id, brokers].into_iter().flatten();
+    let title = span(app.tabs.first().map_or("lagprobe", |tab| &tab.name), STRONG);
+    let others = app.tabs.iter().skip(1).map(|tab| match tab.needs_a_look {
+        true => span(format!("{}!", tab.name), BAD),
+        false => span(&tab.name, FAINT),
+    });
+    let details = [id, brokers].into_iter().flatten().filter(|_| app.tabs.len() < 2);
+    let parts = [title].into_iter().chain(coverage).chain(others).chain(details);
     let room = usize::from(area.width).saturating_sub(status.width() + 2);
     text::draw([text::joined(parts.map(Line::from), " · ", room)], area, buffer);
     text::draw([Line::from(status).right_aligned()], area, buffer);
@@ -77,7 +84,7 @@ fn status(app: &App, round: &Round, now: Instant) -> Span<'static> {
 pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
     let pause = ("p", if app.is_paused { "resume" } else { "pause" });
     let (back, findings) = (("Esc", "back"), ("f", "findings"));
-    let keys = match (&app.help, &app.findings, &app.detail) {
+    let mut keys = match (&app.help, &app.findings, &app.detail) {
         _ if app.list.is_typing => vec![("Enter", "keep"), ("Esc", "clear")],
         (Some(_), ..) => vec![back],
         (_, Some(_), _) => {
@@ -89,6 +96,9 @@ pub fn footer(app: &App, area: Rect, buffer: &mut Buffer) {
         (.., Some(_)) => vec![back, ("Tab", "members"), ("s", "sort"), findings, pause],
         _ => vec![("Enter", "open"), ("/", "filter"), ("s", "sort"), findings, pause],
     };
+    if app.tabs.len() > 1 && !app.list.is_typing {
+        keys.insert(0, ("c", "cluster"));
+    }
     let hints = |keys: &[(&str, &str)], width| {
         let hint = |(key, action): &(&str, &str)| {
             Line::from(vec![span(key, ACCENT.bold()), span(format!(" {action}"), FAINT)])

@@ -1,5 +1,6 @@
 //! `doctor` on real Kafka: each fault beside a near miss, and each fix applied as it is printed.
 
+mod access;
 #[path = "../../lab/diagnosis.rs"]
 mod diagnosis;
 mod faults;

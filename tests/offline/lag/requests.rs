@@ -9,7 +9,8 @@ use crate::sim::{
 };
 use crate::support::{PASSWORD, USER, guarded, lag, shop, with_login};
 
-const READING: [Api; 14] = [
+const READING: [Api; 15] = [
+    Api::DescribeAcls,
     Api::ApiVersions,
     Api::SaslHandshake,
     Api::SaslAuthenticate,

@@ -2,12 +2,15 @@
 
 mod access;
 mod compat;
+mod fleet;
+mod group_routes;
 mod lifecycle;
 mod limits;
 mod memory;
 mod metrics;
 mod page;
 mod reload;
+mod tls;
 mod webhook;
 
 use crate::sim::Sim;

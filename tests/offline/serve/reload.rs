@@ -31,7 +31,9 @@ fn a_changed_file_is_read_again_and_a_bad_one_keeps_the_old_rules() {
 fn sighup_reads_the_rules_again_and_never_ends_the_server() {
     let sim = shop().start();
     let with_rules = serve(&sim).args("--rules r").file("r", "[[group]]\nmatch = 'a'");
-    for (run, words) in [(with_rules, "read 1 rule from r"), (serve(&sim), "no --rules file")] {
+    for (run, words) in
+        [(with_rules, "read the rules again from r"), (serve(&sim), "no file to read again")]
+    {
         let server = started(run, "complete");
         server.signal("HUP");
         server.await_log(words);

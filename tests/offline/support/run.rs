@@ -160,6 +160,14 @@ impl Invocation {
         Server::start(&mut self.command, self.directory)
     }
 
+    pub fn start_with_tls(mut self) -> Server {
+        Server::announcing(
+            "listening on https://",
+            self.command.args(["--listen", "127.0.0.1:0"]),
+            self.directory,
+        )
+    }
+
     pub fn json(self) -> Report {
         Report::parse(self.args("--format json").run())
     }

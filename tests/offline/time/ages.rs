@@ -134,7 +134,7 @@ fn lookups_are_batched_over_partitions_and_shared_between_groups() {
 }
 
 #[test]
-fn with_describe_only_a_burst_is_an_upper_bound_and_nothing_is_denied() {
+fn with_describe_only_a_burst_is_an_upper_bound_and_only_the_acls_are_denied() {
     let sim =
         reading(two_bursts(), [25]).allow_anonymous(Operation::Describe, &["*"], &["*"]).start();
     let report = ask(&sim, "lag --age").json();
@@ -151,7 +151,8 @@ fn with_describe_only_a_burst_is_an_upper_bound_and_nothing_is_denied() {
     checked(ask(&sim, "check -g app --crit-age 10h --ignore age-unknown"), "CRITICAL");
     checked(ask(&sim, "check -g app --crit-age 1h"), "CRITICAL");
     checked(ask(&sim, "check -g app --crit-age 30h"), "OK");
-    assert_eq!(sim.log().denials, []);
+    // Each run asks once for the ACLs, since the group has no members.
+    assert_eq!(sim.log().denials, vec![crate::sim::Resource::Cluster; 6]);
 
     // Nothing newer follows this burst, so a gap would make no difference.
     sim.change(|cluster| cluster.group_mut("app").set_commit("events", 0, 75));

@@ -18,6 +18,8 @@ type Tone = "bad" | "doubt" | "good" | "info" | "quiet";
 interface Status {
   version: string;
   cluster_name: string | null;
+  /** How many this server reads. Of several, `cluster_name` is null if none was chosen. */
+  clusters: number;
   interval_ms: number;
   stale_after_ms: number;
   /** Null until the first round ends. */
@@ -68,12 +70,33 @@ type Point = [number, Amount];
 
 interface GroupRow extends Figures {
   name: string;
+  /** Each as `NAME=VALUE`. */
+  labels: string[];
   type: string | null;
   state: string | null;
   members: number | null;
   eta: string | null;
   findings: [string, Severity][];
   series: Point[];
+}
+
+interface ClusterRow {
+  name: string;
+  /** Null without a fresh round. */
+  coverage: Round["coverage"] | null;
+  cause: string | null;
+  /** These are null where no lag could be read. */
+  groups: Amount | null;
+  critical: Amount | null;
+  warning: Amount | null;
+  unknown: Amount | null;
+  largest_lag: Amount | null;
+}
+
+interface ClustersView {
+  clusters: Listing<ClusterRow>;
+  /** Those that are not read whole and fresh. */
+  unread: number;
 }
 
 interface GroupsView {

@@ -12,6 +12,7 @@ import { capitalised, clock, counted, figure, span } from "./words.js";
  * @property {string | null} fault why the last request failed
  * @property {boolean} isPaused
  * @property {boolean} isRoundLost it is paused on a round that the server no longer has
+ * @property {number | null} unread on the overview, the clusters that are not read whole and fresh
  */
 
 export const SECTIONS = ["groups", "topics", "brokers", "findings"];
@@ -61,7 +62,7 @@ function coverageNotice({ coverage, cause }) {
 }
 
 /** @param {PageState} standing */
-export function drawFrame({ status, receivedAt, fault, isPaused, isRoundLost }) {
+export function drawFrame({ status, receivedAt, fault, isPaused, isRoundLost, unread }) {
   const round = status?.round;
   const age = round ? round.age_ms + Date.now() - receivedAt : 0;
   const isStale = !!status && age > status.stale_after_ms;
@@ -69,6 +70,7 @@ export function drawFrame({ status, receivedAt, fault, isPaused, isRoundLost }) 
 
   /** @type {{ tone: Tone, label: string, notice?: Child }} */
   let state = round ? COVERAGES[round.coverage] : { tone: "quiet", label: "Starting" };
+  if (unread !== null) state = COVERAGES[unread === 0 ? "complete" : "partial"];
   if (fault) {
     const why = notice("bad", "This page cannot update.", `${fault}. Trying again. `, asOf);
     state = { tone: "bad", label: "Offline", notice: why };
@@ -84,7 +86,14 @@ export function drawFrame({ status, receivedAt, fault, isPaused, isRoundLost }) 
 
   const since = round && el("span.since", {}, `${span(age)} ago`);
   patch(byId("freshness"), [el(`span.pulse.${state.tone}`, {}, state.label), since]);
-  patch(byId("sections"), sectionLinks(round));
+  const current = unread !== null && "page";
+  const all = el("a", { href: href("clusters"), "aria-current": current }, "Clusters");
+  const isFleet = !!status && status.clusters > 1;
+  patch(byId("sections"), [isFleet && all, unread === null && sectionLinks(round)]);
+  const chosen = currentRoute().params.get("cluster");
+  const query = chosen === null ? "" : `?${new URLSearchParams({ cluster: chosen })}`;
+  byId("report").setAttribute("href", `api/report${query}`);
+  byId("report").hidden = unread !== null;
   patch(byId("notices"), [state.notice, round && coverageNotice(round)]);
   byId("view").classList.toggle("stale", isStale && !isPaused);
   byId("pause").ariaPressed = String(isPaused);

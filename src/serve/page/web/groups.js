@@ -15,18 +15,23 @@ import {
   tabs,
   tiles,
 } from "./parts.js";
-import { currentRoute, hrefWith } from "./route.js";
+import { currentRoute, href, hrefWith } from "./route.js";
 import { AGE, HEALTH, LAG, numberColumn, PARTITIONS, RATES, table, toolbar } from "./table.js";
 import { counted } from "./words.js";
 
 /** @import { Column } from "./table.js" */
+
+/** @param {GroupRow} row */
+function labelTags({ labels }) {
+  return labels.map((label) => [" ", el("a.tag.quiet", { href: href("groups", { label }) }, label)]);
+}
 
 /** @type {Column<GroupRow>[]} */
 const GROUP_COLUMNS = [
   {
     title: "Group",
     sort: "name",
-    cell: (row) => [linkTo("group", row.name), findingTags(row), noteOf(row)],
+    cell: (row) => [linkTo("group", row.name), labelTags(row), findingTags(row), noteOf(row)],
   },
   HEALTH,
   LAG,
@@ -105,11 +110,15 @@ export function shareColumns(view) {
 /** @param {GroupsView} view */
 export function groupsView({ healths, total, groups, causes }) {
   const chosen = currentRoute().params.get("health");
+  const label = currentRoute().params.get("label");
   if (!groups) return findingList(causes);
-  const none = chosen ? "No visible group has this health." : "No consumer groups were found.";
+  const lacking = chosen ? "health" : label && "label";
+  const none = lacking ? `No visible group has this ${lacking}.` : "No consumer groups were found.";
+  const showAll = el("a", { href: hrefWith({ label: null }) }, "Show all");
   return [
     findingList(causes),
     toolbar("Search groups and their topics", el("h1", {}, "Consumer groups")),
+    label !== null && el("p.filtered", {}, "Filtered by label: ", el("b", {}, label), showAll),
     filters("health", healths, HEALTHS, total, groups),
     el("section.card", {}, table(groups, GROUP_COLUMNS, none)),
   ];
@@ -158,7 +167,7 @@ export function groupView({ found, series, findings }, round) {
     heading(
       "groups",
       group.name,
-      [healthBadge(group.health), noteOf(group)],
+      [healthBadge(group.health), labelTags(group), noteOf(group)],
       [
         group.type && `${group.type} group`,
         group.state,

@@ -2,6 +2,7 @@
 
 import { brokersView } from "./brokers.js";
 import { listenToChart } from "./chart.js";
+import { clustersView } from "./clusters.js";
 import { listenToControls } from "./controls.js";
 import { byId, el, patch } from "./dom.js";
 import { findingsView, listenToCopy } from "./findings.js";
@@ -19,6 +20,7 @@ const PATIENCE_MS = 15_000;
 /** @typedef {(view: never, round: Round) => import("./dom.js").Child} Draw */
 const VIEWS = new Map(
   /** @type {[string, Draw][]} */ ([
+    ["clusters", clustersView],
     ["groups", groupsView],
     ["group", groupView],
     ["topics", topicsView],
@@ -29,7 +31,14 @@ const VIEWS = new Map(
 );
 
 /** @type {import("./frame.js").PageState} */
-const standing = { status: null, receivedAt: 0, fault: null, isPaused: false, isRoundLost: false };
+const standing = {
+  status: null,
+  receivedAt: 0,
+  fault: null,
+  isPaused: false,
+  isRoundLost: false,
+  unread: null,
+};
 /** What is on show: a view and a name. Searching, sorting and paging stay within it. */
 let shownPlace = "";
 let shownPage = "";
@@ -45,6 +54,8 @@ let waitingKey = null;
 async function ask(path) {
   // Relative, for a proxy that adds a prefix; and without any user:password@, which fetch refuses.
   const url = new URL(`api/page/${path}`, location.origin + location.pathname);
+  const cluster = currentRoute().params.get("cluster");
+  if (cluster !== null) url.searchParams.set("cluster", cluster);
   const shown = standing.status?.round;
   if (standing.isPaused && shown) url.searchParams.set("round", String(shown.taken_at));
   const response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => {
@@ -113,9 +124,16 @@ async function load() {
     const { round, version } = answer.status;
     // A page left open through an upgrade may not understand the new answers.
     if (version !== (standing.status?.version ?? version)) return location.reload();
-    const waiting = el("div.card", {}, emptyState("Reading Kafka for the first time…"));
-    const content = round && answer.view !== null ? draw(answer.view, round) : waiting;
     const { status } = answer;
+    const isOverview = status.clusters > 1 && status.cluster_name === null;
+    if (isOverview !== (view === "clusters")) {
+      return location.replace(href(isOverview ? "clusters" : "groups"));
+    }
+    const overview = isOverview ? /** @type {ClustersView | null} */ (answer.view) : null;
+    const waiting = el("div.card", {}, emptyState("Reading Kafka for the first time…"));
+    const ofCluster = round && answer.view !== null ? draw(answer.view, round) : waiting;
+    const content = overview ? clustersView(overview) : ofCluster;
+    standing.unread = overview?.unread ?? null;
     Object.assign(standing, { status, receivedAt: Date.now(), fault: null, isRoundLost: false });
     keepingPlaces(() => {
       show(content);
@@ -140,6 +158,8 @@ function afterSearch(action) {
 /** Asks only for the status, which is tiny, until there is a new round. While paused, that keeps its round held. */
 async function refresh() {
   if (document.hidden && !standing.isPaused) return;
+  // The overview has no round of its own, and is small.
+  if (standing.unread !== null) return standing.isPaused ? undefined : load();
   const turn = latestLoad;
   try {
     const { status } = await ask("status");

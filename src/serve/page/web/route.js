@@ -8,12 +8,14 @@ export function currentRoute() {
 }
 
 /**
+ * A view of the present cluster, unless `params` name another.
  * @param {string} view
  * @param {Params} params those that are null are left out
  */
 export function href(view, params = {}) {
   const query = new URLSearchParams();
-  for (const [name, value] of Object.entries(params)) {
+  const cluster = view === "clusters" ? null : currentRoute().params.get("cluster");
+  for (const [name, value] of Object.entries({ cluster, ...params })) {
     if (value !== null) query.set(name, String(value));
   }
   return `#/${view}${query.size ? `?${query}` : ""}`;
