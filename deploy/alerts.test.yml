@@ -192,3 +192,121 @@ tests:
           - exp_labels: { job: lagprobe, instance: a, outcome: dropped, severity: warning }
             exp_annotations:
               summary: lagprobe could not deliver a webhook post. Its log says why.
+
+  - name: two clusters have a group of one name, and each alert has its own team and findings
+    interval: 1m
+    input_series:
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="prod", group="billing", team="pay"}
+        values: 2x1
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="test", group="billing", team="qa"}
+        values: 2x1
+      - series: lagprobe_group_findings{job="lagprobe", instance="a", cluster="prod", group="billing", team="pay", code="stalled", severity="error"}
+        values: 1x1
+      - series: lagprobe_group_findings{job="lagprobe", instance="a", cluster="test", group="billing", team="qa", code="no-members", severity="error"}
+        values: 1x1
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: KafkaConsumerCritical
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, cluster: prod, group: billing, team: pay, severity: critical }
+            exp_annotations:
+              summary: Group billing on prod is CRITICAL, stalled. lagprobe's log and its page say why.
+          - exp_labels: { job: lagprobe, instance: a, cluster: test, group: billing, team: qa, severity: critical }
+            exp_annotations:
+              summary: Group billing on test is CRITICAL, no-members. lagprobe's log and its page say why.
+
+  - name: alerts outlast their cluster's outage beside a healthy one, and end when it is no longer read
+    interval: 1m
+    input_series:
+      - series: up{job="lagprobe", instance="a"}
+        values: 1x20
+      - series: lagprobe_ready{job="lagprobe", instance="a", cluster="prod"}
+        values: 1 0x17 stale
+      - series: lagprobe_ready{job="lagprobe", instance="a", cluster="test"}
+        values: 1x20
+      - series: lagprobe_coverage{job="lagprobe", instance="a", cluster="prod", coverage="complete"}
+        values: 1 0x17 stale
+      - series: lagprobe_brokers{job="lagprobe", instance="a", cluster="prod"}
+        values: 3 stale
+      - series: lagprobe_brokers{job="lagprobe", instance="a", cluster="test"}
+        values: 3x20
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="prod", group="billing", team="pay"}
+        values: 2 3x9 stale
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="prod", group="orders"}
+        values: 1 3x9 stale
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="test", group="billing"}
+        values: 0x20
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="test", group="orders"}
+        values: 0x20
+      - series: lagprobe_group_stalled{job="lagprobe", instance="a", cluster="test", group="billing"}
+        values: 0x20
+      - series: lagprobe_group_coverage{job="lagprobe", instance="a", cluster="test", group="billing", coverage="unverified"}
+        values: 1x20
+    alert_rule_test:
+      - { eval_time: 9m, alertname: KafkaGroupUnknown }
+      - eval_time: 18m
+        alertname: LagprobeDataStale
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, cluster: prod, severity: critical }
+            exp_annotations:
+              summary: lagprobe has no fresh lag of prod. Its log and its page say why.
+      - eval_time: 18m
+        alertname: LagprobeCoverageIncomplete
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, cluster: prod, coverage: complete, severity: warning }
+            exp_annotations:
+              summary: Some lag of prod cannot be read, or may be hidden. lagprobe's log and its page say why.
+      - eval_time: 18m
+        alertname: KafkaConsumerCritical
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, cluster: prod, group: billing, team: pay, severity: critical }
+            exp_annotations:
+              summary: Group billing on prod is CRITICAL. lagprobe's log and its page say why.
+      - eval_time: 18m
+        alertname: KafkaConsumerWarning
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, cluster: prod, group: orders, severity: warning }
+            exp_annotations:
+              summary: Group orders on prod is WARNING. lagprobe's log and its page say why.
+      - { eval_time: 19m, alertname: KafkaConsumerCritical }
+      - { eval_time: 19m, alertname: KafkaConsumerWarning }
+
+  - name: a team's group is deleted, and another cannot be judged, whatever their namesakes do
+    interval: 1m
+    input_series:
+      - series: up{job="lagprobe", instance="a"}
+        values: 1x9
+      - series: lagprobe_brokers{job="lagprobe", instance="a", cluster="prod"}
+        values: 3x9
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="prod", group="billing", team="pay"}
+        values: 2 stale
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="test", group="billing"}
+        values: 3x9
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="prod", group="orders", team="pay"}
+        values: 3x9
+      - series: lagprobe_group_watched{job="lagprobe", instance="a", cluster="test", group="orders"}
+        values: 0x9
+    alert_rule_test:
+      - { eval_time: 1m, alertname: KafkaConsumerCritical }
+      - eval_time: 6m
+        alertname: KafkaGroupUnknown
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, cluster: prod, group: orders, team: pay, severity: warning }
+            exp_annotations:
+              summary: Group orders on prod is missing, or cannot be read or judged. lagprobe's log says why.
+
+  - name: an alert outlasts the gap between two pods, but not the removal of lagprobe
+    interval: 1m
+    input_series:
+      - series: up{job="lagprobe", instance="a"}
+        values: 1x1 stale
+      - series: lagprobe_group_check_state{job="lagprobe", instance="a", cluster="prod", group="billing", team="pay"}
+        values: 2x1 stale
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: KafkaConsumerCritical
+        exp_alerts:
+          - exp_labels: { job: lagprobe, instance: a, cluster: prod, group: billing, team: pay, severity: critical }
+            exp_annotations:
+              summary: Group billing on prod is CRITICAL. lagprobe's log and its page say why.
+      - { eval_time: 7m, alertname: KafkaConsumerCritical }
