@@ -50,7 +50,8 @@ fn every_metric_and_label_is_one_that_serve_gives() {
     let metric = Regex::new(r"lagprobe_\w+").unwrap();
     let labels = Regex::new(r"by \(([^)]*)\)|(\w+)[=!]~?\x22").unwrap();
     for expression in expressions() {
-        let mut given = BTreeSet::from(["job", "instance"]);
+        // Prometheus adds the first two, and naming the clusters adds the third.
+        let mut given = BTreeSet::from(["job", "instance", "cluster"]);
         for name in metric.find_iter(&expression).map(|found| found.as_str()) {
             let series = scrape.0.keys().find(|series| series.split('{').next() == Some(name));
             let series = series.unwrap_or_else(|| panic!("no {name} in {scrape:#?}"));
