@@ -4,10 +4,12 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 
@@ -19,6 +21,7 @@ KAFKA_LAB = HERE.parent / "kafka-lab"
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 QUIET = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
 PATIENCE_SECONDS = 300
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Port(IntEnum):
@@ -66,14 +69,24 @@ def digest(files: Sequence[Path]) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
-def require_free_ports() -> None:
-    for port in Port:
+def require_free_ports(ports: Iterable[int]) -> None:
+    for port in ports:
         try:
             socket.create_server(("127.0.0.1", port)).close()
         except OSError as error:
-            raise SetUpError(
-                f"cannot listen on {port.address}. Is another run going on?"
-            ) from error
+            raise SetUpError(f"cannot listen on port {port}. Is another run going on?") from error
+
+
+def clean_up_on_signals() -> None:
+    """Makes a signal leave by way of the clean-up, which a second one must not cut short."""
+
+    def stop(number: int, _frame: object) -> None:
+        for each in STOP_SIGNALS:
+            signal.signal(each, signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    for each in STOP_SIGNALS:
+        signal.signal(each, stop)
 
 
 class Stage:
@@ -199,27 +212,41 @@ def start_scenes(
 
 
 def start_alerting(stage: Stage) -> None:
-    """The rules are the shipped ones, unchanged. Alertmanager passes on each alert at once."""
-    receiver = {"url": f"http://{Port.RECEIVER.address}/alertmanager", "send_resolved": True}
-    route = {"receiver": "score", "group_by": ["..."], "group_wait": "1s", "group_interval": "1s"}
-    alertmanager = {"route": route, "receivers": [{"name": "score", "webhook_configs": [receiver]}]}
-    stage.write("alertmanager.yml", json.dumps(alertmanager))
-    flags = ["--config.file=alertmanager.yml", "--storage.path=alertmanager"]
-    flags += [f"--web.listen-address={Port.ALERTMANAGER.address}", "--cluster.listen-address="]
-    stage.start("alertmanager", ["prometheus-alertmanager", *flags])
+    urls = {"score": f"http://{Port.RECEIVER.address}/alertmanager"}
+    alertmanager = Port.ALERTMANAGER.address
+    start_alertmanager(stage, alertmanager, {"receiver": "score"}, urls)
+    start_prometheus(stage, Port.PROMETHEUS.address, Port.SERVE.address, alertmanager, every="5s")
 
-    def target(port: Port) -> dict[str, object]:
-        return {"static_configs": [{"targets": [port.address]}]}
+
+def start_alertmanager(
+    stage: Stage, address: str, route: Mapping[str, object], urls: Mapping[str, str]
+) -> None:
+    """It passes on each alert at once. `urls` has the webhook of each receiver in the route."""
+    route = {**route, "group_by": ["..."], "group_wait": "1s", "group_interval": "1s"}
+    receivers = [
+        {"name": name, "webhook_configs": [{"url": url, "send_resolved": True}]}
+        for name, url in urls.items()
+    ]
+    stage.write("alertmanager.yml", json.dumps({"route": route, "receivers": receivers}))
+    flags = ["--config.file=alertmanager.yml", "--storage.path=alertmanager"]
+    flags += [f"--web.listen-address={address}", "--cluster.listen-address="]
+    stage.start("alertmanager", ["prometheus-alertmanager", *flags])
+    stage.wait("Alertmanager", lambda: "Listening on" in stage.log("alertmanager"))
+
+
+def start_prometheus(stage: Stage, address: str, serve: str, alertmanager: str, every: str) -> None:
+    """The rules are the shipped ones, unchanged."""
+
+    def target(address: str) -> dict[str, object]:
+        return {"static_configs": [{"targets": [address]}]}
 
     prometheus = {
-        "global": {"scrape_interval": "5s", "evaluation_interval": "5s"},
+        "global": {"scrape_interval": every, "evaluation_interval": every},
         "rule_files": [str(ROOT / "deploy/alerts.yml")],
-        "scrape_configs": [{"job_name": "lagprobe", **target(Port.SERVE)}],
-        "alerting": {"alertmanagers": [target(Port.ALERTMANAGER)]},
+        "scrape_configs": [{"job_name": "lagprobe", **target(serve)}],
+        "alerting": {"alertmanagers": [target(alertmanager)]},
     }
     stage.write("prometheus.yml", json.dumps(prometheus))
     flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=prometheus"]
-    flags += [f"--web.listen-address={Port.PROMETHEUS.address}"]
-    stage.start("prometheus", ["prometheus", *flags])
-    stage.wait("Alertmanager", lambda: "Listening on" in stage.log("alertmanager"))
+    stage.start("prometheus", ["prometheus", *flags, f"--web.listen-address={address}"])
     stage.wait("Prometheus", lambda: "Server is ready" in stage.log("prometheus"))
