@@ -45,8 +45,7 @@ fn rewrite_flags(words: &mut [OsString], command: &Command) {
             *word = "--format=json".into();
         } else if let Some((flag, value_follows)) = flag_of(&text, command) {
             // A word after `-t a` is a second topic, and one after `-X` may be part of a password.
-            may_be_group = has("group")
-                && (flag.get_id() == "group" || !matches!(flag.get_action(), ArgAction::Append));
+            may_be_group = has("group") && !matches!(flag.get_action(), ArgAction::Append);
             words.by_ref().take(value_follows.into()).for_each(drop);
         } else if text.starts_with('-') {
             return;

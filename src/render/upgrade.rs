@@ -35,7 +35,10 @@ pub(crate) fn write(out: &mut dyn Write, upgrade: &Upgrade, terminal: Terminal) 
             [
                 Cell::new(it.client.id()),
                 works(abilities.fetch_lag),
-                works(abilities.reset),
+                match abilities.consume && !abilities.reset {
+                    true => Cell::new("only from a commit").styled(BAD),
+                    false => works(abilities.consume),
+                },
                 works(abilities.produce),
                 login,
                 Cell::new(lowest.unwrap_or_default()),
@@ -84,7 +87,8 @@ pub(crate) fn write_json(out: &mut dyn Write, upgrade: &Upgrade) -> io::Result<(
             "client": it.client.id(),
             "breaks": it.breaks(),
             "fetch_lag": it.abilities.fetch_lag,
-            "consume": it.abilities.reset,
+            "consume": it.abilities.consume,
+            "consume_without_commit": it.abilities.reset,
             "produce": it.abilities.produce,
             "logins": BTreeMap::from(it.logins),
             "broken_apis": it.broken_apis(),

@@ -1,7 +1,9 @@
 //! `lagprobe wait`. `tests/live/wait.rs` has each exit status on real Kafka.
 
+use std::process::{Command, Stdio};
+
 use crate::sim::{Action, Api, Group, Topic};
-use crate::support::{at, shop};
+use crate::support::{Terminal, at, shop};
 
 #[test]
 fn the_current_end_is_passed_while_the_log_still_grows() {
@@ -63,9 +65,20 @@ fn a_selection_of_nothing_never_passes() {
 #[test]
 fn a_terminal_gets_a_bar_and_no_lines() {
     let sim = shop().start();
-    let output = at(&sim, "wait billing --interval 50ms --deadline 3s")
-        .env("TERM", "xterm")
-        .run_on_terminal(100);
-    let text = format!("{}{}", output.stdout, output.stderr);
-    assert!(text.contains("not drained") && !text.contains("waiting,"), "{text}");
+    let (terminal, stderr) = Terminal::open(100);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_lagprobe"));
+    command.env_clear().env("TERM", "xterm").args([
+        "wait",
+        "billing",
+        "--max-lag=110",
+        "--hold=1ms",
+        "--timeout=1m",
+        "-b",
+        &sim.bootstrap(),
+    ]);
+    assert!(command.stdout(Stdio::null()).stderr(stderr).status().unwrap().success());
+    drop(command);
+    let shown = terminal.contents();
+    assert!(shown.contains("deadline in 9m") || shown.contains("deadline in 10m"), "{shown:?}");
+    assert!(shown.ends_with("\r\x1b[2K") && !shown.contains("waiting,"), "{shown:?}");
 }

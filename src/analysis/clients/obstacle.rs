@@ -59,10 +59,18 @@ impl std::str::FromStr for BrokerRelease {
 /// What keeps a client from working.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Obstacle {
-    NoSharedVersion { api: ApiKey, client: VersionRange, broker: Option<VersionRange> },
-    NoSuchMechanism { since: Option<Version> },
+    NoSharedVersion {
+        api: ApiKey,
+        client: VersionRange,
+        broker: Option<VersionRange>,
+    },
+    NoSuchMechanism {
+        since: Option<Version>,
+    },
     Fault(&'static Fault),
     KerberosUnrecognised,
+    /// sarama has consumer groups only from `Config.Version` 0.10.2.
+    NoGroups,
 }
 
 impl Obstacle {
@@ -73,6 +81,7 @@ impl Obstacle {
                 !fault.stops.iter().any(|it| ["lag", "consume", "produce"].contains(it))
             }
             Self::NoSuchMechanism { .. } | Self::KerberosUnrecognised => true,
+            Self::NoGroups => false,
         }
     }
 }
@@ -106,6 +115,7 @@ impl Abilities {
                 _ if obstacle.stops_login() => false,
                 Obstacle::NoSharedVersion { api, .. } => is_harmless(api),
                 Obstacle::Fault(fault) => !fault.stops.contains(&purpose),
+                Obstacle::NoGroups => purpose != "consume",
                 _ => false,
             })
         };
@@ -136,7 +146,9 @@ impl ClientRelease {
         });
         let faults = self.faults(broker).map(Obstacle::Fault).filter(|it| !it.stops_login());
         let login = mechanism.and_then(|mechanism| self.login_obstacle(broker, mechanism));
-        login.into_iter().chain(faults).chain(unshared).collect()
+        let no_groups =
+            self.ranges().all(|(api, _)| api != ApiKey::JoinGroup).then_some(Obstacle::NoGroups);
+        login.into_iter().chain(faults).chain(no_groups).chain(unshared).collect()
     }
 
     /// What stops a login, even where nothing else works either.

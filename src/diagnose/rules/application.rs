@@ -136,6 +136,10 @@ pub(super) fn evidence(obstacle: Obstacle, place: &str, mechanism: &str) -> Stri
                 "{api:?}, needed {cost}: the client speaks {client}, against {broker} on {place}"
             )
         }
+        Obstacle::NoGroups => {
+            "it can join no group on any Kafka, since that needs a Config.Version of 0.10.2 or more"
+                .into()
+        }
         Obstacle::NoSuchMechanism { since: Some(since) } => {
             format!("{mechanism} came with release {since}")
         }

@@ -73,8 +73,9 @@ impl ClientVerdict {
                     .fix("Try it against that release first"),
             );
         }
-        let Abilities { fetch_lag, reset, produce, .. } = self.abilities;
-        let lost = [(fetch_lag, "fetch lag"), (reset, "consume"), (produce, "produce")]
+        let Abilities { fetch_lag, consume, reset, produce } = self.abilities;
+        let consuming = if consume { "consume where it has no valid commit" } else { "consume" };
+        let lost = [(fetch_lag, "fetch lag"), (reset, consuming), (produce, "produce")]
             .into_iter()
             .filter(|it| !it.0);
         let logins =

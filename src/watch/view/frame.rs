@@ -18,7 +18,7 @@ use crate::watch::scroll::Scroll;
 /// Figures are called old after two intervals and this.
 const GRACE: Duration = Duration::from_secs(1);
 
-const HELP: [(&str, &str); 22] = [
+const HELP: [(&str, &str); 21] = [
     ("↑ ↓  j k", "Move; also PgUp, PgDn, Home or g, End or G"),
     ("Enter  →", "Open a group, or the group that a finding is about"),
     ("Esc  ←", "Go back; Esc also clears the filter"),
@@ -28,8 +28,7 @@ const HELP: [(&str, &str); 22] = [
     ("f", "Findings in full, with fixes; PgUp and PgDn scroll one"),
     ("p  Space", "Pause the screen; the cluster is still read"),
     ("c", "Show the next cluster. One with ! in the header has an error"),
-    ("r", "Read the cluster now"),
-    ("Ctrl-L", "Draw the screen again"),
+    ("r  Ctrl-L", "Read the cluster now; draw the screen again"),
     ("q  Ctrl-C", "Quit; Ctrl-Z suspends"),
     ("", ""),
     ("LAG", "Offsets left to read; >= means that part is unknown"),

@@ -64,7 +64,7 @@ fn the_all_clear_claims_only_what_was_checked() {
     for (selection, last_words) in [
         ("-g billing", "was not checked. To find out, use --window 6m."),
         ("-t orders --offset 0:0", "No fault found."),
-        ("--group-regex none", "there was no group to check."),
+        ("--group-regex none", "such as Spark, see --offsets."),
     ] {
         let output = doctor(&sim).args(selection).run().exits(0);
         let text = output.stdout.trim_end();

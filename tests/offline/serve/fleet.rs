@@ -127,7 +127,11 @@ fn a_rule_or_flag_that_would_go_astray_is_refused() {
             .says(&[why, "line 3"])
             .hides("hunter2");
     }
-    at(&sim, "check --rules r").file("r", TEAMS).run().exits(3).shows(&["names no cluster"]);
+    at(&sim, "check --rules r")
+        .file("r", TEAMS)
+        .run()
+        .exits(3)
+        .shows(&["this run names no cluster."]);
     let shared = fleet("serve --listen 127.0.0.1:0 --all-clusters", &sim, &sim.bootstrap())
         .env("LAGPROBE_SASL_PASSWORD", "hunter2");
     shared.run().exits(2).says(&["about one cluster"]);

@@ -30,5 +30,5 @@ fn a_lag_is_given_only_while_it_is_exact() {
     covered(&server, "none");
     server.await_rounds(2);
     assert_eq!(["billing", "billing/lag", "absent"].map(|path| get(path).status), [503; 3]);
-    assert!(get("billing/lag").text().contains("refused"));
+    assert!(get("billing/lag").text().contains("no lag could be read: "));
 }
