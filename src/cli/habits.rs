@@ -49,7 +49,11 @@ fn rewrite_flags(words: &mut [OsString], command: &Command) {
             words.by_ref().take(value_follows.into()).for_each(drop);
         } else if text.starts_with('-') {
             return;
-        } else if may_be_group && !text.contains('=') && word.to_str().is_some() {
+        } else if may_be_group
+            && !text.contains('=')
+            && !is_settings_file(&text)
+            && word.to_str().is_some()
+        {
             *word = format!("--group={text}").into();
         }
     }
@@ -69,4 +73,9 @@ fn flag_of<'a>(word: &str, command: &'a Command) -> Option<(&'a Arg, bool)> {
         }
     };
     Some((flag, is_alone && flag.get_action().takes_values()))
+}
+
+/// Whether it looks as if `-F` was left out before it.
+pub(super) fn is_settings_file(word: &str) -> bool {
+    [".properties", ".yml", ".yaml", ".conf", ".env"].iter().any(|ending| word.ends_with(ending))
 }

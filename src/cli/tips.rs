@@ -3,6 +3,7 @@
 use clap::Command;
 use clap::error::{ContextKind, ContextValue, Error, ErrorKind};
 
+use super::habits::is_settings_file;
 use crate::model::closest;
 
 /// Other tools' words for what a command of ours does.
@@ -71,6 +72,9 @@ fn for_flag(word: &str, program: &Command, command: Option<&str>) -> Option<Stri
         Vec::from_iter(command.get_arguments().filter_map(|it| it.get_long().map(String::from)))
     };
     let command = command.and_then(|name| program.find_subcommand(name));
+    if is_settings_file(word) {
+        return Some("put -F before a file of settings".into());
+    }
     if ["list", "describe"].contains(&name) {
         return Some("`lagprobe consumer-groups` takes the flags of Kafka's tool, and `lagprobe lag` is our own".into());
     }

@@ -134,7 +134,7 @@ fn conclude(outcome: &str, report: &Report, remaining: &Remaining) {
             .chain(remaining.obstacles.iter().take(MOST_OBSTACLES))
             .chain(&more);
         lines.into_iter().try_for_each(|line| writeln!(out, "  {}", printable(line)))?;
-        remaining.may_be_markers.then(|| writeln!(out, "{MARKERS}")).unwrap_or(Ok(()))
+        if remaining.may_be_markers { writeln!(out, "{MARKERS}") } else { Ok(()) }
     });
     if !remaining.is_nothing() {
         output::remarks(|out, terminal| findings::write_beside_lag(out, report, terminal));

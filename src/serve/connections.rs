@@ -101,7 +101,7 @@ async fn open_and_serve(
         let mut first = [0];
         if tcp.peek(&mut first).await.ok()? == 1 && first != [HANDSHAKE_RECORD] {
             // Closing with the request unread would reset the connection, and lose the reply.
-            tcp.read(&mut vec![0; LARGEST_HEAD]).await.ok()?;
+            tcp.read_buf(&mut Vec::with_capacity(LARGEST_HEAD)).await.ok()?;
             return tcp
                 .write_all(b"HTTP/1.0 400 Bad Request\r\n\r\nthis port speaks TLS. Use https://\n")
                 .await

@@ -54,7 +54,7 @@ impl JwsKey {
             return Some(signature);
         }
         // TLS writes the two numbers in DER, and a token has them at a fixed width.
-        let numbers = yasna::parse_der(&signature, |der| {
+        let numbers = crate::tls::ber::parse(&signature, |der| {
             der.collect_sequence_of(|it| it.read_bigint_bytes())
         })
         .ok()?;

@@ -96,10 +96,10 @@ fn the_error_still_says_what_is_wrong_and_where() {
     let sim = shop().start();
     let setting = format!("sasl.password={SECRET}");
     for (arguments, facts) in [
-        ("lag billing".into(), &["unexpected argument 'billing'"][..]),
-        ("lag client.properties".into(), &["unexpected argument 'client.properties'"]),
-        ("lag --grop billing".into(), &["'--grop'", "'--group'"]),
-        ("consumer-group".into(), &["'consumer-group'", "'consumer-groups'"]),
+        ("lag -t orders billing".into(), &["unexpected argument 'billing'"][..]),
+        ("lag client.properties".into(), &["unexpected argument 'client.properties'", "put -F"]),
+        ("lag --grop billing".into(), &["'--grop'", "mean --group?"]),
+        ("consumer-group".into(), &["'consumer-group'", "lagprobe consumer-groups"]),
         ("lag --format jsno".into(), &["'jsno'", "json"]),
         ("lag --timeout 1h30".into(), &["'1h30'", "a number and ms"]),
         ("lag -F conf/client.proprties".into(), &["conf/client.proprties", "No such file"]),

@@ -91,9 +91,9 @@ impl Framework {
         };
         if has(&["spring."]) && !has(&["bootstrap.servers", "security.protocol"]) {
             Self::Spring
-        } else if has(&["quarkus.", "mp.messaging.", "micronaut.", "%"]) {
-            Self::Quarkus
-        } else if profiles::base_and_profile(path).is_some() && has(&["kafka."]) {
+        } else if has(&["quarkus.", "mp.messaging.", "micronaut.", "%"])
+            || profiles::base_and_profile(path).is_some() && has(&["kafka."])
+        {
             Self::Quarkus
         } else {
             Self::None

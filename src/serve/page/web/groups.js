@@ -23,7 +23,10 @@ import { counted } from "./words.js";
 
 /** @param {GroupRow} row */
 function labelTags({ labels }) {
-  return labels.map((label) => [" ", el("a.tag.quiet", { href: href("groups", { label }) }, label)]);
+  return labels.map((label) => [
+    " ",
+    el("a.tag.quiet", { href: href("groups", { label }) }, label),
+  ]);
 }
 
 /** @type {Column<GroupRow>[]} */
