@@ -12,7 +12,7 @@ use crate::settings::NamedCluster;
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct Arguments {
-    /// Read this group, even if it is not listed; repeatable [default: every group]
+    /// Read this group, even if it is not listed; repeatable. A bare word after the command does the same [default: every group]
     #[arg(short, long, value_name = "NAME", value_parser = name, help_heading = "Selection")]
     group: Vec<String>,
     /// Read the listed groups whose whole name matches; repeatable

@@ -23,12 +23,13 @@ pub(super) fn rewrite(arguments: &mut Vec<OsString>, program: &Command) {
     }
 }
 
-/// The first word that is not one of `lag`'s flags, nor the value of one.
+/// The first word that is not a flag of one of our commands, nor the value of one.
 fn place_of_command(arguments: &[OsString], program: &Command) -> Option<usize> {
-    let (lag, mut place) = (program.find_subcommand("lag")?, 1);
+    let ours = || program.get_subcommands().filter(|it| !STAND_INS.contains(&it.get_name()));
+    let mut place = 1;
     loop {
         let word = arguments.get(place)?.to_string_lossy();
-        place += match flag_of(&word, lag) {
+        place += match ours().find_map(|command| flag_of(&word, command)) {
             _ if !word.starts_with('-') => return Some(place),
             _ if word == "--json" => 1,
             flag => 1 + usize::from(flag?.1),

@@ -84,7 +84,9 @@ pub(super) fn run(arguments: &Arguments) -> Exit {
         if report.groups().len() == 0 && report.coverage() == Coverage::Complete {
             let why = match (connect.selects_topics(), connect.selects_groups()) {
                 (true, _) => NO_READER,
-                (_, true) => "No group matches.",
+                (_, true) => {
+                    "No group matches. A pattern is a regular expression for the whole name."
+                }
                 _ => "The cluster has no groups.",
             };
             writeln!(out, "{why}")?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::values::name;
+use super::values::{name, variable};
 use crate::config::{SettingsError, Url, file_url_path, shown_name};
 use crate::model::OffsetsSource;
 
@@ -51,7 +51,7 @@ pub(super) fn source(
     let path = match (location, location.split_once("://")) {
         ("", _) => return Err(invalid("no path is given", "Write --offsets NAME=PATH")),
         ("-", _) => "/dev/stdin".into(),
-        (_, Some(("http" | "https", _))) => {
+        (_, Some((scheme, _))) if ["http", "https"].contains(&&*scheme.to_lowercase()) => {
             let fix = "Give a plain URL. If it needs a login, fetch it with curl and give the file";
             return Ok(OffsetsSource::Url(
                 Url::parse(location).map_err(|cause| invalid(cause, fix))?.hidden(),
@@ -63,7 +63,11 @@ pub(super) fn source(
                 "Mount the storage, or copy the checkpoint's offsets, commits and sources",
             )
         })?,
-        _ => PathBuf::from(location),
+        // A shell leaves `~` as it is after `NAME=`.
+        _ => match location.strip_prefix("~/").zip(variable("HOME")) {
+            Some((rest, home)) => PathBuf::from(home).join(rest),
+            None => location.into(),
+        },
     };
     if reading == Reading::Repeatedly
         && path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())

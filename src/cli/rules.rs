@@ -63,7 +63,7 @@ pub(crate) fn read(
     clusters: &[String],
     webhooks: Webhooks,
 ) -> Result<Vec<Rule>, SettingsError> {
-    const FORM: &str = "Write each rule as [[group]], then match = 'PATTERN' and limits named like the flags, with durations in quotes";
+    const FORM: &str = "Write each rule as [[group]], then match = 'PATTERN' and limits named like the flags, with durations and labels in quotes";
     let invalid = |cause: String, fix| SettingsError::invalid(shown_path(path), cause, fix);
     let toml = TomlFile::read(path, "--rules")?;
     let file: RulesFile = toml.parse(FORM)?;
@@ -81,6 +81,7 @@ pub(crate) fn read(
     }
     let rules = file.group.into_iter().zip(patterns).zip(1..).map(|((rule, pattern), number)| {
         let cluster = rule.cluster.map(|name| known_cluster(name, clusters, &toml)).transpose()?;
+        let webhook_file = rule.webhook.as_ref().and_then(|text| Some(toml.beside(text.get_ref().strip_prefix("${file:")?.strip_suffix('}')?.as_ref())));
         let webhook = rule.webhook.map(|text| webhook(&text, webhooks, &toml)).transpose()?.flatten();
         let labels = labels::checked(rule.labels, &toml)?;
         let own = Limits {
@@ -96,7 +97,7 @@ pub(crate) fn read(
         let limits = own.clone().or(flags);
         // A rule may well set a critical threshold below the warning that it inherits.
         match inverted_threshold(&own, &limits) {
-            None => Ok(Rule { pattern, cluster, limits, labels, webhook }),
+            None => Ok(Rule { pattern, cluster, limits, labels, webhook, webhook_file }),
             Some(measure) => Err(SettingsError::invalid(
                 format!("{}, rule {number}", shown_path(path)),
                 format!("warn-{measure} is above the crit-{measure} that applies, so it could never warn"),

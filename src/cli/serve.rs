@@ -105,7 +105,13 @@ impl Arguments {
         }
         let (thresholds, settings) = (self.thresholds.limits()?, self.monitor.clusters()?);
         let read_rules = self.monitor.policy_reader(thresholds, &settings, Webhooks::Used);
-        let rules = Reloaded::new(Vec::from_iter(self.monitor.judging.rules.clone()), read_rules)?;
+        let secrets = BTreeSet::from_iter(
+            read_rules()?.rules.into_iter().filter_map(|rule| rule.webhook_file),
+        );
+        let rules = Reloaded::new(
+            self.monitor.judging.rules.iter().cloned().chain(secrets).collect(),
+            read_rules,
+        )?;
         let plans = settings
             .into_iter()
             .map(|it| self.monitor.plan(it, &rules.get(), INTERVAL).map(|plan| self.cluster(plan)));

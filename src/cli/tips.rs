@@ -20,10 +20,12 @@ const COMMANDS: [(&[&str], &str); 5] = [
     (&["exporter", "export", "metrics", "server"], "`lagprobe serve` gives metrics to Prometheus"),
     (&["acl", "acls", "permissions"], "`lagprobe access` shows rights and ACLs"),
 ];
-const FLAGS: [(&[&str], &str); 6] = [
+const FLAGS: [(&[&str], &str); 8] = [
     (&["bootstrap", "broker", "brokers", "broker-list", "server"], "bootstrap-server"),
     (&["properties", "config-file", "consumer.config"], "command-config"),
-    (&["group-id", "consumer-group"], "group"),
+    (&["groups", "group-id", "consumer-group"], "group"),
+    (&["topics"], "topic"),
+    (&["offset", "checkpoint"], "offsets"),
     (&["output"], "format"),
     (&["verbose", "debug"], "trace"),
     (&["all"], "all-groups"),
@@ -81,6 +83,11 @@ fn for_flag(word: &str, program: &Command, command: Option<&str>) -> Option<Stri
     let Some(own) = command.map(flags_of) else {
         return word.starts_with('-').then(|| "give a command too, such as `lagprobe lag`".into());
     };
+    if !word.starts_with('-') {
+        return own
+            .contains(&"group".into())
+            .then(|| "repeat a flag for each of its values, and write -g before a group".into());
+    }
     let own = || own.iter().map(String::as_str);
     let known =
         FLAGS.iter().find(|(words, flag)| words.contains(&name) && own().any(|it| it == *flag));

@@ -37,6 +37,25 @@ impl Environment {
         self
     }
 
+    pub fn without<'a>(mut self, names: impl IntoIterator<Item = &'a str>) -> Self {
+        names.into_iter().for_each(|name| _ = self.variables.remove(name));
+        self
+    }
+
+    /// Each `-D` whose name starts so, weakest first.
+    pub fn system_properties(&self, prefix: &str) -> Vec<(String, Secret)> {
+        let options = JVM_OPTIONS
+            .into_iter()
+            .rev()
+            .filter_map(|name| self.get(name))
+            .flat_map(str::split_whitespace);
+        let defined = options.filter_map(|option| option.strip_prefix("-D")?.split_once('='));
+        defined
+            .filter(|(name, _)| name.starts_with(prefix))
+            .map(|(name, value)| (name.into(), Secret::new(value.into())))
+            .collect()
+    }
+
     /// An empty variable counts as unset.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.even_if_empty(name).filter(|value| !value.is_empty())

@@ -46,6 +46,8 @@ pub(crate) struct ClientProfile {
     pub properties_file: Option<String>,
     /// How that file was read, unless it is a plain client file.
     pub file_reading: Option<String>,
+    /// What that file wants before a key of Kafka's.
+    pub key_prefix: Option<String>,
     /// The name in the config file.
     pub named_cluster: Option<String>,
     pub auto_offset_reset: Option<String>,

@@ -76,6 +76,8 @@ pub(crate) struct Rule {
     pub labels: BTreeMap<String, String>,
     /// It takes the place of `--webhook`. Only `serve` reads it.
     pub webhook: Option<HiddenUrl>,
+    /// The file that holds that URL.
+    pub webhook_file: Option<std::path::PathBuf>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -65,14 +65,23 @@ impl Drain {
     fn judge_group(&self, group: GroupReport<'_>, remaining: &mut Remaining) {
         let (name, summary) = (group.name(), group.summary());
         if summary.has_no_partitions() && group.analysis.snapshot.query.names_or_matches(name) {
-            remaining.obstacles.push(format!("{name}: it has no commits and no partitions"));
+            let topics = if group.analysis.snapshot.query.selects_every_topic() {
+                ""
+            } else {
+                " on the selected topics"
+            };
+            remaining
+                .obstacles
+                .push(format!("{name}: it has no commits and no partitions{topics}"));
         }
         let rows = Vec::from_iter(group.partitions().map(|row| (self.left_on(group, &row), row)));
         let left = rows.iter().filter_map(|&(left, _)| left).fold(0, u64::saturating_add);
         remaining.offsets = remaining.offsets.saturating_add(left);
         let is_behind = self.goal.max_lag.is_some_and(|most| left > most);
         for (left, row) in &rows {
-            let is_too_old = |limit| group.age_of(row).most().is_none_or(|age| age > limit);
+            let is_too_old = |limit| {
+                lost_on(group, row) > 0 || group.age_of(row).most().is_none_or(|age| age > limit)
+            };
             let why = match (left, row.status) {
                 (Some(0), _) | (None, Status::Denied | Status::Unavailable) => continue,
                 (None, Status::BeyondLogEnd) => "its commit is past the log end".into(),
@@ -83,6 +92,7 @@ impl Drain {
                 (None, _) => "its lag is not exact".into(),
                 (Some(left), _) if is_behind || self.goal.max_age.is_some_and(is_too_old) => {
                     remaining.may_be_markers |= *left <= MOST_MARKERS
+                        && row.lost.is_none()
                         && row.in_markers.is_none()
                         && row.last_stable.is_none()
                         && !group.analysis.shows_markers();
@@ -100,9 +110,7 @@ impl Drain {
         if row.status == Status::NoCommit && end.is_some() && end <= row.log_start {
             return Some(0);
         }
-        let is_accepted = group.may_have_lost_only_markers(row)
-            || group.analysis.ignores(Code::CommitBeforeLogStart, Some(group.name()));
-        let lost = row.lost.filter(|_| !is_accepted).unwrap_or(0);
+        let lost = lost_on(group, row);
         let all =
             row.bounds.exact()?.saturating_sub(row.in_markers.unwrap_or(0)).saturating_add(lost);
         let before_end = end
@@ -125,12 +133,19 @@ impl Drain {
             Some(format!("{left} left")),
             row.lost
                 .filter(|&lost| lost > 0)
-                .map(|lost| format!("{lost} deleted before they were read")),
+                .map(|lost| format!("{lost} deleted before they were read (--ignore commit-before-log-start accepts that)")),
             row.held_by_transaction().map(|held| format!("{held} behind an open transaction")),
             age,
         ];
         Vec::from_iter(parts.into_iter().flatten()).join(", ")
     }
+}
+
+/// Even a few offsets count, since nothing can show any more that they were only markers.
+fn lost_on(group: GroupReport<'_>, row: &PartitionReport<'_>) -> u64 {
+    row.lost
+        .filter(|_| !group.analysis.ignores(Code::CommitBeforeLogStart, Some(group.name())))
+        .unwrap_or(0)
 }
 
 impl Report {

@@ -3,12 +3,13 @@
 use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::{Extension, Router};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use parking_lot::Mutex;
 use rustls::ServerConfig;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -18,6 +19,7 @@ use tokio_io_timeout::TimeoutStream;
 use tokio_rustls::TlsAcceptor;
 
 use super::reload::Reloaded;
+use crate::model::printable;
 
 pub(super) const MOST_CONNECTIONS: usize = 128;
 /// Enough for a browser's cookies, which all servers on one host share.
@@ -108,10 +110,25 @@ async fn open_and_serve(
                 .ok()
                 .and(None);
         }
-        tls.accept(tcp).await.ok()
+        tls.accept(tcp).await.inspect_err(log_refusal).ok()
     };
     if let Ok(Some(stream)) = tokio::time::timeout(CLIENT_TIMEOUT, handshake).await {
         serve(stream, router, closing).await;
+    }
+}
+
+/// At most once a minute, since anyone who can connect can cause it.
+fn log_refusal(error: &std::io::Error) {
+    static LAST: Mutex<Option<Instant>> = Mutex::new(None);
+    let mut last = LAST.lock();
+    if error.kind() == std::io::ErrorKind::InvalidData
+        && last.is_none_or(|at| at.elapsed().as_secs() >= 60)
+    {
+        *last = Some(Instant::now());
+        tracing::warn!(
+            "a client's TLS handshake failed: {}. It must trust --web-cert, and with --web-client-ca show a version 3 certificate from there",
+            printable(&error.to_string())
+        );
     }
 }
 

@@ -32,7 +32,10 @@ pub(crate) enum Location {
 /// Without a file, the server still runs.
 pub(super) fn load(location: &Location, state: &State) -> (Option<ServeStateFile>, ServeState) {
     let open = |path: &Path, is_our_name| {
-        Ok::<_, SettingsError>((shown_path(path), ServeStateFile::open(path, is_our_name)?))
+        Ok::<_, SettingsError>((
+            path.display().to_string(),
+            ServeStateFile::open(path, is_our_name)?,
+        ))
     };
     let opened = match location {
         Location::Nowhere => return Default::default(),

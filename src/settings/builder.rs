@@ -191,6 +191,7 @@ impl SettingsBuilder {
             proxy,
             dns,
             file_reading: properties.reading.clone(),
+            key_prefix: properties.key_prefix.clone(),
             client_id: values::client_id(properties)?,
             tls,
             sasl: protocol.sasl.then(read_login).transpose()?,

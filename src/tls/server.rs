@@ -46,12 +46,23 @@ impl ServerFiles {
             .key_provider
             .load_private_key(key.clone_key())
             .map_err(|_| bad_key("its kind of key cannot be used"))?;
-        if !chain
+        let unfit = |cause: &str| {
+            SettingsError::invalid(
+                shown_path(&self.chain),
+                cause,
+                "Issue a new certificate, with the server's name as a subjectAltName",
+            )
+        };
+        let leaf = chain
             .first()
             .and_then(|der| Certificate::parse(der))
-            .is_some_and(|leaf| leaf.is_of(&*signing_key, &provider))
-        {
+            .ok_or_else(|| unfit("its first certificate is damaged"))?;
+        if !leaf.is_of(&*signing_key, &provider) {
             return Err(bad_key("it does not match the certificate"));
+        } else if leaf.is_version_1() {
+            return Err(unfit("the certificate is of X.509 version 1, which can hold no names"));
+        } else if leaf.facts().not_after < jiff::Timestamp::now() {
+            return Err(unfit(&format!("the certificate expired at {}", leaf.facts().not_after)));
         }
         let verifier = match &self.client_ca {
             None => WebPkiClientVerifier::no_client_auth(),

@@ -44,6 +44,10 @@ pub(crate) fn run(
         let mut tabs = Vec::from_iter(tabs);
         let turn = shown.min(tabs.len());
         tabs.rotate_left(turn);
+        // A narrow window has room for only the first few.
+        tabs.get_mut(1..)
+            .into_iter()
+            .for_each(|others| others.sort_by_key(|tab| !tab.needs_a_look));
         if let Some(app) = apps.get_mut(shown) {
             app.tabs = tabs;
             screen.draw(|frame| view::draw(frame, app, Instant::now()))?;

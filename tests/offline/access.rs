@@ -113,3 +113,15 @@ fn a_deny_that_hides_a_topic_from_a_group_without_members_is_found() {
     lag(&hidden).args("-g billing").json().is("complete", 0);
     assert_eq!(hidden.log().count(Api::DescribeAcls), 0);
 }
+
+#[test]
+fn every_topic_is_not_held_where_the_broker_refuses_one() {
+    let sim = audited().deny(ANONYMOUS, Describe, Resource::topic("pay*")).start();
+    access(&sim, "", 1).finds(
+        "right-missing",
+        &["the broker refuses every topic that starts with pay", "--remove"],
+    );
+    let blind = guarded(&["*"], &["*"]).deny(ANONYMOUS, Describe, Resource::topic("pay*")).start();
+    access(&blind, "", 0)
+        .finds("right-unknown", &["note", "a deny ACL on one name cannot be seen"]);
+}

@@ -134,8 +134,9 @@ fn a_bad_file_gives_a_finding_and_no_number() {
     let checkpoints = json!({"offsets": [{"partition": {"group": "g", "cluster": "a", "topic": "orders", "partition": 0}, "offset": {"offset": 0}}]});
     for (text, why) in [
         ("", "half written"),
-        (&PLAIN[..20], "half written"),
+        (PLAIN.trim_end_matches('}'), "half written"),
         ("{}", "no offsets"),
+        (r#"{"orders": {"0": 1, "0": 100}}"#, "twice"),
         ("password=hunter2", "not one JSON document"),
         (r#"{"password": "hunter2"}"#, "no known form"),
         (r#"{"orders": {"0": -1}}"#, "whole number"),
@@ -151,10 +152,20 @@ fn a_bad_file_gives_a_finding_and_no_number() {
         })
     };
     let batch = "v1\n{}\n{\"orders\":{\"0\":1}}";
-    refuses(spark(&[("commits/3", ""), ("offsets/3", &batch[..18])]), "half written");
-    refuses(spark(&[("commits/3", ""), ("offsets/3", batch), ("sources/1/0", "")]), "half written");
-    refuses(spark(&[("commits/3", ""), ("offsets/3", &batch.replace("v1", "v3"))]), "version");
-    refuses(spark(&[("commits/3", ""), ("offsets/3", "v1\n{}\n17")]), "no Kafka source");
+    refuses(
+        spark(&[("commits/3", "v1\n{}"), ("offsets/3", batch.trim_end_matches('}'))]),
+        "half written",
+    );
+    refuses(
+        spark(&[("commits/3", "v1\n{}"), ("offsets/3", batch), ("sources/1/0", "")]),
+        "half written",
+    );
+    refuses(
+        spark(&[("commits/3", "v1\n{}"), ("offsets/3", &batch.replace("v1", "v3"))]),
+        "version",
+    );
+    refuses(spark(&[("commits/3", "v1\n{}"), ("offsets/3", "v1\n{}\n17")]), "no Kafka source");
+    refuses(spark(&[("commits/3", ""), ("offsets/3", batch)]), "half written");
     refuses(spark(&[("offsets/3", batch)]), "no commit");
     refuses(spark(&[("notes", "")]), "not the checkpoint");
     refuses(spark(&[]), "cannot be read");

@@ -36,6 +36,8 @@ fn a_tip_is_related_or_there_is_none() {
         ("docter", "`lagprobe doctor`"),
         ("--describe", "consumer-groups"),
         ("lag --brokers x", "--bootstrap-server?"),
+        ("lag --groups x", "mean --group?"),
+        ("lag -t a billing", "write -g"),
         ("lag --fromat x", "--format?"),
         ("lag --deadline 5m", "a flag of wait"),
     ] {

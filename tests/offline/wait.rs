@@ -45,6 +45,7 @@ fn a_lag_of_0_that_retention_made_is_not_drained() {
         .start();
     let wait = || at(&sim, "wait late --deadline 1ms");
     wait().run().exits(1).shows(&["800 deleted before they were read"]);
+    wait().args("--max-age 1h").run().exits(1);
     wait().args("--ignore commit-before-log-start").run().exits(0);
 }
 

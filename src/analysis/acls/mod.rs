@@ -44,13 +44,13 @@ pub(crate) struct Decision<'a> {
     /// Any of these wins.
     pub denies: Vec<&'a Acl>,
     pub allow: Option<&'a Acl>,
-    /// Whether anybody has an ACL on the resource. If not, `allow.everyone.if.no.acl.found` decides.
-    pub is_guarded: bool,
+    /// Anybody's ACL on the resource, other than those denies. With none, `allow.everyone.if.no.acl.found` decides.
+    pub guard: Option<&'a Acl>,
 }
 
 impl Decision<'_> {
     pub fn is_allowed(&self, allows_everyone: bool) -> bool {
-        self.denies.is_empty() && (self.allow.is_some() || allows_everyone && !self.is_guarded)
+        self.denies.is_empty() && (self.allow.is_some() || allows_everyone && self.guard.is_none())
     }
 }
 
@@ -60,15 +60,11 @@ pub(crate) fn decide<'a>(acls: &'a [Acl], who: Requester<'_>, right: Right<'_>) 
             acl.is_for(who.principal) && acl.is_from(who.host) && acl.has(right.operation)
         })
     };
-    // A right on every name is lost by a deny on any.
-    let is_everywhere =
-        |acl: &Acl| right.name == EVERY_NAME && acl.resource_type == right.resource_type;
+    let denies = Vec::from_iter(ours().filter(|acl| !acl.allows && acl.touches(right)));
     Decision {
-        denies: ours()
-            .filter(|acl| !acl.allows && (acl.covers(right) || is_everywhere(acl)))
-            .collect(),
         allow: ours().find(|acl| acl.allows && acl.covers(right)),
-        is_guarded: acls.iter().any(|acl| acl.covers(right) || is_everywhere(acl)),
+        guard: acls.iter().find(|acl| acl.touches(right) && !denies.contains(acl)),
+        denies,
     }
 }
 
@@ -78,7 +74,8 @@ pub(crate) fn limited_to_hosts<'a>(
     principal: &str,
     right: Right<'_>,
 ) -> Vec<&'a Acl> {
-    let bears = |acl: &&Acl| acl.is_for(principal) && acl.has(right.operation) && acl.covers(right);
+    let bears =
+        |acl: &&Acl| acl.is_for(principal) && acl.has(right.operation) && acl.touches(right);
     acls.iter().filter(bears).filter(|acl| acl.host != "*").collect()
 }
 
@@ -86,9 +83,18 @@ impl Acl {
     fn covers(&self, right: Right<'_>) -> bool {
         let has_name = match self.is_prefix {
             true => right.name.starts_with(&self.name) && right.name != EVERY_NAME,
-            false => self.name == right.name || self.name == EVERY_NAME,
+            // Kafka's search steps over the wildcard for a longer name that starts with `*`.
+            false => {
+                self.name == right.name
+                    || self.name == EVERY_NAME && !right.name.starts_with(EVERY_NAME)
+            }
         };
         self.resource_type == right.resource_type && has_name
+    }
+
+    /// A right on every name is lost by a deny on any.
+    fn touches(&self, right: Right<'_>) -> bool {
+        self.covers(right) || right.name == EVERY_NAME && self.resource_type == right.resource_type
     }
 
     fn is_for(&self, principal: &str) -> bool {

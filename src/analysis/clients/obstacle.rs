@@ -49,7 +49,9 @@ impl std::str::FromStr for BrokerRelease {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let release = Version::parse(text).or_else(|| Version::parse(&format!("{text}.0")));
-        let known = release.and_then(|release| {
+        let was_released =
+            |it: &Version| !matches!(it.series(), (0, 12..) | (1, 2..) | (2, 9..) | (3, 10..));
+        let known = release.filter(was_released).and_then(|release| {
             Some(Self { release, accepts: TABLES.brokers.at(release)?.clone() })
         });
         known.ok_or("expected a release of Apache Kafka from 0.10.0 on, such as 4.1")

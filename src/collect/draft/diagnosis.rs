@@ -22,11 +22,12 @@ impl Draft<'_> {
             group.commits.is_ok() && !group.members.ok().is_some_and(|it| it.topics_are_known)
         };
         let query = self.query;
-        if !query.topics.is_empty()
-            || query.accepted.hidden_topics
-            || self.visibility.topics.is_some()
-            || !self.groups.values().any(is_unsure)
-        {
+        let is_needed = query.topics.is_empty()
+            && !query.accepted.hidden_topics
+            && self.groups.values().any(is_unsure);
+        let judges_every_topic =
+            query.needs.acls && query.topics.contains(crate::model::EVERY_NAME);
+        if self.visibility.topics.is_some() || !(is_needed || judges_every_topic) {
             return None;
         }
         self.visibility.topics = Some(Err(self.out_of_time));

@@ -57,7 +57,18 @@ pub(crate) fn parse(text: &str) -> Result<Offsets, Flaw> {
                 "Check the connector's name, and fetch it again",
             ));
         }
-        _ if is_plain(&document) => add_plain(&mut offsets, &document)?,
+        _ if is_plain(&document) => {
+            add_plain(&mut offsets, &document)?;
+            // The parser keeps only the last of two equal keys. In this form, each key has the only colon.
+            if text.matches(':').count()
+                != offsets.values().map(|partitions| 1 + partitions.len()).sum::<usize>()
+            {
+                return Err(Flaw::new(
+                    "it names a topic or a partition twice",
+                    "Give each once, with its lowest offset",
+                ));
+            }
+        }
         _ => return Err(Flaw::new("it is JSON, but in no known form", PLAIN_FORM)),
     }
     let none = || {

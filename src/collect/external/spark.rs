@@ -33,7 +33,9 @@ fn read_once(folder: &Path) -> Result<Offsets, Problem> {
         (last("offsets")?, last("commits")?, names_in(&folder.join("sources"))?);
     let (mut offsets, unstarted) = match (committed, planned) {
         (Some(batch), _) => {
-            let path = folder.join("offsets").join(batch.to_string());
+            let [path, commit] =
+                ["offsets", "commits"].map(|part| folder.join(part).join(batch.to_string()));
+            check_commit(&text_of(&commit)?).map_err(|flaw| flaw.at(shown_path(&commit)))?;
             parse_batch(&text_of(&path)?, &sources).map_err(|flaw| flaw.at(shown_path(&path)))?
         }
         (None, Some(1..)) => {
@@ -94,6 +96,11 @@ pub(crate) fn parse_batch(text: &str, sources: &[String]) -> Result<(Offsets, Ve
         }
     }
     Ok((offsets, unstarted))
+}
+
+/// Only that it is whole matters. Its version says how a job keeps its state.
+fn check_commit(text: &str) -> Result<(), Flaw> {
+    json::value(text.split_once('\n').unwrap_or_default().1).map(drop)
 }
 
 /// Kafka's source starts this file with a zero byte.

@@ -22,6 +22,8 @@ pub(crate) struct Properties {
     warnings: Vec<SettingsFault>,
     /// How the file was read, unless it is a plain client file.
     pub reading: Option<String>,
+    /// What that file wants before a key of Kafka's.
+    pub key_prefix: Option<String>,
     /// Those of a file of environment variables.
     pub variables: Vec<(String, Secret)>,
 }

@@ -22,11 +22,19 @@ pub(super) struct Grant<'a> {
     pub cluster: bool,
     /// Only from this address.
     pub host: Option<String>,
+    pub is_prefix: bool,
 }
 
 impl<'a> Grant<'a> {
     pub fn of(operation: Operation) -> Self {
-        Self { operation, groups: Vec::new(), topics: Vec::new(), cluster: false, host: None }
+        Self {
+            operation,
+            groups: Vec::new(),
+            topics: Vec::new(),
+            cluster: false,
+            host: None,
+            is_prefix: false,
+        }
     }
 
     pub fn on_groups(self, groups: impl IntoIterator<Item = &'a str>) -> Self {
@@ -47,10 +55,19 @@ impl<'a> Grant<'a> {
     }
 
     /// `groups a and b and every topic`.
+    /// Describe on just the topics that another user's ACL has closed.
+    pub fn beside(acl: &'a crate::model::Acl) -> Self {
+        Self {
+            is_prefix: acl.is_prefix,
+            ..Self::of(Operation::Describe).on_topics([acl.name.as_str()])
+        }
+    }
+
     pub fn scope(&self) -> String {
         let of = |noun, names: &[&str]| match names {
             [] => None,
             [EVERY_NAME] => Some(format!("every {noun}")),
+            [prefix] if self.is_prefix => Some(format!("every {noun} that starts with {prefix}")),
             names => Some(named(noun, names)),
         };
         let cluster = self.cluster.then(|| "the cluster".to_owned());
@@ -89,7 +106,8 @@ impl<'a> Grant<'a> {
             .options("--allow-host", &self.host)
             .option("--operation", &self.operation.to_string())
             .options("--group", &self.groups)
-            .options("--topic", &self.topics);
+            .options("--topic", &self.topics)
+            .options("--resource-pattern-type", self.is_prefix.then_some("prefixed"));
         let command = if self.cluster { command.flag("--cluster") } else { command };
         let is_old = analysis.snapshot.offered_versions().into_values().any(is_before_2_1);
         let sentences = [Some(&*allow), caveat, is_old.then_some(OLD_BROKERS), Some(LOCK_OUT)];
@@ -99,7 +117,8 @@ impl<'a> Grant<'a> {
     fn strimzi_rules(&self) -> Vec<String> {
         // A JSON string is a YAML string too, whatever the name holds.
         let named = self.resources().map(|(kind, name)| {
-            format!("{{type: {kind}, name: {}, patternType: literal}}", json!(name))
+            let pattern = if self.is_prefix { "prefix" } else { "literal" };
+            format!("{{type: {kind}, name: {}, patternType: {pattern}}}", json!(name))
         });
         let resources = named.chain(self.cluster.then(|| "{type: cluster}".to_owned()));
         let operations = format!("  operations: [{}]", self.operation);

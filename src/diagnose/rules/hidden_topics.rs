@@ -47,15 +47,20 @@ pub(super) fn finding(analysis: &Analysis) -> Option<Finding> {
                 .fix(EXCEPTION)
         }
         TopicRights::HiddenByAcl(acl, failure) => {
-            let finding =
-                doubt(format!("{who} may not describe {}", acl.resources())).with_evidence(
-                    format!("asking for {}: {}", acl.name, snapshot.failures[failure].cause),
-                );
+            let finding = doubt(format!(
+                "because of {}, {who} may not describe {}",
+                if acl.allows { "another user's ACL" } else { "a deny ACL" },
+                acl.resources()
+            ))
+            .with_evidence(format!(
+                "asking for {}: {}",
+                acl.name, snapshot.failures[failure].cause
+            ));
             match acl.allows {
                 false => finding.with_evidence(format!("the ACL in the way: {acl}")).fix(remove_deny(analysis, acl, &[])),
                 true => finding
                     .with_evidence(format!("under allow.everyone.if.no.acl.found=true, an ACL locks everyone else out: {acl}"))
-                    .fix(Grant::of(Operation::Describe).on_topics([EVERY_NAME]).fix(analysis)),
+                    .fix(Grant::beside(acl).fix(analysis)),
             }
         }
         TopicRights::ReaderDenied(reader, failure) => {

@@ -179,7 +179,7 @@ impl<'a> InvalidCommits<'a> {
                 format!("resumes at the log end, and skips any of the {kept} retained that it has not read"),
                 "stops with OffsetOutOfRangeException".into(),
             ]))
-            .with_evidence(format!("if the log grows past the commit before the consumer starts, it skips those {ahead} with no error"))
+            .with_evidence(format!("if the log grows past the commit before the consumer starts, it skips {ahead} with no error"))
             .fix(self.reset_to_earliest("Read everything that is retained"))
             .fix(self.reset("Or read only what arrives from now on", "latest"))
     }

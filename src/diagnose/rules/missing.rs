@@ -105,7 +105,8 @@ pub(super) fn external_offsets(failures: &FailureGroup<'_>) -> Finding {
     let summary =
         format!("the offsets of {} cannot be read", named("group", &failures.cost.groups));
     Finding::new(failures.code, summary + cause.as_deref().unwrap_or_default())
-        .with_evidence_all(&problems)
+        .with_evidence_all(problems.iter().filter(|_| problems.len() > 1))
+        .with_evidence("nothing is known of its lag until they can be read")
         .fix_all(BTreeSet::from_iter(problems.iter().map(|problem| problem.fix.as_str())))
 }
 

@@ -71,6 +71,11 @@ pub(crate) fn findings(analysis: &Analysis) -> Vec<Finding> {
     findings.extend(limits::findings(analysis));
     findings.extend(balance::findings(analysis));
     findings.iter_mut().for_each(|finding| access::explain_denial(analysis, finding));
+    if let Some(prefix) = &snapshot.client.key_prefix {
+        let settings =
+            findings.iter_mut().flat_map(|it| &mut it.fixes).flat_map(|fix| &mut fix.settings);
+        settings.for_each(|(key, _)| key.insert_str(0, prefix));
+    }
     ranked(findings)
 }
 

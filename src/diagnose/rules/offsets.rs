@@ -76,6 +76,7 @@ fn no_offsets_at_all(analysis: &Analysis, group: GroupReport<'_>) -> Option<Find
     (has_no_partitions && analysis.snapshot.query.groups.contains(group.name())).then(|| {
         group_finding(Code::NoCommit, group, "has no commits and no assigned partitions, so it has no lag")
             .with_evidence(format!("its state is {}", group.state().unwrap_or("unknown")))
+            .fix_if(!analysis.snapshot.query.selects_every_topic(), "Only the selected topics were read, so check --topic-regex and --exclude-topic")
             .fix("Check that the consumer's topics exist and that it commits. Name its topics with -t to see what they hold")
     })
 }
@@ -163,9 +164,19 @@ fn last_stable_unknown(
 }
 
 fn compacted(analysis: &Analysis) -> Option<Finding> {
-    let topics = analysis.snapshot.topics.iter();
+    let snapshot = &analysis.snapshot;
+    let is_read = |name| {
+        snapshot
+            .topic_id(name)
+            .is_some_and(|id| snapshot.groups.iter().any(|group| !group.rows_of(id).is_empty()))
+    };
+    let topics = snapshot.topics.iter();
     let policies = topics.filter_map(|it| Some((&it.name, it.configs.get("cleanup.policy")?)));
-    let topics: Vec<_> = policies.filter(|(_, policy)| policy.contains("compact")).collect();
+    let topics: Vec<_> = policies
+        .filter(|&(name, policy)| {
+            policy.contains("compact") && (!snapshot.query.needs.all_topics || is_read(name))
+        })
+        .collect();
     let names = || topics.iter().map(|&(name, _)| name);
     let on = named("topic", names());
     let summary = format!("lag on {on} counts offsets whose records compaction may have removed");

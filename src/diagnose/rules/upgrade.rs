@@ -157,6 +157,8 @@ impl Upgrade {
         let is_about_reading =
             |it: &&Finding| it.explains_a_gap() || it.code == Code::GroupsMayBeHidden;
         findings.extend(cluster.iter().flat_map(|it| it.1).filter(is_about_reading).cloned());
+        // These name flags of `lag`.
+        findings.iter_mut().for_each(|it| it.fixes.retain(|fix| !fix.text.contains("--ignore")));
         Self { broker, clients, live, findings: super::ranked(findings) }
     }
 }

@@ -10,14 +10,16 @@ use super::figures::{Figures, NamedRow, count, offset, rank};
 use super::findings::{Shortlist, limits_coverage};
 use super::listing::{Listing, Sort};
 use super::params::{MatchQuality, Params};
-use crate::analysis::{Coverage, GroupReport, Health, MemberReport, PartitionReport, Summary};
+use crate::analysis::{
+    CheckState, Coverage, GroupReport, Health, MemberReport, PartitionReport, Summary,
+};
 use crate::findings::Severity;
 use crate::model::{BrokerId, LagSeries, Point, listed};
 use crate::render::Note;
 use crate::render::findings::is_about_hiding;
 use crate::render::json::Member;
 use crate::render::words::seconds;
-use crate::report::Report;
+use crate::report::{Report, Verdict};
 
 const SPARKLINE_ROUNDS: usize = 60;
 
@@ -67,10 +69,20 @@ pub(super) fn all<'a>(report: &'a Report, series: &LagSeries, params: &Params) -
     let chosen =
         entries.into_iter().filter(|entry| params.admits(entry.health().map(Health::as_str)));
     let match_quality = |entry: &Entry<'_>| params.match_quality([entry.name()]);
-    let groups = Listing::of(chosen, params, Sort::Health, Entry::rank, match_quality)
+    let mut alarms = alarms(report);
+    let rank = |entry: &Entry<'_>, sort| {
+        (
+            alarms.get(entry.name()).filter(|_| sort == Sort::Health).map(|it| it.level),
+            entry.rank(sort),
+        )
+    };
+    let groups = Listing::of(chosen, params, Sort::Health, rank, match_quality)
         .or_more_if(params.only.as_deref().map_or(may_lack_groups, is_short))
         .map(|entry| match entry {
-            Entry::Seen(summary) => GroupRow::of(report, summary.group(), series, SPARKLINE_ROUNDS),
+            Entry::Seen(summary) => {
+                let row = GroupRow::of(report, summary.group(), series, SPARKLINE_ROUNDS);
+                GroupRow { alarm: alarms.remove(row.name), ..row }
+            }
             Entry::Unseen(name) => GroupRow::of_unseen(report, name, series),
         });
     let is_blind = report.coverage() == Coverage::None;
@@ -111,7 +123,10 @@ enum Tab<'a> {
 
 pub(super) fn one<'a>(report: &'a Report, series: &LagSeries, params: &Params) -> One<'a> {
     let found = report.group(&params.name).map(|group| Found {
-        group: GroupRow::of(report, group, series, 0),
+        group: GroupRow {
+            alarm: alarms(report).remove(group.name()),
+            ..GroupRow::of(report, group, series, 0)
+        },
         coordinator: group.coordinator(),
         topics: count(group.topic_names().count(), !group.summary().partitions().is_exact()),
         tab: match params.tab.as_str() {
@@ -122,6 +137,27 @@ pub(super) fn one<'a>(report: &'a Report, series: &LagSeries, params: &Params) -
     });
     let findings = Shortlist::of(&report.findings_of_group(&params.name));
     One { found, series: points(series, &params.name, usize::MAX), findings }
+}
+
+/// A check state that pages. A threshold that is reached has no finding, so this is all that shows it.
+#[derive(Serialize)]
+struct Alarm {
+    state: &'static str,
+    reasons: Vec<String>,
+    #[serde(skip)]
+    level: CheckState,
+}
+
+fn alarms(report: &Report) -> BTreeMap<&str, Alarm> {
+    let paging = report
+        .check_each_group()
+        .filter(|(_, it)| matches!(it.state, CheckState::Warning | CheckState::Critical));
+    let alarm = |it: Verdict<'_>| Alarm {
+        state: it.state.as_str(),
+        level: it.state,
+        reasons: it.reasons.into_iter().map(|it| it.text).collect(),
+    };
+    paging.map(|(group, verdict)| (group.name(), alarm(verdict))).collect()
 }
 
 /// Each as `NAME=VALUE`.
@@ -154,6 +190,7 @@ fn points(series: &LagSeries, group: &str, most: usize) -> Points {
 struct GroupRow<'a> {
     name: &'a str,
     labels: Vec<String>,
+    alarm: Option<Alarm>,
     r#type: Option<&'static str>,
     state: Option<&'a str>,
     members: Option<usize>,
@@ -176,6 +213,7 @@ impl<'a> GroupRow<'a> {
         Self {
             name: group.name(),
             labels: labels(report, group.name()),
+            alarm: None,
             r#type: group.group_type().map(|group_type| group_type.as_str()),
             state: group.state(),
             members: group.member_count(),

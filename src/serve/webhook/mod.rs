@@ -26,8 +26,8 @@ pub(super) struct Notifier {
     changes: Changes,
     cluster_name: Option<String>,
     outboxes: Arc<Outboxes>,
-    /// The groups whose last change had no webhook to go to. New rules may give them one.
-    unposted: BTreeSet<String>,
+    /// Where the last change of each group in trouble went. If new rules name another webhook, it is told too.
+    posted_to: BTreeMap<String, Option<HiddenUrl>>,
 }
 
 impl Notifier {
@@ -35,7 +35,7 @@ impl Notifier {
     pub fn resume(posted: Posted, cluster_name: Option<String>, outboxes: Arc<Outboxes>) -> Self {
         let changes = Changes::since(&posted, outboxes.posting.delay);
         outboxes.resume(posted);
-        Self { changes, cluster_name, outboxes, unposted: BTreeSet::new() }
+        Self { changes, cluster_name, outboxes, posted_to: BTreeMap::new() }
     }
 
     /// The changes of one round are posted together, since one dead broker can affect thousands of groups.
@@ -51,10 +51,14 @@ impl Notifier {
         let url_of = |group: &str| {
             policy.rule_of(group).and_then(|rule| rule.webhook.as_ref()).or(usual.as_ref())
         };
-        let has_new_url = self.unposted.extract_if(.., |group| url_of(group).is_some()).count() > 0;
+        let moved = Vec::from_iter(
+            self.posted_to.extract_if(.., |group, url| url_of(group) != url.as_ref()),
+        );
         // The delay avoids flooding a receiver that refuses everything.
-        if self.outboxes.take_dropped(delay.longest()) || has_new_url {
-            self.changes.go_back_to(&self.outboxes.delivered_or_under_way());
+        if self.outboxes.take_dropped(delay.longest()) || !moved.is_empty() {
+            let mut posted = self.outboxes.delivered_or_under_way();
+            moved.iter().for_each(|(group, _)| _ = posted.groups.remove(group));
+            self.changes.go_back_to(&posted);
         }
         let mut by_url: BTreeMap<&HiddenUrl, Vec<Change>> = BTreeMap::new();
         for change in self.changes.of(report, round.finished) {
@@ -64,12 +68,12 @@ impl Notifier {
                 // Somebody must hear that the cluster cannot be read.
                 (None, None) => of_rules.iter().copied().collect(),
             };
-            if let Some(group) = change.group().filter(|_| urls.is_empty()) {
-                _ = if change.is_trouble() {
-                    self.unposted.insert(group.into())
-                } else {
-                    self.unposted.remove(group)
-                };
+            match change.group() {
+                Some(group) if change.is_trouble() => {
+                    _ = self.posted_to.insert(group.into(), url_of(group).cloned())
+                }
+                Some(group) => _ = self.posted_to.remove(group),
+                None => {}
             }
             urls.into_iter().for_each(|url| by_url.entry(url).or_default().push(change.clone()));
         }

@@ -126,7 +126,7 @@ fn spring_boot_is_read_with_its_profiles_placeholders_and_variables() {
         .with(&[("SPRING_PROFILES_ACTIVE", "prod")])
         .says("line 15 (spring.kafka.bootstrap-servers): the placeholder ${BROKERS} has no value");
     case(&files[..1])
-        .with(&[("SPRING_PROFILES_ACTIVE", "x"), ("SPRING_KAFKA_BOOTSTRAP_SERVERS", "e:1")])
+        .with(&[("SPRING_PROFILES_ACTIVE", "default"), ("SPRING_KAFKA_BOOTSTRAP_SERVERS", "e:1")])
         .gives("e:1 SSL billing ./trust.jks");
     case(&[files[1], files[0]]).gives("a:1,b:1 SASL_SSL billing ./trust.jks");
 }
@@ -153,7 +153,7 @@ fn a_sink_gets_only_the_address_of_its_worker() {
     let with_sinks = format!(
         "{worker}consumer.security.protocol=SASL_PLAINTEXT\nconsumer.sasl.jaas.config=sink"
     );
-    case(&[("w", &with_sinks)]).gives("a:1 SASL_SSL worker workers");
+    case(&[("w", &with_sinks)]).gives("a:1 SASL_SSL worker");
     case(&[("w", &with_sinks)]).consumer().gives("a:1 SASL_PLAINTEXT sink");
     case(&[("w", worker)]).consumer().gives("a:1");
     let streams = "bootstrap.servers=a:1\nsecurity.protocol=SSL\nconsumer.sasl.jaas.config=c";
@@ -220,4 +220,38 @@ fn a_file_of_variables_is_read_as_docker_or_a_shell_would() {
     case(&[(".env", worker)]).consumer().gives("a:1 sink");
     case(&[(".env", "KAFKA_SASL_PASSWORD='hunter2")]).says("line 1: a quote is never closed");
     case(&[("a.yml", "kafka:\n\tpassword: hunter2: x")]).says("it is not valid YAML");
+}
+
+#[test]
+fn whatever_would_change_springs_login_or_address_is_followed_or_named() {
+    let binder = "spring.cloud.stream.kafka.binder.brokers=a:1\nspring.cloud.stream.kafka.binder.configuration.sasl.jaas.config=admin\n\
+        spring.cloud.stream.kafka.bindings.in-0.consumer.configuration.sasl.jaas.config=app";
+    case(&[("app.properties", binder)]).gives("a:1 app");
+    let jaas = "bootstrap.servers=other:1\nspring.kafka.bootstrap-servers=a:1\nspring.kafka.jaas.enabled=${ON:false}\n\
+        spring.kafka.jaas.login-module=M\nspring.kafka.jaas.options.password=${P}";
+    let files = [("app.properties", jaas)];
+    case(&files).gives("a:1");
+    case(&files).with(&[("ON", "true"), ("P", "a\"b")]).gives(r#"a:1 M required password="a\"b";"#);
+    case(&files)
+        .with(&[("JAVA_TOOL_OPTIONS", "-Dspring.kafka.bootstrap-servers=d:1")])
+        .gives("d:1");
+    case(&files)
+        .with(&[("SPRING_APPLICATION_JSON", r#"{"spring": {"kafka.bootstrap-servers": "j:1"}}"#)])
+        .gives("j:1");
+    case(&[("app.properties", "spring.kafka.ssl.bundle=${B:absent}")]).says("no SSL bundle");
+    case(&[("application.yml", SPRING)])
+        .with(&[("SPRING_PROFILES_ACTIVE", "prd")])
+        .says("no file has settings for the active profile");
+}
+
+#[test]
+fn a_files_own_variable_beats_the_shells_and_quotes_keep_their_meaning() {
+    for (jaas, expected) in [
+        (r#""$NAME ${NAME} $UNSET \$NAME""#, "app app $UNSET $NAME"),
+        ("'${hunter} $NAME'", "${hunter} $NAME"),
+        ("a#b # rotated", "a#b"),
+    ] {
+        let text = format!("NAME=app\nKAFKA_BROKERS=a:1\nKAFKA_SASL_JAAS_CONFIG={jaas}");
+        case(&[(".env", &text)]).with(&[("NAME", "admin")]).gives(&format!("a:1 {expected}"));
+    }
 }

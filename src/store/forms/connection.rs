@@ -37,6 +37,7 @@ structs! {
     } optional {
         proxy: Option<String>,
         file_reading: Option<String>,
+        key_prefix: Option<String>,
         named_cluster: Option<String>,
     }
     struct ConnectionRecord {

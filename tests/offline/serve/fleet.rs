@@ -166,3 +166,23 @@ fn lag_prints_the_series_of_serve_with_the_topics_that_nobody_reads() {
         Vec::from_iter(served.0.iter().filter(is_lag))
     );
 }
+
+#[test]
+fn a_new_webhook_hears_of_a_group_that_is_already_in_trouble() {
+    let (sim, old, new, file) =
+        (shop().start(), receiver(), receiver(), tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, &old.url).unwrap();
+    let rules = format!(
+        "[[group]]\nmatch = 'billing'\ncrit-lag = 1\nwebhook = '${{file:{}}}'",
+        file.path().display()
+    );
+    let server = super::serve(&sim).args("--rules r --alert-after 0s").file("r", rules).start();
+    await_states(&old, Some("billing"), &["CRITICAL"]);
+    std::fs::write(&file, &new.url).unwrap();
+    await_states(&new, Some("billing"), &["CRITICAL"]);
+    let row = &server.get("/api/page/groups").json()["view"]["groups"]["rows"][0];
+    assert_eq!(
+        row["alarm"],
+        json!({"state": "CRITICAL", "reasons": ["group billing has a lag of 110 (limit 1)"]})
+    );
+}

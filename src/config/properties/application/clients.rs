@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::spring::{BINDER, COMMON};
+use super::spring::{BINDER, COMMON, STREAM};
 use super::{Setting, Wanted, dotted};
 use crate::config::properties::keys;
 use crate::config::{SettingsError, shown_name, shown_path};
@@ -117,6 +117,12 @@ impl<'a> Clients<'a> {
             }
             _ if prefix.starts_with("kafka.consumers.") => lineage.push("kafka.consumers.default."),
             _ if prefix.ends_with(BINDER) => lineage.extend([COMMON, "spring.kafka.consumer."]),
+            _ if prefix.starts_with(STREAM) => lineage.extend([
+                COMMON,
+                "spring.kafka.consumer.",
+                BINDER,
+                "spring.cloud.stream.kafka.default.consumer.",
+            ]),
             _ => lineage.extend(sibling.as_deref()),
         }
         lineage.extend(prefix.match_indices('.').filter_map(|(dot, _)| prefix.get(..=dot)));
@@ -219,7 +225,9 @@ impl<'a> Clients<'a> {
         }
         let (is_one, prefix) = (chosen.len() <= 1, chosen.pop().unwrap_or_default());
         let mut settings = self.settings_of(&prefix);
-        settings.retain(|(key, _)| is_one || key != "group.id");
+        // A worker's group consumes nothing.
+        let has_group = is_one && self.worker.as_ref() != Some(&prefix);
+        settings.retain(|(key, _)| has_group || key != "group.id");
         Ok(Client { description: self.describe(&prefix), settings, prefix })
     }
 
@@ -264,7 +272,10 @@ impl<'a> Clients<'a> {
             _ if !prefix.is_empty() => lines.push(format!("the keys under {}", shown(&lineage))),
             _ => {}
         }
-        if consumer != prefix && self.connection_of(&consumer) != self.connection_of(prefix) {
+        if !prefix.ends_with("consumer.")
+            && consumer != prefix
+            && self.connection_of(&consumer) != self.connection_of(prefix)
+        {
             lines.push(format!(
                 "its consumers connect differently, with {}*, which `doctor --as-consumer` judges",
                 shown_name(&consumer)

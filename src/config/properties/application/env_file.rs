@@ -5,6 +5,9 @@ use crate::config::properties::keys;
 use crate::config::properties::syntax::Entry;
 use crate::config::{Secret, file};
 
+/// Stands for a `$` that starts no reference, until those are found.
+const PLAIN_DOLLAR: char = '\0';
+
 pub(super) fn is_one(text: &str) -> bool {
     let is_upper = |name: &str| !name.bytes().any(|byte| byte.is_ascii_lowercase());
     let has_client_key =
@@ -41,9 +44,10 @@ pub(super) fn parse(text: &str) -> Result<Vec<Entry>, SyntaxError> {
                 let unclosed = || SyntaxError::new(line, "a quote is never closed", "Close it");
                 quoted(rest.chars().skip(1).chain(later), quote).ok_or_else(unclosed)?
             }
-            // Docker takes the rest of the line as it is, with its spaces and quotes.
-            _ => rest.to_owned(),
+            // Docker takes spaces and quotes as they are. Compose and a shell end the value at a comment.
+            _ => rest.split(" #").next().unwrap_or_default().to_owned(),
         };
+        let value = with_placeholders(Secret::new(value).expose());
         entries.push(Entry { line, key: name.into(), value: Secret::new(value), swallowed: None });
     }
     Ok(entries)
@@ -57,10 +61,29 @@ fn quoted(mut chars: impl Iterator<Item = char>, quote: char) -> Option<String> 
             c if c == quote => return Some(text),
             '\\' if quote == '"' => match chars.next()? {
                 '\n' => {}
-                c @ ('"' | '\\' | '$' | '`') => text.push(c),
+                '$' => text.push(PLAIN_DOLLAR),
+                c @ ('"' | '\\' | '`') => text.push(c),
                 c => text.extend(['\\', c]),
             },
+            '$' if quote == '\'' => text.push(PLAIN_DOLLAR),
             c => text.push(c),
         }
     }
+}
+
+/// `$NAME` stays as it is if there is no such variable, since it may be part of a password.
+fn with_placeholders(text: &str) -> String {
+    let mut parts = text.split('$');
+    let first = parts.next().unwrap_or_default().to_owned();
+    let rest = parts.map(|part| {
+        match part.split_at(
+            part.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(part.len()),
+        ) {
+            ("", _) => format!("${part}"),
+            (name, after) => format!("${{{name}:${name}}}{after}"),
+        }
+    });
+    (first + &String::from_iter(rest))
+        .replace(&format!("{PLAIN_DOLLAR}{{"), "\\${")
+        .replace(PLAIN_DOLLAR, "$")
 }

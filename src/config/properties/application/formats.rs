@@ -47,7 +47,9 @@ pub(super) fn parse(
     let is_named_yaml = path.extension().is_some_and(|it| it == "yml" || it == "yaml");
     let (format, documents) = if is_named_yaml || foreign::is_yaml(text) {
         (Format::Yaml, yaml::parse(text))
-    } else if env_file::is_one(text) {
+    } else if path.to_string_lossy().ends_with(".env") && !text.contains("bootstrap.servers")
+        || env_file::is_one(text)
+    {
         (Format::Variables, env_file::parse(text).map(|entries| vec![entries]))
     } else {
         (Format::Properties, syntax::parse(text).map(|entries| split_documents(text, entries)))

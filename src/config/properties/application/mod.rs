@@ -69,6 +69,21 @@ impl Setting {
     }
 }
 
+/// Names that many applications use, under Kafka's own.
+fn usual_variables(variables: &[Setting]) -> Vec<Setting> {
+    let has_jaas = variables.iter().any(|it| it.key.contains("JAAS"));
+    let renamed = |it: &Setting| {
+        let key = match it.key.as_str() {
+            "KAFKA_BROKERS" | "KAFKA_BROKER" => "bootstrap.servers",
+            "KAFKA_USERNAME" if !has_jaas => "sasl.username",
+            "KAFKA_PASSWORD" if !has_jaas => "sasl.password",
+            _ => return None,
+        };
+        Some(Setting { name: format!("kafka.{key}"), ..it.clone() })
+    };
+    variables.iter().filter_map(renamed).collect()
+}
+
 /// `a.b.c` for `A_B_C`, `a.b-c` and `a[b.c]`.
 fn dotted(key: &str) -> String {
     let words = key.split(['.', '_', '-', '[', ']']).filter(|word| !word.is_empty());
@@ -89,7 +104,9 @@ impl Framework {
             let mut names = file.documents.iter().flatten().map(|it| it.name.as_str());
             names.any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
         };
-        if has(&["spring."]) && !has(&["bootstrap.servers", "security.protocol"]) {
+        if has(&[spring::COMMON])
+            || has(&["spring."]) && !has(&["bootstrap.servers", "security.protocol"])
+        {
             Self::Spring
         } else if has(&["quarkus.", "mp.messaging.", "micronaut.", "%"])
             || profiles::base_and_profile(path).is_some() && has(&["kafka."])
@@ -111,11 +128,11 @@ impl Properties {
     ) -> Result<(), SettingsError> {
         let file = formats::parse(path, bytes, &mut self.warnings)?;
         let (format, framework) = (file.format, Framework::of(path, &file));
-        if format == Format::Variables {
-            let all = file.documents.iter().flatten();
-            self.variables = all.map(|it| (it.key.clone(), it.value.clone())).collect();
-        }
-        let environment = &wanted.environment;
+        let variables =
+            if format == Format::Variables { file.documents.concat() } else { Vec::new() };
+        // A file's own variable beats the shell's, unless it refers to that.
+        let own = variables.iter().filter(|it| !it.text().contains(&format!("${{{}", it.key)));
+        let environment = &wanted.environment.clone().without(own.map(|it| it.key.as_str()));
         let (mut settings, profiles) = match framework {
             Framework::Spring => {
                 profiles::active_settings(path, file, environment, &mut self.warnings)?
@@ -127,8 +144,15 @@ impl Properties {
         };
         let has_placeholders = framework != Framework::None || format != Format::Properties;
         let placeholders = Placeholders::new(&settings, environment);
+        self.variables = variables
+            .iter()
+            .filter_map(|it| Some((it.key.clone(), placeholders.expand(it.value.expose()).ok()?)))
+            .collect();
+        settings.splice(..0, usual_variables(&variables));
         match framework {
-            Framework::Spring => settings = spring::translate(settings, &mut self.warnings),
+            Framework::Spring => {
+                settings = spring::translate(settings, &placeholders, &mut self.warnings)?
+            }
             Framework::Quarkus => quarkus::add_tls_configurations(&mut settings),
             Framework::None => {}
         }
@@ -158,6 +182,13 @@ impl Properties {
             }
             self.add(&key, property);
         }
+        self.key_prefix = match (framework, format) {
+            (Framework::Spring, Format::Properties) => Some("spring.kafka.properties.".into()),
+            (Framework::None, Format::Properties) if client.prefix == "consumer." => {
+                Some(client.prefix.clone())
+            }
+            _ => None,
+        };
         let kind = match (framework, format) {
             (Framework::Spring, _) => "Spring Boot's settings",
             (Framework::Quarkus, _) => "Quarkus's or Micronaut's settings",

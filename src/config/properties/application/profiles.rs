@@ -11,6 +11,7 @@ use crate::model::{SettingsFault, SettingsFaultKind, listed};
 
 /// Weakest first.
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "properties"];
+const JSON_VARIABLE: &str = "SPRING_APPLICATION_JSON";
 const MOST_FILES: usize = 64;
 
 type Document = Vec<Setting>;
@@ -66,6 +67,7 @@ pub(super) fn active_settings(
         warnings,
         profiles: Vec::new(),
         inactive: Vec::new(),
+        has_used_a_profile: false,
         files: 0,
     };
     let own_profile = base_and_profile(path).and_then(|(_, profile)| profile);
@@ -80,15 +82,25 @@ pub(super) fn active_settings(
     loader.add(base, &mut settings)?;
     for profile in loader.profiles.clone() {
         let documents = beside(path, Some(&profile), loader.warnings)?;
+        loader.has_used_a_profile |= !documents.is_empty() || own_profile.is_some();
         loader.add(documents, &mut settings)?;
         if own_profile == Some(&profile) {
             loader.add(std::mem::take(&mut own), &mut settings)?;
         }
     }
-    if chosen.is_empty() {
-        loader.warn_of_inactive_profiles();
+    if !loader.has_used_a_profile && chosen != ["default"] {
+        loader.warn_of_inactive_profiles(&chosen);
     }
+    loader.warn_of_config_folder();
     settings.extend(Setting::of_variables(environment, "SPRING_"));
+    let properties = environment.system_properties("spring.").into_iter();
+    settings
+        .extend(properties.map(|(key, value)| Setting::new("a -D of the JVM".into(), key, value)));
+    if let Some(json) = environment.get(JSON_VARIABLE) {
+        settings.extend(
+            formats::parse(JSON_VARIABLE.as_ref(), json.as_bytes(), warnings)?.documents.concat(),
+        );
+    }
     Ok((settings, chosen.iter().map(|name| shown_name(name)).collect()))
 }
 
@@ -108,6 +120,7 @@ struct Loader<'a> {
     profiles: Vec<String>,
     /// The conditions of the documents that were left out, and that have Kafka's settings.
     inactive: Vec<String>,
+    has_used_a_profile: bool,
     files: usize,
 }
 
@@ -176,7 +189,9 @@ impl Loader<'_> {
                     self.inactive.extend(has_kafka.then(|| shown_name(condition.text())));
                 }
                 _ if !is_on_platform => {}
-                _ => {
+                condition => {
+                    self.has_used_a_profile |= condition
+                        .is_some_and(|it| !it.text().contains('!') && it.text() != "default");
                     settings.extend(document.iter().cloned());
                     if let Some(import) = find(&document, "spring.config.import") {
                         for location in items(&self.expanded(import, settings)?) {
@@ -247,7 +262,28 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn warn_of_inactive_profiles(&mut self) {
+    /// Spring reads it only if the application starts in this folder, which is not known.
+    fn warn_of_config_folder(&mut self) {
+        let in_folder = |extension| {
+            self.path.with_file_name("config").join("application").with_extension(extension)
+        };
+        if let Some(other) = EXTENSIONS.map(in_folder).into_iter().find(|it| it.is_file()) {
+            let cause = "it may override the file that was given, and was not read";
+            self.warnings.push(SettingsFault::new(
+                SettingsFaultKind::UnknownKey,
+                shown_path(&other),
+                cause,
+                "If Kafka's settings are there, give it with -F",
+            ));
+        }
+    }
+
+    fn warn_of_inactive_profiles(&mut self, chosen: &[String]) {
+        let why = if chosen.is_empty() {
+            "no profile is active"
+        } else {
+            "no file has settings for the active profile"
+        };
         let folder = base_and_profile(self.path)
             .and_then(|(base, _)| base.with_file_name(".").read_dir().ok());
         for other in folder.into_iter().flatten().flatten().map(|it| it.path()) {
@@ -260,10 +296,7 @@ impl Loader<'_> {
             self.warnings.push(SettingsFault::new(
                 SettingsFaultKind::UnknownKey,
                 shown_path(self.path),
-                format!(
-                    "no profile is active, so the settings for {} are ignored",
-                    listed(&self.inactive)
-                ),
+                format!("{why}, so the settings for {} are ignored", listed(&self.inactive)),
                 "Set SPRING_PROFILES_ACTIVE as the application has it, or to `default`",
             ));
         }

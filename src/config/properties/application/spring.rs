@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Setting;
-use crate::config::Secret;
+use super::placeholders::Placeholders;
+use super::{Setting, dotted};
 use crate::config::properties::keys;
+use crate::config::{Secret, SettingsError};
 use crate::model::{SettingsFault, SettingsFaultKind};
 
 pub(super) const COMMON: &str = "spring.kafka.";
+pub(super) const STREAM: &str = "spring.cloud.stream.kafka.";
 pub(super) const BINDER: &str = "spring.cloud.stream.kafka.binder.";
 const SECTIONS: [&str; 5] = ["", "consumer.", "producer.", "admin.", "streams."];
 
@@ -90,7 +92,11 @@ fn letters(name: &str) -> String {
 }
 
 /// Spring's settings for Kafka, as `PREFIX.KAFKA-KEY`, weakest first. Those under other names stay as they are.
-pub(super) fn translate(settings: Vec<Setting>, warnings: &mut Vec<SettingsFault>) -> Vec<Setting> {
+pub(super) fn translate(
+    settings: Vec<Setting>,
+    placeholders: &Placeholders<'_>,
+    warnings: &mut Vec<SettingsFault>,
+) -> Result<Vec<Setting>, SettingsError> {
     let spellings = spellings();
     let by_letters: HashMap<_, _> = spellings.iter().map(|it| (letters(&it.text), it)).collect();
     let without_map: HashMap<_, _> =
@@ -112,9 +118,19 @@ pub(super) fn translate(settings: Vec<Setting>, warnings: &mut Vec<SettingsFault
                     ..from.clone()
                 };
                 match *key {
-                    BUNDLE => ranked.extend(
-                        bundle(&settings, setting.text()).map(|(key, it)| (4, named(key, it))),
-                    ),
+                    BUNDLE => {
+                        let (before, name) = (ranked.len(), filled_in(setting, placeholders));
+                        ranked
+                            .extend(bundle(&settings, &name).map(|(key, it)| (4, named(key, it))));
+                        if ranked.len() == before && !name.is_empty() {
+                            let fix = "Add that bundle's stores under spring.ssl.bundle, or set the variable that names it";
+                            return Err(SettingsError::invalid(
+                                setting.place(),
+                                "no SSL bundle of that name is in the files",
+                                fix,
+                            ));
+                        }
+                    }
                     key => ranked.push((*rank, named(key, setting))),
                 }
             }
@@ -124,15 +140,35 @@ pub(super) fn translate(settings: Vec<Setting>, warnings: &mut Vec<SettingsFault
                 "Spring Boot has no such key, and ignores it, as lagprobe does",
                 format!("Spell it {}", meant.text),
             )),
-            _ if name.starts_with("spring.") => {}
+            _ if name.starts_with(STREAM) && relaxed(name).contains(".consumer.configuration.") => {
+                let name = dotted(name).replace(".consumer.configuration.", ".consumer.");
+                ranked.push((2, Setting { name, ..setting.clone() }));
+            }
+            _ if name.starts_with(STREAM) && letters(name).ends_with("defaultbrokerport") => {
+                warnings.push(SettingsFault::new(
+                    SettingsFaultKind::UnknownKey,
+                    setting.place(),
+                    "lagprobe does not apply it",
+                    "Give each broker's port, or pass -b",
+                ))
+            }
+            // A key of Kafka's with no prefix can only feed a placeholder.
+            _ if name.starts_with("spring.") || keys::is_relevant(name) => {}
             _ => ranked.push((0, setting.clone())),
         }
     }
     ranked.extend(
-        [COMMON, BINDER].into_iter().filter_map(|prefix| Some((0, jaas(&settings, prefix)?))),
+        [COMMON, BINDER]
+            .into_iter()
+            .filter_map(|prefix| Some((0, jaas(&settings, prefix, placeholders)?))),
     );
     ranked.sort_by_key(|&(rank, _)| rank);
-    ranked.into_iter().map(|(_, setting)| setting).collect()
+    Ok(ranked.into_iter().map(|(_, setting)| setting).collect())
+}
+
+/// A placeholder with no value stays, and is reported if the setting is used.
+fn filled_in(setting: &Setting, placeholders: &Placeholders<'_>) -> String {
+    placeholders.expand(setting.text()).map_or(setting.text().into(), |it| it.expose().clone())
 }
 
 fn bundle<'a>(
@@ -148,7 +184,7 @@ fn bundle<'a>(
 }
 
 /// `jaas.login-module` and `jaas.options.*`, as `sasl.jaas.config`.
-fn jaas(settings: &[Setting], prefix: &str) -> Option<Setting> {
+fn jaas(settings: &[Setting], prefix: &str, placeholders: &Placeholders<'_>) -> Option<Setting> {
     let find = |name: &str| {
         let name = letters(&format!("{prefix}jaas.{name}"));
         settings.iter().rfind(|it| letters(&it.name) == name)
@@ -156,12 +192,16 @@ fn jaas(settings: &[Setting], prefix: &str) -> Option<Setting> {
     let start = format!("{prefix}jaas.options.");
     let options: BTreeMap<_, _> =
         settings.iter().filter_map(|it| Some((it.name.strip_prefix(&start)?, it))).collect();
-    let is_enabled = prefix == BINDER || find("enabled")?.text() != "false";
+    let is_enabled = prefix == BINDER
+        || !filled_in(find("enabled")?, placeholders).eq_ignore_ascii_case("false");
     let first = *options.values().next().filter(|_| is_enabled)?;
     let module =
         find("login-module").map_or("com.sun.security.auth.module.Krb5LoginModule", Setting::text);
     let quoted = options.iter().map(|(name, it)| {
-        format!(" {name}=\"{}\"", it.text().replace('\\', r"\\").replace('"', "\\\""))
+        format!(
+            " {name}=\"{}\"",
+            filled_in(it, placeholders).replace('\\', r"\\").replace('"', "\\\"")
+        )
     });
     let value = Secret::new(format!("{module} required{};", String::from_iter(quoted)));
     Some(Setting {

@@ -13,7 +13,7 @@ const MOST_DEPTH: usize = 64;
 /// Nesting and aliases repeat keys and values, so the size of the file does not bound these.
 const MOST_BYTES: usize = 8 << 20;
 const LONGEST_KEY: usize = 1000;
-const FIX: &str = "Correct the YAML. Indent with spaces, and quote a value that holds `: ` or ` #`";
+const FIX: &str = "Correct the YAML. Indent with spaces, and quote a value that holds `: ` or ` #`, or starts with `@`. A file with @name@ needs Maven to fill it in";
 
 struct Reader<E> {
     events: E,

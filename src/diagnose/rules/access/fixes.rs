@@ -15,7 +15,19 @@ use crate::model::{Acl, Operation, ResourceType};
 impl Judge<'_> {
     pub(super) fn fixes(&self, missing: &[&Judgement<'_>]) -> Vec<Fix> {
         let mut fixes = self.removals(missing.iter().copied());
-        fixes.extend(self.grants(missing));
+        let locked = missing.iter().filter_map(|it| it.hidden_by).filter(|acl| acl.allows);
+        fixes.extend(locked.map(|acl| Grant::beside(acl).fix(self.analysis)));
+        // Once the last ACL is gone, allow.everyone.if.no.acl.found may let us in, and a grant would lock the others out.
+        let may_be_enough = |it: &&Judgement<'_>| {
+            it.decision.as_ref().is_some_and(|it| it.guard.is_none() && !it.denies.is_empty())
+        };
+        let condition =
+            if missing.iter().any(may_be_enough) { "Only if it is still refused: " } else { "" };
+        fixes.extend(
+            self.grants(missing)
+                .into_iter()
+                .map(|fix| Fix { text: format!("{condition}{}", fix.text), ..fix }),
+        );
         fixes.extend(self.list.is_none().then(|| deny_rule_hint(self.analysis).into()));
         fixes
     }
@@ -32,7 +44,8 @@ impl Judge<'_> {
 
     /// Even once the denies are gone. Where the broker refuses what an ACL allows, it knows us by another name.
     pub(super) fn needs_grant(&self, judgement: &Judgement<'_>) -> bool {
-        judgement.decision.as_ref().is_none_or(|it| it.allow.is_none())
+        judgement.hidden_by.is_none()
+            && judgement.decision.as_ref().is_none_or(|it| it.allow.is_none())
     }
 
     fn grants(&self, missing: &[&Judgement<'_>]) -> Vec<Fix> {
@@ -68,8 +81,12 @@ impl Judge<'_> {
     }
 
     pub(super) fn ways_to_tell(&self, unknown: &[&Judgement<'_>]) -> Vec<Fix> {
-        let own =
-            "Run this with that principal's own credentials, so that the broker answers for it";
+        let own = match self.is_own {
+            true => "Name groups and topics that exist. The broker answers only for those",
+            false => {
+                "Run this with that principal's own credentials, so that the broker answers for it"
+            }
+        };
         if self.list.is_none() {
             return vec!["Log in as a user who has Describe on the cluster, and name this one with --principal".into(), own.into()];
         }

@@ -40,6 +40,8 @@ pub(crate) struct Judgement<'a> {
     /// `None` if the ACLs could not be read, or do not apply.
     pub decision: Option<Decision<'a>>,
     pub near_misses: Vec<(&'a Acl, &'static str)>,
+    /// For a right on every topic, the ACL that closes some.
+    pub hidden_by: Option<&'a Acl>,
     disagrees: bool,
 }
 
@@ -55,7 +57,7 @@ pub(super) struct Judge<'a> {
     pub principal: String,
     pub host: Option<IpAddr>,
     /// Whether the broker's answers to us are about this principal and host.
-    is_own: bool,
+    pub is_own: bool,
     pub list: Option<&'a AclList>,
 }
 
@@ -85,17 +87,55 @@ impl<'a> Judge<'a> {
     }
 
     pub fn judge(&self, right: Right<'a>) -> Judgement<'a> {
-        let decision = self.list.map(|list| decide(&list.acls, self.requester(), right));
+        let mut decision = self.list.map(|list| decide(&list.acls, self.requester(), right));
         let (by_acls, why) = match (self.list, &decision) {
             (Some(list), Some(decision)) => self.by_acls(list, decision, right),
             _ => self.without_acls(),
         };
-        let by_broker = self.by_broker(right).filter(|_| self.is_own);
-        // The broker was asked only about the name `*`, which a deny on another name does not touch.
-        let has_exception =
-            right.name == EVERY_NAME && decision.as_ref().is_some_and(|it| it.allow.is_some());
-        let by_broker =
-            by_broker.filter(|&is_held| !(is_held && has_exception && by_acls == Held::No));
+        let mut by_broker = self.by_broker(right).filter(|_| self.is_own);
+        let (mut by_acls, mut why, mut hidden_by) = (by_acls, why, None);
+        // The broker was asked about the name `*`, which an ACL on another name does not touch.
+        if let Some(decision) =
+            decision.as_ref().filter(|_| right.name == EVERY_NAME && by_broker == Some(true))
+        {
+            let tried = self.analysis.snapshot.visibility.hiding_acl.ok();
+            let is_tried = (right.resource_type, right.operation)
+                == (ResourceType::Topic, Operation::Describe);
+            // With an ACL on `*` and none of ours, only a super user gets in.
+            let is_super = decision.allow.is_none()
+                && self.list.is_some_and(|list| {
+                    list.acls.iter().any(|acl| {
+                        acl.resource_type == right.resource_type && acl.is_for_every_name()
+                    })
+                });
+            match tried.filter(|_| is_tried) {
+                Some(Some((acl, _))) => {
+                    (by_broker, by_acls, hidden_by) = (Some(false), Held::No, Some(acl));
+                    why =
+                        format!("the broker refuses {}, because of an ACL: {acl}", acl.resources());
+                }
+                Some(None) => {}
+                None if is_super || decision.guard.is_none() && decision.denies.is_empty() => {}
+                None if decision.allow.is_some() => {
+                    by_broker = by_broker.filter(|_| by_acls == Held::Yes)
+                }
+                None => {
+                    (by_broker, by_acls) = (None, Held::Unknown);
+                    why = format!(
+                        "the broker allows the name *, but unless this is a super user, some names are closed: {why}"
+                    );
+                }
+            }
+        }
+        // The broker knows our address, so its refusal shows that a deny for some hosts applies.
+        if let (Some(false), Some(decision), Some(list)) = (by_broker, &mut decision, self.list) {
+            let by_host = limited_to_hosts(&list.acls, &self.principal, right)
+                .into_iter()
+                .filter(|acl| !acl.allows);
+            decision
+                .denies
+                .extend(by_host.filter(|_| decision.allow.is_some()).collect::<Vec<_>>());
+        }
         let disagrees = by_broker.zip(by_acls.known()).is_some_and(|(broker, acls)| broker != acls);
         let (held, why) = match by_broker {
             None => (by_acls, why),
@@ -124,6 +164,7 @@ impl<'a> Judge<'a> {
             is_from_broker: by_broker.is_some(),
             decision,
             near_misses,
+            hidden_by,
             disagrees,
         }
     }
@@ -154,11 +195,15 @@ impl<'a> Judge<'a> {
         }
         let (held, why) = match (decision.denies.as_slice(), decision.allow, allows_everyone) {
             ([], Some(acl), _) => (Held::Yes, format!("an ACL allows it: {acl}")),
-            ([], None, Some(true)) if !decision.is_guarded => (Held::Yes, "it has no ACL, and allow.everyone.if.no.acl.found is true".into()),
-            ([], None, None) if !decision.is_guarded => {
+            ([], None, Some(true)) if decision.guard.is_none() => (Held::Yes, "it has no ACL, and allow.everyone.if.no.acl.found is true".into()),
+            ([], None, None) if decision.guard.is_none() => {
                 (Held::Unknown, "nobody has an ACL on it, so allow.everyone.if.no.acl.found decides, and that cannot be read".into())
             }
-            ([], None, _) => (Held::No, "no ACL allows it".into()),
+            ([], None, Some(false)) => (Held::No, "no ACL allows it".into()),
+            ([], None, _) => {
+                let guard = decision.guard.map(|acl| format!(", and allow.everyone.if.no.acl.found cannot, since it has an ACL: {acl}"));
+                (Held::No, format!("no ACL allows it{}", guard.unwrap_or_default()))
+            }
             (denies, ..) => (Held::No, format!("an ACL denies it: {}", Vec::from_iter(denies.iter().map(ToString::to_string)).join("; "))),
         };
         match settings.map(|it| &it.class) {
@@ -278,7 +323,7 @@ impl<'a> Judge<'a> {
     fn unseen(&self) -> Option<&'static str> {
         match self.list?.authorizer.as_ref().map(|it| &it.super_users) {
             None => Some(
-                "this goes by the ACLs alone. Super users, mapping rules and roles cannot be seen without DescribeConfigs on the cluster",
+                "this goes by the ACLs alone. The broker does not show super users, mapping rules or roles; to be sure, run this with that login",
             ),
             Some(BrokerSetting::Hidden) => {
                 Some("a super user needs no ACL, and the broker does not show who those are")

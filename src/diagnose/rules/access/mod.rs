@@ -14,7 +14,7 @@ use super::grants::deny_rule_hint;
 use super::principal::grantee;
 use crate::analysis::Analysis;
 use crate::analysis::acls::Right;
-use crate::findings::{Code, Finding, Step};
+use crate::findings::{Code, Finding, Severity, Step};
 use crate::model::{EVERY_NAME, OFFSETS_TOPIC, Operation, ResourceType};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,8 +113,35 @@ impl<'a> Access<'a> {
                 Finding::new(Code::RightUnknown, summary)
                     .about_groups(&unseen)
                     .with_evidence(why)
+                    .with_evidence_all(
+                        snapshot
+                            .visibility
+                            .hiding_acl
+                            .ok()
+                            .into_iter()
+                            .flatten()
+                            .map(|(acl, _)| format!("an ACL hides a topic from it: {acl}")),
+                    )
                     .fix("Name the topics with -t"),
             );
+        }
+        let remark = |summary: &str, fix| {
+            Finding::new(Code::RightUnknown, summary).with_severity(Severity::Note).fix(fix)
+        };
+        if is_reached && purpose == Purpose::Consume && snapshot.query.groups.is_empty() {
+            findings.push(remark(
+                "no group was judged, and a consumer needs Read on its group too",
+                "Name it with -g",
+            ));
+        }
+        let is_by_wildcard =
+            rights.iter().any(|it| it.right.name == EVERY_NAME && it.held == Held::Yes)
+                || snapshot.visibility.topics == Some(Ok(()));
+        if is_by_wildcard
+            && snapshot.acls.failure().is_some_and(|id| snapshot.failures[id].is_denial())
+        {
+            let summary = "the name * is allowed, but a deny ACL on one name cannot be seen without Describe on the cluster";
+            findings.push(remark(summary, "Name the groups and topics with -g and -t"));
         }
         let is_short = !is_reached || !unseen.is_empty();
         Self {

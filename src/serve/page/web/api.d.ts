@@ -72,6 +72,8 @@ interface GroupRow extends Figures {
   name: string;
   /** Each as `NAME=VALUE`. */
   labels: string[];
+  /** Its check state, if that pages. */
+  alarm: { state: "WARNING" | "CRITICAL"; reasons: string[] } | null;
   type: string | null;
   state: string | null;
   members: number | null;

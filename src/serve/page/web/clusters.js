@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 import { amount, badge, nameOf } from "./parts.js";
-import { href } from "./route.js";
+import { currentRoute, href } from "./route.js";
 import { numberColumn, table, toolbar } from "./table.js";
 import { capitalised } from "./words.js";
 
@@ -29,14 +29,18 @@ const CLUSTER_COLUMNS = [
     title: "Cluster",
     sort: "name",
     cell: ({ name, cause }) => [
-      el("a", { href: href("groups", { cluster: name }) }, nameOf(name)),
+      el(
+        "a",
+        { href: href("groups", { cluster: name, label: currentRoute().params.get("label") }) },
+        nameOf(name),
+      ),
       cause && el("span.note.doubt", {}, cause),
     ],
   },
   { title: "State", sort: "-health", kind: "health", cell: (row) => badge(clusterState(row)) },
   {
     title: "Largest lag",
-    kind: "number.key",
+    kind: "number",
     cell: (row) => amount(row.groups === null ? "unknown" : row.largest_lag),
   },
   numberColumn("Groups", undefined, (row) => row.groups ?? "unknown"),

@@ -25,8 +25,26 @@ import { counted } from "./words.js";
 function labelTags({ labels }) {
   return labels.map((label) => [
     " ",
-    el("a.tag.quiet", { href: href("groups", { label }) }, label),
+    el("a.tag.quiet", { href: href("groups", { label }), title: label }, label),
   ]);
+}
+
+/** @param {NonNullable<GroupRow["alarm"]>} alarm */
+function toneOf({ state }) {
+  return state === "CRITICAL" ? "bad" : "doubt";
+}
+
+/** @param {GroupRow} row */
+function alarmTag({ alarm }) {
+  const title = alarm?.reasons.join("; ");
+  return alarm && [" ", el(`span.tag.${toneOf(alarm)}`, { title }, alarm.state)];
+}
+
+/** @param {GroupRow} row */
+function alarmNotice({ alarm }) {
+  if (!alarm) return null;
+  const state = el("strong", {}, alarm.state);
+  return el(`p.notice.${toneOf(alarm)}`, {}, state, " ", alarm.reasons.join("; "));
 }
 
 /** @type {Column<GroupRow>[]} */
@@ -34,7 +52,13 @@ const GROUP_COLUMNS = [
   {
     title: "Group",
     sort: "name",
-    cell: (row) => [linkTo("group", row.name), labelTags(row), findingTags(row), noteOf(row)],
+    cell: (row) => [
+      linkTo("group", row.name),
+      alarmTag(row),
+      labelTags(row),
+      findingTags(row),
+      noteOf(row),
+    ],
   },
   HEALTH,
   LAG,
@@ -178,6 +202,7 @@ export function groupView({ found, series, findings }, round) {
         found.coordinator !== null && `coordinated by broker ${found.coordinator}`,
       ],
     ),
+    alarmNotice(group),
     tiles({
       Lag: group.lag,
       Age: group.age,

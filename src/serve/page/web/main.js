@@ -127,7 +127,9 @@ async function load() {
     const { status } = answer;
     const isOverview = status.clusters > 1 && status.cluster_name === null;
     if (isOverview !== (view === "clusters")) {
-      return location.replace(href(isOverview ? "clusters" : "groups"));
+      return location.replace(
+        href(isOverview ? "clusters" : "groups", { label: params.get("label") }),
+      );
     }
     const overview = isOverview ? /** @type {ClustersView | null} */ (answer.view) : null;
     const waiting = el("div.card", {}, emptyState("Reading Kafka for the first time…"));
