@@ -45,7 +45,7 @@ pub(crate) fn observe(
     if history.last_look() > Some(at) {
         history.reset();
     }
-    forget_recreated_topics(history, snapshot);
+    let recreated = forget_recreated_topics(history, snapshot);
     let denied = snapshot.topics.iter().filter(|topic| {
         topic.partition_count.is_err_and(|failure| snapshot.failures[failure].is_denial())
     });
@@ -60,14 +60,17 @@ pub(crate) fn observe(
     let mut filler = RowFiller::new(snapshot, policy);
     for group in snapshot.groups.iter().filter(|group| !group.is_non_consumer()) {
         let ((rows, _), limits) = (filler.fill(group, None), policy.of(&group.name));
-        let sample = GroupSample { context, ..GroupSample::of(snapshot, group, &rows, limits) };
+        let mut sample = GroupSample { context, ..GroupSample::of(snapshot, group, &rows, limits) };
+        // Commits are read before a topic's id, so these may still be those of the deleted topic.
+        sample.partitions.retain(|partition| !recreated.contains(partition.topic));
         observe_group(history.groups.entry(group.name.clone()).or_default(), &sample, limits);
     }
     forget_groups(history, snapshot, at);
     Ok(())
 }
 
-fn forget_recreated_topics(history: &mut History, snapshot: &Snapshot) {
+/// Returns their names.
+fn forget_recreated_topics<'a>(history: &mut History, snapshot: &'a Snapshot) -> BTreeSet<&'a str> {
     let mut recreated = BTreeSet::new();
     for topic in &snapshot.topics {
         let Some(uuid) = &topic.uuid else { continue };
@@ -84,6 +87,7 @@ fn forget_recreated_topics(history: &mut History, snapshot: &Snapshot) {
             (group.topics, group.climb) = (packer.finish(), None);
         }
     }
+    recreated
 }
 
 /// A group that is known to be gone goes at once, so one that is created again gets a new history.

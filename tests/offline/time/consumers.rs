@@ -310,11 +310,15 @@ fn doctor_never_gives_the_all_clear_on_a_late_commit_nor_doubts_the_stall_that_i
 
 #[test]
 fn a_topic_that_is_created_again_starts_a_fresh_history() {
-    let timeline = Timeline::of(app(1, 1), &[0, 10, 20], |cluster, second| {
-        place(cluster, 0, if second < 20 { 100 } else { 20 }, 100 + second / 20 * 100);
-        cluster.topics.get_mut("events").unwrap().id += u128::from(second == 20);
-    });
-    timeline.is("unknown", &[]).totals(&["app 180"]);
+    // At 10, it happens in mid-round: the commit is of the deleted topic, and the log of the new one.
+    for created_at in [10, 20] {
+        let timeline = Timeline::of(app(1, 1), &[0, 10, 20], move |cluster, second| {
+            let end = if second < created_at { 100 } else { 200 };
+            place(cluster, 0, if second < 20 { 100 } else { 20 }, end);
+            cluster.topics.get_mut("events").unwrap().id += u128::from(second == created_at);
+        });
+        timeline.is("unknown", &[]).totals(&["app 180"]);
+    }
 }
 
 #[test]
