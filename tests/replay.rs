@@ -13,8 +13,10 @@ use std::process::Command;
 use std::sync::{Arc, mpsc};
 use std::thread;
 
-use kafka_protocol::messages::{ApiKey, ListOffsetsRequest, MetadataRequest};
-use kafka_protocol::protocol::Request;
+use kafka_protocol::messages::{
+    ApiKey, DescribeGroupsRequest, ListOffsetsRequest, MetadataRequest,
+};
+use kafka_protocol::protocol::{Decodable, Request};
 use outcome::{LAGPROBE, OLD_TRUTH, Outcome, TRUTH, only};
 
 #[test]
@@ -112,13 +114,32 @@ fn parse(exchanges: &str) -> BTreeMap<String, Replies> {
         let request = canonical(&bytes("> "));
         brokers.entry(advertised.into()).or_default().insert(request, bytes("< "));
     }
-    // These go to whichever broker is least busy, and all answer alike.
-    let to_any = [ApiKey::Metadata, ApiKey::FindCoordinator].map(|api| api as i16);
     let mut shared: Replies =
         brokers.values().flatten().map(|(a, b)| (a.clone(), b.clone())).collect();
-    shared.retain(|request, _| to_any.contains(&int16(request, 0)));
+    shared.retain(|request, _| goes_to_any_broker(request));
     brokers.values_mut().for_each(|replies| replies.extend(shared.clone()));
     brokers
+}
+
+/// These go to whichever broker is least busy, and any one's answer will do.
+fn goes_to_any_broker(request: &[u8]) -> bool {
+    match ApiKey::try_from(int16(request, 0)) {
+        Ok(ApiKey::Metadata | ApiKey::FindCoordinator | ApiKey::DescribeAcls) => true,
+        Ok(ApiKey::DescribeGroups) => {
+            let (_, mut body) = header_and_body(ApiKey::DescribeGroups, request);
+            let asked = DescribeGroupsRequest::decode(&mut body, int16(request, 2)).unwrap();
+            // The two names by which lagprobe tests its rights.
+            asked.groups.iter().all(|name| ["*", "lagprobe-coordinator-check"].contains(&&***name))
+        }
+        _ => false,
+    }
+}
+
+fn header_and_body(api: ApiKey, request: &[u8]) -> (&[u8], &[u8]) {
+    // Key and version, client id, and in flexible versions an empty list of tagged fields.
+    let client_id_size = usize::try_from(int16(request, 4)).unwrap();
+    let is_flexible = api.request_header_version(int16(request, 2)) >= 2;
+    request.split_at(6 + client_id_size + usize::from(is_flexible))
 }
 
 /// A request less what may differ between runs: lagprobe's version, and the order of topics, which
@@ -126,13 +147,10 @@ fn parse(exchanges: &str) -> BTreeMap<String, Replies> {
 fn canonical(request: &[u8]) -> Vec<u8> {
     let Ok(api) = ApiKey::try_from(int16(request, 0)) else { return request.to_vec() };
     let version = int16(request, 2);
-    // Key and version, client id, and in flexible versions an empty list of tagged fields.
-    let client_id_size = usize::try_from(int16(request, 4)).unwrap();
-    let is_flexible = api.request_header_version(version) >= 2;
-    let (header, body) = request.split_at(6 + client_id_size + usize::from(is_flexible));
+    let (header, body) = header_and_body(api, request);
 
     let body = match api {
-        ApiKey::ApiVersions if is_flexible => {
+        ApiKey::ApiVersions if api.request_header_version(version) >= 2 => {
             // The client's name, then its version. The length byte of each counts itself.
             let (name, rest) = body.split_at(body[0].into());
             [name, &rest[rest[0].into()..]].concat()
