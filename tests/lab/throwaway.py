@@ -6,34 +6,24 @@ with temporary_stage("my-test") as stage:
     broker.seed(stage)
 """
 
-import signal
 import socket
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from paging.stage import KAFKA_LAB, SetUpError, Stage
+from paging.stage import KAFKA_LAB, SetUpError, Stage, clean_up_on_signals
 
 GROUP = "billing"
 TOPIC = "orders"
 LAGS = [60, 50, 0]
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
 def temporary_stage(name: str) -> Iterator[Stage]:
     """Its processes and its folder end with the block, which a signal also leaves."""
-
-    def stop(number: int, _frame: object) -> None:
-        for each in STOP_SIGNALS:
-            signal.signal(each, signal.SIG_IGN)
-        sys.exit(128 + number)
-
-    for each in STOP_SIGNALS:
-        signal.signal(each, stop)
+    clean_up_on_signals()
     with (
         tempfile.TemporaryDirectory(prefix=f"{name}-") as folder,
         closing(Stage(Path(folder))) as stage,
