@@ -45,7 +45,8 @@ fn a_tour_of_every_view() {
 
 fn filters_sorts_and_pages(browser: &Browser) {
     browser.shows(".filters a", &["62 All", "1 Stopped", "1 Stalled", "60 OK"]);
-    browser.shows("tbody tr:nth-child(-n+3) .name", &["archive", "billing", "idle-00"]);
+    // A group that pages comes before one that was already stopped, whatever their lags.
+    browser.shows("tbody tr:nth-child(-n+3) .name", &["billing", "archive", "idle-00"]);
     browser.press("]");
     browser.shows(".pager span", &["51–62 of 62"]);
     browser.click("Stalled");
