@@ -32,7 +32,8 @@ impl Line {
 
     /// A name from the cluster, as a field that neither a terminal nor a spreadsheet will act on.
     pub fn name(&mut self, name: Option<&str>) {
-        let is_ordinary = |byte: u8| byte.is_ascii_alphanumeric() || b"-._/".contains(&byte);
+        let is_ordinary =
+            |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_' | b'/');
         match name {
             Some(name) if name.starts_with('-') || !name.bytes().all(is_ordinary) => {
                 self.unusual_name(name)

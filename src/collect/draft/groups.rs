@@ -16,8 +16,11 @@ impl Draft<'_> {
 
     fn merge_fact(&mut self, name: Name, fact: Fact, asked: Tick) {
         let group = self.groups.entry(name).or_default();
-        let mut add_topic = |name: &Name| {
-            self.topics.entry(name.clone()).or_default();
+        // All groups then share one copy of a topic's name.
+        let mut add_topic = |name: &mut Name| {
+            let topic = self.topics.entry(name.clone());
+            name.clone_from(topic.key());
+            topic.or_default();
         };
         match fact {
             Fact::Found(info) => {
@@ -40,7 +43,7 @@ impl Draft<'_> {
             }
             Fact::Members(mut members) => {
                 if let Answer::Ok(members) = &mut members {
-                    members.topics.iter().for_each(add_topic);
+                    members.topics.iter_mut().for_each(add_topic);
                     group.authorized_operations = members.authorized_operations;
                     if let Some((state, protocol_type)) = members.described_as.take() {
                         (group.info.state, group.info.protocol_type) = (Some(state), protocol_type);
@@ -52,10 +55,12 @@ impl Draft<'_> {
             Fact::Commits { commits: Answer::Failed(failure), .. } if group.commits.is_ok() => {
                 group.second_read_failure = Some(failure);
             }
-            Fact::Commits { commits, .. } => {
+            Fact::Commits { mut commits, .. } => {
+                if let Answer::Ok(commits) = &mut commits {
+                    commits.iter_mut().for_each(|commits| add_topic(&mut commits.topic));
+                }
                 (group.commits, group.second_read_failure) = (commits, None);
                 group.commits_read = ReadTime { asked, answered: self.clock.tick() };
-                group.committed().iter().for_each(|commits| add_topic(&commits.topic));
             }
         }
     }

@@ -63,29 +63,16 @@ impl Draft<'_> {
     /// The logs that have not been asked for since the commits on them arrived.
     pub fn logs_to_read(&mut self) -> Vec<Job<LogJob>> {
         let query = self.query;
-        for (name, group) in self.groups.iter().filter(|(_, group)| !group.is_missing()) {
-            for (topic, partitions, _) in group.expected(name, query, &self.topics) {
-                let Some(topic) = self.topics.get_mut(&topic) else { continue };
-                partitions
-                    .into_iter()
-                    .for_each(|it| want(topic.partition_mut(it), None, group.commits_read));
-            }
-            for commits in group.committed() {
-                let Some(topic) = self.topics.get_mut(&commits.topic) else { continue };
-                for &(number, position) in &commits.positions {
-                    want(
-                        topic.partition_mut(number),
-                        position.offset_to_check(),
-                        group.commits_read,
-                    );
-                }
-            }
-        }
         // A partition that has no commit and no owner may hold records too.
         let wants_all = query.needs.all_topics
             || query.needs.unread_partitions
                 && !query.accepted.unread_partitions
                 && !self.groups.is_empty();
+        // Until some log has been asked for, `wants_all` covers every row, and there may be a million of those.
+        let mut partitions = self.topics.values().flat_map(|topic| &topic.partitions);
+        if !wants_all || partitions.any(|partition| partition.asked.is_some()) {
+            self.mark_logs_that_rows_need();
+        }
         let (now, mut jobs) = (self.clock.tick(), Vec::new());
         for (name, topic) in &mut self.topics {
             let (may_read_configs, earlier) =
@@ -107,6 +94,27 @@ impl Draft<'_> {
             }
         }
         jobs
+    }
+
+    fn mark_logs_that_rows_need(&mut self) {
+        for (name, group) in self.groups.iter().filter(|(_, group)| !group.is_missing()) {
+            for (topic, partitions, _) in group.expected(name, self.query, &self.topics) {
+                let Some(topic) = self.topics.get_mut(&topic) else { continue };
+                partitions
+                    .into_iter()
+                    .for_each(|it| want(topic.partition_mut(it), None, group.commits_read));
+            }
+            for commits in group.committed() {
+                let Some(topic) = self.topics.get_mut(&commits.topic) else { continue };
+                for &(number, position) in &commits.positions {
+                    want(
+                        topic.partition_mut(number),
+                        position.offset_to_check(),
+                        group.commits_read,
+                    );
+                }
+            }
+        }
     }
 
     pub fn merge_log(&mut self, news: FromLeader<LogJob>, asked: Tick) {
