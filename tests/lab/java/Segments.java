@@ -153,6 +153,12 @@ final class Segments {
             send(topic, 30, 3, "key", "value");
             commit(topic, topic, 30, 0);
         }
+        // A new leader refuses lookups by time, and knows of no upload, until it has loaded the partition's remote metadata.
+        for (int p = 0; p < 30; p++) {
+            int partition = p;
+            Cluster.await("remote metadata", () -> offset("not-uploaded", partition, OffsetSpec.forTimestamp(0)) == 0
+                && offset("not-uploaded", partition, OffsetSpec.earliestPendingUpload()) == 0);
+        }
     }
 
     private static void create(String topic, int partitions, Map<String, String> settings) throws Exception {
