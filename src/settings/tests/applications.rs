@@ -144,7 +144,45 @@ fn spring_boot_has_imports_bundles_jaas_options_and_binders() {
         .says("Spell it spring.kafka.properties.sasl.jaas.config");
     case(&[("app.properties", "spring.kafka.client-id=a\nspring.config.import=vault://")])
         .says("not in a file on this host");
-    case(&[("a.properties", "spring.config.import=a.properties")]).says("limit of 64 imports");
+    let many = format!("spring.config.import={}", "optional:a.yml,".repeat(65));
+    case(&[("a.properties", &many)]).says("limit of 64 imports");
+}
+
+/// Each order is that of Spring Boot 3.5.6's property sources for the same files.
+#[test]
+fn imports_and_profiles_rank_as_in_spring_boot() {
+    // Each file with its settings, strongest first. Each wins in turn, when the stronger ones give no address.
+    for files in [
+        "application-p; a profiles.active=p; application config.import=a.properties",
+        "a-p; application-p; a; application config.import=a.properties profiles.active=p",
+        "b-q; b-p; a-q; a-p; application-q; application-p; b; a; \
+         application config.import=a.properties,b.properties profiles.active=p,q",
+        "a-p; application-p; b-p; b; a config.import=b.properties; \
+         application config.import=a.properties profiles.active=p",
+        "a-p; a; application-p config.import=a.properties; application profiles.active=p",
+        "application-q; a profiles.active=q; application config.import=a.properties profiles.active=p",
+        "a-default; a; application config.import=a.properties",
+        "a-p; application config.import=optional:a.properties profiles.active=p",
+        "application-p; application-q; a profiles.include=q; \
+         application config.import=a.properties profiles.include=p",
+        "application-p config.import=a.properties; a; \
+         application config.import=a.properties profiles.active=p",
+        "b config.import=a.properties; a config.import=b.properties; application config.import=a.properties",
+    ] {
+        let files = Vec::from_iter(files.split("; ").map(|file| Vec::from_iter(file.split(' '))));
+        for (rank, winner) in files.iter().enumerate() {
+            let texts = files.iter().enumerate().rev().map(|(index, words)| {
+                let address = format!("kafka.bootstrap-servers={}:1", words[0]);
+                let settings =
+                    words[1..].iter().copied().chain((index >= rank).then_some(&*address));
+                let text = String::from_iter(settings.map(|it| format!("spring.{it}\n")));
+                (format!("{}.properties", words[0]), text + "spring.main.banner-mode=off")
+            });
+            let texts = Vec::from_iter(texts);
+            case(&Vec::from_iter(texts.iter().map(|(name, text)| (&**name, &**text))))
+                .gives(&format!("{}:1", winner[0]));
+        }
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Which of a Spring Boot application's files and documents are in force.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::formats::{self, Parsed};
@@ -12,6 +13,7 @@ use crate::model::{SettingsFault, SettingsFaultKind, listed};
 /// Weakest first.
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "properties"];
 const JSON_VARIABLE: &str = "SPRING_APPLICATION_JSON";
+const INCLUDE: &str = "spring.profiles.include";
 const MOST_FILES: usize = 64;
 
 type Document = Vec<Setting>;
@@ -61,37 +63,33 @@ pub(super) fn active_settings(
     environment: &Environment,
     warnings: &mut Vec<SettingsFault>,
 ) -> Result<(Vec<Setting>, Vec<String>), SettingsError> {
-    let mut loader = Loader {
-        path,
-        environment,
-        warnings,
-        profiles: Vec::new(),
-        inactive: Vec::new(),
-        has_used_a_profile: false,
-        files: 0,
-    };
     let own_profile = base_and_profile(path).and_then(|(_, profile)| profile);
-    let mut base = beside(path, None, loader.warnings)?;
+    let mut base = beside(path, None, warnings)?;
     let mut own = file.documents;
     if own_profile.is_none() {
         base.append(&mut own);
     }
-    let chosen = loader.chosen_profiles(&base, own_profile)?;
-    loader.profiles = if chosen.is_empty() { vec!["default".into()] } else { chosen.clone() };
-    let mut settings = Vec::new();
-    loader.add(base, &mut settings)?;
-    for profile in loader.profiles.clone() {
-        let documents = beside(path, Some(&profile), loader.warnings)?;
+    // Like Spring, read twice: first what needs no profile, since an imported file may name the profiles.
+    let chosen = Loader::new(path, environment, &mut Vec::new(), &[])
+        .chosen_profiles(base.clone(), own_profile)?;
+    let profiles = if chosen.is_empty() { vec!["default".into()] } else { chosen.clone() };
+    let mut loader = Loader::new(path, environment, warnings, &profiles);
+    let imports_of_base = loader.add(base)?;
+    for profile in &profiles {
+        let mut documents = beside(path, Some(profile), loader.warnings)?;
         loader.has_used_a_profile |= !documents.is_empty() || own_profile.is_some();
-        loader.add(documents, &mut settings)?;
-        if own_profile == Some(&profile) {
-            loader.add(std::mem::take(&mut own), &mut settings)?;
+        if own_profile == Some(profile) {
+            documents.append(&mut own);
         }
+        let imports = loader.add(documents)?;
+        loader.add_profile_variants(&imports)?;
     }
+    loader.add_profile_variants(&imports_of_base)?;
     if !loader.has_used_a_profile && chosen != ["default"] {
         loader.warn_of_inactive_profiles(&chosen);
     }
     loader.warn_of_config_folder();
+    let mut settings = loader.settings;
     settings.extend(Setting::of_variables(environment, "SPRING_"));
     let properties = environment.system_properties("spring.").into_iter();
     settings
@@ -117,30 +115,56 @@ struct Loader<'a> {
     path: &'a Path,
     environment: &'a Environment,
     warnings: &'a mut Vec<SettingsFault>,
-    profiles: Vec<String>,
+    /// Empty until they are chosen.
+    profiles: &'a [String],
+    /// Weakest first.
+    settings: Vec<Setting>,
     /// The conditions of the documents that were left out, and that have Kafka's settings.
     inactive: Vec<String>,
     has_used_a_profile: bool,
-    files: usize,
+    imports: usize,
+    imported_files: BTreeSet<PathBuf>,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    fn new(
+        path: &'a Path,
+        environment: &'a Environment,
+        warnings: &'a mut Vec<SettingsFault>,
+        profiles: &'a [String],
+    ) -> Self {
+        Self {
+            path,
+            environment,
+            warnings,
+            profiles,
+            settings: Vec::new(),
+            inactive: Vec::new(),
+            has_used_a_profile: false,
+            imports: 0,
+            imported_files: BTreeSet::new(),
+        }
+    }
+
     /// The profile in the file's own name counts as active, in place of those that the base file names.
     fn chosen_profiles(
-        &self,
-        base: &[Document],
+        mut self,
+        base: Vec<Document>,
         own: Option<&str>,
     ) -> Result<Vec<String>, SettingsError> {
-        let unconditional = base.iter().filter(|document| condition(document).is_none());
-        let settings = Vec::from_iter(unconditional.flatten().cloned());
+        self.add(base)?;
         let of_environment =
             |name: &str| self.environment.java_setting(name).map(|(_, it)| items(it.expose()));
-        let list = |name: &str| match (of_environment(name), find(&settings, name)) {
+        let list = |name: &str| match (of_environment(name), find(&self.settings, name)) {
             (Some(list), _) => Ok(list),
-            (None, Some(setting)) => self.expanded(setting, &settings).map(|it| items(&it)),
+            (None, Some(setting)) => self.expanded(setting).map(|it| items(&it)),
             (None, None) => Ok(Vec::new()),
         };
-        let mut chosen = list("spring.profiles.include")?;
+        // The lists of included profiles add up. Each other list replaces the weaker ones.
+        let mut chosen = of_environment(INCLUDE).unwrap_or_default();
+        for setting in self.settings.iter().rev().filter(|it| dotted(&it.name) == INCLUDE) {
+            chosen.extend(items(&self.expanded(setting)?));
+        }
         if own.is_none() || of_environment("spring.profiles.active").is_some() {
             chosen.extend(list("spring.profiles.active")?);
         }
@@ -160,8 +184,8 @@ impl Loader<'_> {
         Ok(profiles)
     }
 
-    fn expanded(&self, setting: &Setting, among: &[Setting]) -> Result<String, SettingsError> {
-        let value = Placeholders::new(among, self.environment).expand(setting.text());
+    fn expanded(&self, setting: &Setting) -> Result<String, SettingsError> {
+        let value = Placeholders::new(&self.settings, self.environment).expand(setting.text());
         let value = value.map_err(|cause| {
             SettingsError::invalid(
                 setting.place(),
@@ -172,11 +196,9 @@ impl Loader<'_> {
         Ok(value.expose().clone())
     }
 
-    fn add(
-        &mut self,
-        documents: Vec<Document>,
-        settings: &mut Vec<Setting>,
-    ) -> Result<(), SettingsError> {
+    /// Adds those in force, and what they import. Returns the paths that they import, which may have profile variants.
+    fn add(&mut self, documents: Vec<Document>) -> Result<Vec<PathBuf>, SettingsError> {
+        let mut imports = Vec::new();
         for document in documents {
             let platform = find(&document, "spring.config.activate.on-cloud-platform");
             let is_on_platform = platform.is_none_or(|it| {
@@ -184,7 +206,8 @@ impl Loader<'_> {
                     && self.environment.get("KUBERNETES_SERVICE_HOST").is_some()
             });
             match condition(&document) {
-                Some(condition) if !holds(condition.text(), &self.profiles) => {
+                Some(_) if self.profiles.is_empty() => {}
+                Some(condition) if !holds(condition.text(), self.profiles) => {
                     let has_kafka = document.iter().any(|it| it.name.contains("kafka"));
                     self.inactive.extend(has_kafka.then(|| shown_name(condition.text())));
                 }
@@ -192,24 +215,47 @@ impl Loader<'_> {
                 condition => {
                     self.has_used_a_profile |= condition
                         .is_some_and(|it| !it.text().contains('!') && it.text() != "default");
-                    settings.extend(document.iter().cloned());
+                    self.settings.extend(document.iter().cloned());
                     if let Some(import) = find(&document, "spring.config.import") {
-                        for location in items(&self.expanded(import, settings)?) {
-                            self.import(import, &location, settings)?;
+                        for location in items(&self.expanded(import)?) {
+                            imports.push(self.import(import, &location)?);
                         }
                     }
+                }
+            }
+        }
+        Ok(imports)
+    }
+
+    /// For an import of `kafka.yml`, adds `kafka-PROFILE.yml`.
+    fn add_profile_variants(&mut self, imports: &[PathBuf]) -> Result<(), SettingsError> {
+        for import in imports {
+            for profile in self.profiles {
+                let mut name = import.file_stem().unwrap_or_default().to_owned();
+                name.push(format!("-{profile}"));
+                name.extend(import.extension().into_iter().flat_map(|it| [".".as_ref(), it]));
+                let variant = import.with_file_name(name);
+                if variant.is_file() {
+                    self.has_used_a_profile = true;
+                    self.add_file(&variant)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn import(
-        &mut self,
-        import: &Setting,
-        location: &str,
-        settings: &mut Vec<Setting>,
-    ) -> Result<(), SettingsError> {
+    /// A file counts once, where it is first imported.
+    fn add_file(&mut self, path: &Path) -> Result<(), SettingsError> {
+        if !self.imported_files.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
+            return Ok(());
+        }
+        let documents = formats::read(path, self.warnings)?.documents;
+        let imports = self.add(documents)?;
+        self.add_profile_variants(&imports)
+    }
+
+    /// Returns its path, which need not exist.
+    fn import(&mut self, import: &Setting, location: &str) -> Result<PathBuf, SettingsError> {
         let (is_optional, location) =
             location.strip_prefix("optional:").map_or((false, location), |rest| (true, rest));
         let (tree, location) =
@@ -218,13 +264,13 @@ impl Loader<'_> {
         let path =
             PathBuf::from(resource(self.path, location.split('[').next().unwrap_or(location)));
         let path = if path.exists() { path } else { self.path.with_file_name("").join(path) };
-        self.files += 1;
-        if self.files > MOST_FILES {
+        self.imports += 1;
+        if self.imports > MOST_FILES {
             let cause = format!("it passes the limit of {MOST_FILES} imports");
             return Err(SettingsError::invalid(
                 import.place(),
                 cause,
-                "Check that no file imports itself",
+                "Give -F the imported file that has Kafka's settings",
             ));
         }
         if tree && path.is_dir() {
@@ -235,7 +281,7 @@ impl Loader<'_> {
                 .flatten()
                 .take(MOST_FILES * 4)
                 .map(|it| it.path());
-            settings.extend(files.filter(|it| it.is_file()).filter_map(|path| {
+            self.settings.extend(files.filter(|it| it.is_file()).filter_map(|path| {
                 let (key, text) =
                     (path.file_name()?.to_str()?.into(), file::read_text(&path).ok()?);
                 Some(Setting::new(
@@ -245,8 +291,7 @@ impl Loader<'_> {
                 ))
             }));
         } else if path.is_file() {
-            let documents = formats::read(&path, self.warnings)?.documents;
-            self.add(documents, settings)?;
+            self.add_file(&path)?;
         } else if !is_optional
             || location.contains(':')
                 && !location.starts_with("file:")
@@ -259,7 +304,7 @@ impl Loader<'_> {
                 "If Kafka's settings come from there, give them as variables or with -X",
             ));
         }
-        Ok(())
+        Ok(path)
     }
 
     /// Spring reads it only if the application starts in this folder, which is not known.
