@@ -86,6 +86,10 @@ async fn document() -> impl IntoResponse {
 async fn page_data(With(site): With<Arc<Site>>, uri: Uri, permit: RenderPermit) -> Response {
     let Some(view) = View::at(uri.path()) else { return not_found() };
     let params = Params::parse(uri.query().unwrap_or_default());
+    // A link to another cluster must not show the numbers of this one.
+    if let Err(refusal) = site.chosen(&uri) {
+        return refusal.into_response();
+    }
     let cluster = site.only(&uri).ok().filter(|_| view != View::Clusters);
     let Some(cluster) = cluster.or(site.clusters.first().filter(|_| site.clusters.len() == 1))
     else {

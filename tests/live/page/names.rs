@@ -50,3 +50,18 @@ fn names_stay_text_and_their_links_lead_to_them() {
     let slip = "(() => { try { document.body.innerHTML = '<b>' } catch (e) { return e.name } })()";
     assert_eq!(browser.value(slip), "TypeError");
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_link_to_another_cluster_shows_no_numbers() {
+    let group = Group::classic("billing").commits("orders", [1]);
+    let sim = Cluster::new(1).topic(Topic::new("orders", [9])).group(group).start();
+    let server = serve(&sim, "--timeout 1m --no-age");
+    let browser = open(&server);
+    browser.shows(LAGS, &["8"]);
+    browser.visit("groups?cluster=north");
+    browser.mentions("#notices", &["reads no cluster named “north”"]);
+    browser.shows(LAGS, &[]);
+    browser.value("document.querySelector('.brand').click()");
+    browser.shows(LAGS, &["8"]);
+}

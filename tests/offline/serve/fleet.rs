@@ -52,8 +52,9 @@ fn a_dead_cluster_costs_the_other_nothing() {
         "/api/report",
         "/api/report?cluster=east",
         "/api/report?cluster=north",
+        "/api/page/groups?cluster=north",
     ];
-    assert_eq!(paths.map(status), [200, 503, 400, 200, 404]);
+    assert_eq!(paths.map(status), [200, 503, 400, 200, 404, 404]);
     Metrics::parse(server.get("/metrics?cluster=west").text()).lacks(&["east"]);
     let rows = &server.get("/api/page/clusters").json()["view"]["clusters"]["rows"];
     assert_eq!(

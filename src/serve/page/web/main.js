@@ -62,6 +62,9 @@ async function ask(path) {
     throw new Error("lagprobe does not answer: check that it is running");
   });
   if (response.status === 401) throw new Error("lagprobe needs its token: reload the page");
+  if (response.status === 404 && cluster !== null) {
+    throw new Error(`This lagprobe reads no cluster named “${cluster}”: check the link`);
+  }
   if (!response.ok) throw new Error(`The answer was HTTP ${response.status}`);
   return response.json().catch(() => {
     throw new Error("The answer was cut short, or came from a proxy: reload the page");
