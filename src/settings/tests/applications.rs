@@ -148,43 +148,6 @@ fn spring_boot_has_imports_bundles_jaas_options_and_binders() {
     case(&[("a.properties", &many)]).says("limit of 64 imports");
 }
 
-/// Each order is that of Spring Boot 3.5.6's property sources for the same files.
-#[test]
-fn imports_and_profiles_rank_as_in_spring_boot() {
-    // Each file with its settings, strongest first. Each wins in turn, when the stronger ones give no address.
-    for files in [
-        "application-p; a profiles.active=p; application config.import=a.properties",
-        "a-p; application-p; a; application config.import=a.properties profiles.active=p",
-        "b-q; b-p; a-q; a-p; application-q; application-p; b; a; \
-         application config.import=a.properties,b.properties profiles.active=p,q",
-        "a-p; application-p; b-p; b; a config.import=b.properties; \
-         application config.import=a.properties profiles.active=p",
-        "a-p; a; application-p config.import=a.properties; application profiles.active=p",
-        "application-q; a profiles.active=q; application config.import=a.properties profiles.active=p",
-        "a-default; a; application config.import=a.properties",
-        "a-p; application config.import=optional:a.properties profiles.active=p",
-        "application-p; application-q; a profiles.include=q; \
-         application config.import=a.properties profiles.include=p",
-        "application-p config.import=a.properties; a; \
-         application config.import=a.properties profiles.active=p",
-        "b config.import=a.properties; a config.import=b.properties; application config.import=a.properties",
-    ] {
-        let files = Vec::from_iter(files.split("; ").map(|file| Vec::from_iter(file.split(' '))));
-        for (rank, winner) in files.iter().enumerate() {
-            let texts = files.iter().enumerate().rev().map(|(index, words)| {
-                let address = format!("kafka.bootstrap-servers={}:1", words[0]);
-                let settings =
-                    words[1..].iter().copied().chain((index >= rank).then_some(&*address));
-                let text = String::from_iter(settings.map(|it| format!("spring.{it}\n")));
-                (format!("{}.properties", words[0]), text + "spring.main.banner-mode=off")
-            });
-            let texts = Vec::from_iter(texts);
-            case(&Vec::from_iter(texts.iter().map(|(name, text)| (&**name, &**text))))
-                .gives(&format!("{}:1", winner[0]));
-        }
-    }
-}
-
 #[test]
 fn a_sink_gets_only_the_address_of_its_worker() {
     let worker = "bootstrap.servers=a:1\ngroup.id=workers\noffset.storage.topic=o\nsecurity.protocol=SASL_SSL\nsasl.jaas.config=worker\n";
@@ -228,6 +191,12 @@ fn a_prefix_is_found_and_several_are_listed() {
 
 #[test]
 fn quarkus_has_profiles_and_channels() {
+    let both = [
+        ("application.properties", "kafka.bootstrap.servers=weak:1"),
+        ("application.yaml", "kafka.bootstrap.servers: strong:1"),
+    ];
+    case(&both).gives("strong:1");
+    case(&[both[1], both[0]]).gives("strong:1");
     let text = "kafka.bootstrap.servers=dev:1\n%prod.kafka.bootstrap.servers=${B:prod:1}\n\
         mp.messaging.incoming.in.group.id=g\nmp.messaging.outgoing.out.bootstrap.servers=o:1\n\
         kafka.tls-configuration-name=k\nquarkus.tls.k.trust-store.p12.path=/t.p12";
@@ -280,6 +249,9 @@ fn whatever_would_change_springs_login_or_address_is_followed_or_named() {
     case(&[("application.yml", SPRING)])
         .with(&[("SPRING_PROFILES_ACTIVE", "prd")])
         .says("no file has settings for the active profile");
+    case(&[("application.yml", SPRING)])
+        .with(&[("SPRING_CONFIG_LOCATION", "optional:file:elsewhere/")])
+        .says("reads only what it names, and not ./application.yml");
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod applications;
 mod files;
 mod key_material;
 mod providers;
+#[cfg(feature = "cli")]
+mod spring_boot;
 
 use std::io::Write;
 

@@ -4,8 +4,10 @@
 //! one client among the prefixes that are left.
 
 mod clients;
+mod config_data;
 mod env_file;
 mod formats;
+mod imports;
 mod placeholders;
 mod profiles;
 mod quarkus;
@@ -90,6 +92,11 @@ fn dotted(key: &str) -> String {
     Vec::from_iter(words).join(".").to_lowercase()
 }
 
+/// `abc` for `A_B_C`, `a.b-c` and `a.bC`, since a variable's name does not show where the dots go.
+fn letters(key: &str) -> String {
+    dotted(key).replace('.', "")
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Framework {
     Spring,
@@ -99,18 +106,21 @@ enum Framework {
 }
 
 impl Framework {
-    fn of(path: &Path, file: &Parsed) -> Self {
+    fn of(path: &Path, file: &Parsed, environment: &Environment) -> Self {
         let has = |prefixes: &[&str]| {
             let mut names = file.documents.iter().flatten().map(|it| it.name.as_str());
             names.any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
         };
+        let is_application = profiles::base_and_profile(path).is_some();
+        let is_other_framework = has(&["quarkus.", "mp.messaging.", "micronaut.", "%"]);
+        let has_spring_profile = environment.java_setting("spring.profiles.active").is_some();
+        let suggests_spring =
+            has(&["spring."]) || is_application && has_spring_profile && !is_other_framework;
         if has(&[spring::COMMON])
-            || has(&["spring."]) && !has(&["bootstrap.servers", "security.protocol"])
+            || suggests_spring && !has(&["bootstrap.servers", "security.protocol"])
         {
             Self::Spring
-        } else if has(&["quarkus.", "mp.messaging.", "micronaut.", "%"])
-            || profiles::base_and_profile(path).is_some() && has(&["kafka."])
-        {
+        } else if is_other_framework || is_application && has(&["kafka."]) {
             Self::Quarkus
         } else {
             Self::None
@@ -127,7 +137,7 @@ impl Properties {
         wanted: &Wanted,
     ) -> Result<(), SettingsError> {
         let file = formats::parse(path, bytes, &mut self.warnings)?;
-        let (format, framework) = (file.format, Framework::of(path, &file));
+        let (format, framework) = (file.format, Framework::of(path, &file, &wanted.environment));
         let variables =
             if format == Format::Variables { file.documents.concat() } else { Vec::new() };
         // A file's own variable beats the shell's, unless it refers to that.
@@ -135,7 +145,7 @@ impl Properties {
         let environment = &wanted.environment.clone().without(own.map(|it| it.key.as_str()));
         let (mut settings, profiles) = match framework {
             Framework::Spring => {
-                profiles::active_settings(path, file, environment, &mut self.warnings)?
+                config_data::active_settings(path, file, environment, &mut self.warnings)?
             }
             Framework::Quarkus => {
                 quarkus::active_settings(path, file, environment, &mut self.warnings)?
@@ -143,7 +153,7 @@ impl Properties {
             Framework::None => (file.documents.concat(), Vec::new()),
         };
         let has_placeholders = framework != Framework::None || format != Format::Properties;
-        let placeholders = Placeholders::new(&settings, environment);
+        let placeholders = Placeholders::new(&settings, environment, framework);
         self.variables = variables
             .iter()
             .filter_map(|it| Some((it.key.clone(), placeholders.expand(it.value.expose()).ok()?)))

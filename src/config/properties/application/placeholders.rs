@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Setting, dotted};
+use super::{Framework, Setting, letters};
 use crate::config::{Environment, Secret, shown_name};
 
 /// In one value, with those in what they bring in.
@@ -12,12 +12,23 @@ const LONGEST_VALUE: usize = 4 << 20;
 pub(super) struct Placeholders<'a> {
     in_files: HashMap<String, Secret>,
     environment: &'a Environment,
+    is_spring: bool,
 }
 
 impl<'a> Placeholders<'a> {
-    pub fn new(settings: &[Setting], environment: &'a Environment) -> Self {
-        let in_files = settings.iter().map(|it| (dotted(&it.name), it.value.clone())).collect();
-        Self { in_files, environment }
+    pub fn new(settings: &[Setting], environment: &'a Environment, framework: Framework) -> Self {
+        let under_both_names =
+            |it: &Setting| [it.key.clone(), letters(&it.name)].map(|name| (name, it.value.clone()));
+        let in_files = settings.iter().flat_map(under_both_names).collect();
+        Self { in_files, environment, is_spring: framework == Framework::Spring }
+    }
+
+    /// For Spring, only a name such as `a.b-c` finds other spellings. `A_B_C` does not.
+    fn in_files(&self, name: &str) -> Option<&Secret> {
+        match self.is_spring && name.contains(|c: char| c.is_uppercase() || c == '_') {
+            true => self.in_files.get(name),
+            false => self.in_files.get(&letters(name)),
+        }
     }
 
     /// The error is the cause, worded to follow the setting's place.
@@ -35,7 +46,7 @@ impl<'a> Placeholders<'a> {
 
     fn write(&self, mut rest: &str, out: &mut String, count: &mut usize) -> Result<(), String> {
         while let Some((before, after)) = rest.split_once("${")
-            && let Some((inside, after)) = up_to_closing_brace(after)
+            && let Some((inside, after)) = split_outside_braces(after, '}')
         {
             *count += 1;
             if *count > MOST_PLACEHOLDERS || out.len() > LONGEST_VALUE {
@@ -49,9 +60,19 @@ impl<'a> Placeholders<'a> {
                 continue;
             }
             out.push_str(before);
-            let (name, default) =
-                inside.split_once(':').map_or((inside, None), |(a, b)| (a, Some(b)));
-            match (self.environment.java_setting(name), self.in_files.get(&dotted(name)), default) {
+            let (pattern, default) =
+                split_outside_braces(inside, ':').map_or((inside, None), |(a, b)| (a, Some(b)));
+            let mut name = String::new();
+            self.write(pattern, &mut name, count)?;
+            let name = name.as_str();
+            match (self.environment.java_setting(name), self.in_files(name), default) {
+                // Spring fills in what it can in a variable too. A password may hold `${` by chance.
+                (Some((_, value)), ..) if self.is_spring => {
+                    let length = out.len();
+                    if self.write(value.expose(), out, count).is_err() {
+                        out.replace_range(length.., value.expose());
+                    }
+                }
                 (Some((_, value)), ..) => out.push_str(value.expose()),
                 // Kafka's own config providers are resolved later.
                 (None, None, Some(_)) if ["env", "file", "dir"].contains(&name) => {
@@ -61,6 +82,7 @@ impl<'a> Placeholders<'a> {
                 (None, Some(value), _) if !value.expose().contains(&format!("${{{inside}}}")) => {
                     self.write(value.expose(), out, count)?
                 }
+                (None, _, Some(default)) if self.is_spring => self.write(default, out, count)?,
                 // A shell writes `:-`, and Micronaut puts backticks round a default with a colon.
                 (None, _, Some(default)) => self.write(
                     default.strip_prefix('-').unwrap_or(default).trim_matches('`'),
@@ -68,7 +90,10 @@ impl<'a> Placeholders<'a> {
                     count,
                 )?,
                 (None, _, None) => {
-                    return Err(format!("the placeholder ${{{}}} has no value", shown_name(name)));
+                    return Err(format!(
+                        "the placeholder ${{{}}} has no value",
+                        shown_name(pattern)
+                    ));
                 }
             }
         }
@@ -77,11 +102,12 @@ impl<'a> Placeholders<'a> {
     }
 }
 
-fn up_to_closing_brace(text: &str) -> Option<(&str, &str)> {
-    let mut depth = 1;
+fn split_outside_braces(text: &str, separator: char) -> Option<(&str, &str)> {
+    let mut depth = 0;
     text.split_once(|c| {
+        let is_found = depth == 0 && c == separator;
         depth += i32::from(c == '{') - i32::from(c == '}');
-        depth == 0
+        is_found
     })
 }
 
@@ -95,7 +121,7 @@ mod tests {
             [("app.host", "file"), ("app.port", "${PORT:1}"), ("a", "${b}"), ("b", "${a}")]
                 .map(|(key, value)| Setting::new("".into(), key.into(), Secret::new(value.into())));
         let environment = Environment::from_iter([("APP_HOST", "shell"), ("RAW", "${x}")]);
-        let placeholders = Placeholders::new(&in_file, &environment);
+        let placeholders = Placeholders::new(&in_file, &environment, Framework::Quarkus);
         for (text, expected) in [
             ("${app.host}:${app.port}", Ok("shell:1")),
             ("${A1:${B1:localhost:9092}}", Ok("localhost:9092")),

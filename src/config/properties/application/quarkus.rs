@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::formats::Parsed;
-use super::profiles::{base_and_profile, beside, items};
-use super::{Setting, dotted};
+use super::profiles::{base_and_profile, documents_of, items};
+use super::{Framework, Setting, dotted};
 use crate::config::{Environment, SettingsError, shown_name};
 use crate::model::SettingsFault;
 
@@ -36,17 +36,15 @@ pub(super) fn active_settings(
         .find_map(|name| environment.java_setting(name));
     let mut profiles = chosen.map(|(_, list)| items(list.expose())).unwrap_or_default();
     profiles.extend(own_profile.map(str::to_owned));
-    let own = file.documents.concat();
-    let is_micronaut = own.iter().any(|it| it.name.starts_with("micronaut."));
+    let own = file.documents;
+    let is_micronaut = own.iter().flatten().any(|it| it.name.starts_with("micronaut."));
     if profiles.is_empty() && !is_micronaut {
         profiles.push("prod".into());
     }
-    let mut all = beside(path, None, warnings)?.concat();
-    all.extend(own.iter().filter(|_| own_profile.is_none()).cloned());
+    let mut all = documents_of(Framework::Quarkus, None, path, &own, warnings)?.concat();
     for profile in &profiles {
-        all.extend(beside(path, Some(profile), warnings)?.concat());
+        all.extend(documents_of(Framework::Quarkus, Some(profile), path, &own, warnings)?.concat());
     }
-    all.extend(own.into_iter().filter(|_| own_profile.is_some()));
 
     let (profiled, mut settings): (Vec<_>, Vec<_>) =
         all.into_iter().partition(|it| it.name.starts_with('%'));

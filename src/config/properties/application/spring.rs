@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::placeholders::Placeholders;
-use super::{Setting, dotted};
+use super::{Setting, dotted, letters};
 use crate::config::properties::keys;
 use crate::config::{Secret, SettingsError};
 use crate::model::{SettingsFault, SettingsFaultKind};
@@ -86,11 +86,6 @@ fn relaxed(name: &str) -> String {
     name.replace(".[", ".").replace('[', ".").replace(['-', '_', ']'], "").to_lowercase()
 }
 
-/// A variable's name does not show where the dots go.
-fn letters(name: &str) -> String {
-    relaxed(name).replace('.', "")
-}
-
 /// Spring's settings for Kafka, as `PREFIX.KAFKA-KEY`, weakest first. Those under other names stay as they are.
 pub(super) fn translate(
     settings: Vec<Setting>,
@@ -131,6 +126,8 @@ pub(super) fn translate(
                             ));
                         }
                     }
+                    // Spring takes an empty one as not given.
+                    "security.protocol" if filled_in(setting, placeholders).is_empty() => {}
                     key => ranked.push((*rank, named(key, setting))),
                 }
             }
