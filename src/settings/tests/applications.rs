@@ -33,9 +33,11 @@ impl<'a> Case<'a> {
     /// The address, protocol, user, group and trust store; then the warnings. Or the error.
     fn read_saved_as(&self, save: fn(&str) -> Vec<u8>) -> String {
         let folder = tempfile::tempdir().unwrap();
-        self.files
-            .iter()
-            .for_each(|(name, text)| fs::write(folder.path().join(name), save(text)).unwrap());
+        for (name, text) in self.files {
+            let path = folder.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, save(text)).unwrap();
+        }
         let (path, mut properties) = (folder.path().join(self.files[0].0), Properties::default());
         let outcome = properties.load(&path, &fs::read(&path).unwrap(), &self.wanted);
         let text = match outcome.and_then(|()| properties.refuse_unresolved(|_| true)) {
@@ -252,6 +254,36 @@ fn whatever_would_change_springs_login_or_address_is_followed_or_named() {
     case(&[("application.yml", SPRING)])
         .with(&[("SPRING_CONFIG_LOCATION", "optional:file:elsewhere/")])
         .says("reads only what it names, and not ./application.yml");
+    case(&[("application.yml", SPRING)])
+        .with(&[("SPRING_CONFIG_NAME", "billing")])
+        .says("does not apply it");
+    for other in ["config/application-default.yml", "config/kafka/application.properties"] {
+        case(&[("application.yml", SPRING), (other, "")])
+            .says("it may override the file that was given");
+    }
+}
+
+#[test]
+fn a_spring_profile_leaves_other_files_their_own_rules() {
+    case(&[(".env", "SPRING_PROFILES_ACTIVE=prod\nSPRING_KAFKA_BOOTSTRAP_SERVERS=${B:-a:1}")])
+        .gives("a:1");
+    case(&[("application.properties", "kafka.bootstrap.servers=a:1")])
+        .with(&[("SPRING_PROFILES_ACTIVE", "prod"), ("KAFKA_BOOTSTRAP_SERVERS", "e:1")])
+        .gives("e:1");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_config_tree_may_link_to_itself_and_has_a_limit() {
+    let tree = tempfile::tempdir().unwrap();
+    fs::write(tree.path().join("spring.kafka.bootstrap-servers"), "a:1").unwrap();
+    for link in ["one", "two"] {
+        std::os::unix::fs::symlink(".", tree.path().join(link)).unwrap();
+    }
+    let import = format!("spring.config.import=configtree:{}/", tree.path().display());
+    case(&[("application.properties", &import)]).gives("a:1");
+    (0..1000).for_each(|name| fs::write(tree.path().join(name.to_string()), "").unwrap());
+    case(&[("application.properties", &import)]).says("limit of 1000 files");
 }
 
 #[test]

@@ -58,6 +58,10 @@ fn split(name: &str) -> Option<(&str, &'static str)> {
         .min_by_key(|(prefix, _)| prefix.len())
 }
 
+pub(super) fn is_of_a_client(setting: &Setting) -> bool {
+    split(&dotted(&setting.name)).is_some()
+}
+
 impl<'a> Clients<'a> {
     /// With `is_exact`, a key without a prefix counts only as Kafka spells it.
     pub fn new(settings: &'a [Setting], is_exact: bool) -> Self {

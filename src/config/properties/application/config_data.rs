@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::formats::{self, Parsed};
-use super::imports::{self, Import};
-use super::placeholders::Placeholders;
+use super::imports::{self, Import, identity};
+use super::placeholders::{Dialect, Placeholders};
 use super::profiles::{Document, application_files, base_and_profile, documents_of, holds, items};
 use super::{Framework, Setting, dotted, letters};
 use crate::config::{Environment, SettingsError, shown_name, shown_path};
@@ -22,11 +22,12 @@ pub(super) fn active_settings(
     path: &Path,
     file: Parsed,
     environment: &Environment,
+    dialect: Dialect,
     warnings: &mut Vec<SettingsFault>,
 ) -> Result<(Vec<Setting>, Vec<String>), SettingsError> {
     let overrides = overrides(environment, warnings)?;
     let application =
-        Application { path, own: &file.documents, environment, overrides: &overrides };
+        Application { path, own: &file.documents, environment, dialect, overrides: &overrides };
 
     // Like Spring, read twice: first what needs no profile, since an imported file may name the profiles.
     let chosen = Loader::load(application, &[], &mut Vec::new())?.chosen_profiles()?;
@@ -90,12 +91,16 @@ fn condition(document: &[Setting]) -> Option<&Setting> {
         .or_else(|| find(document, "spring.profiles"))
 }
 
+/// The files that one location names, weakest first. They need not exist.
+type Files = Vec<PathBuf>;
+
 #[derive(Clone, Copy)]
 struct Application<'a> {
     /// The file that was given, and its documents.
     path: &'a Path,
     own: &'a [Document],
     environment: &'a Environment,
+    dialect: Dialect,
     overrides: &'a [Setting],
 }
 
@@ -131,21 +136,25 @@ impl<'a> Loader<'a> {
             imports: 0,
             imported_files: BTreeSet::new(),
         };
-        let imports_of_base = loader.add(base)?;
+        let imports_of_base = loader.add(path, base)?;
         for profile in profiles {
             let documents =
                 documents_of(Framework::Spring, Some(profile), path, own, loader.warnings)?;
             loader.has_used_a_profile |= !documents.is_empty();
-            let imports = loader.add(documents)?;
+            let imports = loader.add(path, documents)?;
             loader.add_profile_variants(&imports)?;
         }
         loader.add_profile_variants(&imports_of_base)?;
-        for name in [LOCATION, "spring.config.additional-location", IMPORT] {
-            if let Some(setting) = find(overrides, name) {
-                let imports = loader.import(setting)?;
-                loader.add_profile_variants(&imports)?;
+        // Each location is finished before the next. Imports all come before their profile variants.
+        for name in [LOCATION, "spring.config.additional-location"] {
+            let Some(setting) = find(overrides, name) else { continue };
+            for location in loader.list(setting)? {
+                let files = loader.import(setting, None, &location)?;
+                loader.add_profile_variants(&[files])?;
             }
         }
+        let imports = loader.follow_imports(None, overrides)?;
+        loader.add_profile_variants(&imports)?;
         loader.settings.extend_from_slice(overrides);
         Ok(loader)
     }
@@ -180,8 +189,9 @@ impl<'a> Loader<'a> {
     }
 
     fn list(&self, setting: &Setting) -> Result<Vec<String>, SettingsError> {
+        let Application { environment, dialect, overrides, .. } = self.application;
         let placeholders =
-            Placeholders::new(&self.settings, self.application.environment, Framework::Spring);
+            Placeholders::new(self.settings.iter().chain(overrides), environment, dialect);
         let fix = "Set that variable as the application has it";
         let value = placeholders.expand(setting.text());
         Ok(items(
@@ -189,8 +199,8 @@ impl<'a> Loader<'a> {
         ))
     }
 
-    /// Adds those in force, and what they import. Returns the files that they import, which need not exist.
-    fn add(&mut self, documents: Vec<Document>) -> Result<Vec<PathBuf>, SettingsError> {
+    /// Adds those of a file's documents that are in force, and what they import.
+    fn add(&mut self, file: &Path, documents: Vec<Document>) -> Result<Vec<Files>, SettingsError> {
         let mut imports = Vec::new();
         for document in documents {
             let platform = find(&document, "spring.config.activate.on-cloud-platform");
@@ -209,28 +219,40 @@ impl<'a> Loader<'a> {
                     self.has_used_a_profile |= condition
                         .is_some_and(|it| !it.text().contains('!') && it.text() != "default");
                     self.settings.extend(document.iter().cloned());
-                    if let Some(import) = find(&document, IMPORT) {
-                        imports.extend(self.import(import)?);
-                    }
+                    imports.extend(self.follow_imports(Some(file), &document)?);
                 }
             }
         }
         Ok(imports)
     }
 
-    /// Adds what the setting names. Returns the files among that, which need not exist.
-    fn import(&mut self, setting: &Setting) -> Result<Vec<PathBuf>, SettingsError> {
+    fn follow_imports(
+        &mut self,
+        importer: Option<&Path>,
+        settings: &[Setting],
+    ) -> Result<Vec<Files>, SettingsError> {
+        let Some(setting) = find(settings, IMPORT) else { return Ok(Vec::new()) };
+        self.list(setting)?.iter().map(|it| self.import(setting, importer, it)).collect()
+    }
+
+    /// Adds one of the setting's locations, or a group of them such as `a;b`.
+    fn import(
+        &mut self,
+        setting: &Setting,
+        importer: Option<&Path>,
+        group: &str,
+    ) -> Result<Files, SettingsError> {
         let mut files = Vec::new();
-        for location in self.list(setting)?.iter().flat_map(|group| group.split(';')) {
+        for location in group.split(';') {
             let Import { paths, is_config_tree, may_be_absent } =
-                Import::of(self.application.path, location);
-            self.imports += paths.len().max(1);
+                Import::of(self.application.path, importer, location);
+            self.imports += 1;
             if self.imports > MOST_IMPORTS {
                 let cause = format!("it passes the limit of {MOST_IMPORTS} imports");
                 let fix = "Give -F the imported file that has Kafka's settings";
                 return Err(SettingsError::invalid(setting.place(), cause, fix));
             }
-            if !may_be_absent && !paths.iter().any(|path| path.exists()) {
+            if !may_be_absent && !paths.iter().any(|path| path.is_file() || path.is_dir()) {
                 self.warn(
                     setting.place(),
                     "it imports settings that are not in a file on this host, so the application's may differ",
@@ -257,11 +279,13 @@ impl<'a> Loader<'a> {
     }
 
     /// For an import of `kafka.yml`, adds `kafka-PROFILE.yml`.
-    fn add_profile_variants(&mut self, imports: &[PathBuf]) -> Result<(), SettingsError> {
-        for import in imports {
-            for variant in self.profiles.iter().map(|it| imports::profile_variant(import, it)) {
-                self.has_used_a_profile |= variant.is_file();
-                self.add_file(&variant)?;
+    fn add_profile_variants(&mut self, imports: &[Files]) -> Result<(), SettingsError> {
+        for files in imports {
+            for profile in self.profiles {
+                for variant in files.iter().map(|file| imports::profile_variant(file, profile)) {
+                    self.has_used_a_profile |= variant.is_file();
+                    self.add_file(&variant)?;
+                }
             }
         }
         Ok(())
@@ -273,7 +297,7 @@ impl<'a> Loader<'a> {
             return Ok(());
         }
         let documents = formats::read(path, self.warnings)?.documents;
-        let imports = self.add(documents)?;
+        let imports = self.add(path, documents)?;
         self.add_profile_variants(&imports)
     }
 
@@ -290,8 +314,20 @@ impl<'a> Loader<'a> {
                 format!("the application reads only what it names, and not {}", shown_path(path));
             self.warn(location.place(), cause, "Give -F one of the files that it names");
         }
+        if let Some(name) = find(overrides, "spring.config.name") {
+            self.warn(
+                name.place(),
+                "lagprobe does not apply it, and looks only for files named application",
+                "Give -F the file of that name that has Kafka's settings",
+            );
+        }
         // Spring reads `config/` only if the application starts in this folder, which is not known.
-        let in_config = application_files(Framework::Spring, &path.with_file_name("config"), None);
+        let config = path.with_file_name("config");
+        let profiles = || self.profiles.iter().map(|it| Some(it.as_str())).chain([None]);
+        let folders = imports::subfolders(&config).into_iter().chain([config]);
+        let in_config = Vec::from_iter(folders.flat_map(|folder| {
+            profiles().flat_map(move |it| application_files(Framework::Spring, &folder, it))
+        }));
         let is_unread = |it: &PathBuf| it.is_file() && !self.imported_files.contains(&identity(it));
         if let Some(other) = in_config.into_iter().find(is_unread) {
             self.warn(
@@ -324,9 +360,4 @@ impl<'a> Loader<'a> {
             );
         }
     }
-}
-
-/// The same for every path to one file.
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
 }

@@ -1,5 +1,6 @@
 //! What a location in `spring.config.import` names on this host.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Setting;
@@ -8,6 +9,7 @@ use crate::config::{Secret, SettingsError, file, shown_path};
 
 /// Files and folders.
 const MOST_IN_CONFIG_TREE: usize = 1000;
+const MOST_MIB_IN_CONFIG_TREE: usize = 16;
 
 pub(super) struct Import {
     /// Files or folders, weakest first. They need not exist.
@@ -18,7 +20,8 @@ pub(super) struct Import {
 }
 
 impl Import {
-    pub fn of(application: &Path, location: &str) -> Self {
+    /// `application` is the file that was given, and `importer` the one that holds the location, if any does.
+    pub fn of(application: &Path, importer: Option<&Path>, location: &str) -> Self {
         let (optional, location) = without_prefix(location.trim(), "optional:");
         let (is_config_tree, location) = without_prefix(location, "configtree:");
         let is_local = location
@@ -26,14 +29,19 @@ impl Import {
             .is_none_or(|(scheme, _)| ["file", "classpath"].contains(&scheme));
         // What is in brackets names the format, which the content shows too.
         let location = location.split('[').next().unwrap_or(location);
+        let importer = importer.filter(|_| !is_config_tree && !location.contains(':'));
         let locate = |location: &str| {
             let path = PathBuf::from(resource(application, location));
-            if path.exists() { path } else { application.with_file_name("").join(path) }
+            let path = match importer {
+                Some(importer) => importer.with_file_name("").join(location),
+                None if path.exists() => path,
+                None => application.with_file_name("").join(path),
+            };
+            if path.as_os_str().is_empty() { ".".into() } else { path }
         };
         let paths = match location.split_once("*/") {
             Some((parent, rest)) => {
-                let folders = entries(&locate(parent)).into_iter().filter(|it| it.is_dir());
-                folders.map(|folder| folder.join(rest)).collect()
+                subfolders(&locate(parent)).iter().map(|folder| folder.join(rest)).collect()
             }
             None => vec![locate(location)],
         };
@@ -56,13 +64,20 @@ pub(super) fn profile_variant(path: &Path, profile: &str) -> PathBuf {
 /// Each file is a setting, which its path names: `a/b.c` is `a.b.c`.
 pub(super) fn config_tree(root: &Path) -> Result<Vec<Setting>, SettingsError> {
     let (mut settings, mut waiting) = (Vec::new(), entries(root));
+    let (mut folders, mut bytes) = (BTreeSet::from([identity(root)]), 0);
     for _ in 0..=MOST_IN_CONFIG_TREE {
+        if bytes > MOST_MIB_IN_CONFIG_TREE << 20 {
+            break;
+        }
         let Some(path) = waiting.pop() else { return Ok(settings) };
-        waiting.extend(entries(&path));
+        if path.is_dir() && folders.insert(identity(&path)) {
+            waiting.extend(entries(&path));
+        }
         // One that cannot be read may be another program's secret.
         if path.is_file()
             && let Ok(text) = file::read_text(&path)
         {
+            bytes += text.expose().len();
             let words = path.iter().skip(root.iter().count()).map(|it| it.to_string_lossy());
             let value = Secret::new(text.expose().trim_end_matches(['\r', '\n']).into());
             settings.push(Setting::new(shown_path(&path), Vec::from_iter(words).join("."), value));
@@ -70,9 +85,20 @@ pub(super) fn config_tree(root: &Path) -> Result<Vec<Setting>, SettingsError> {
     }
     Err(SettingsError::invalid(
         shown_path(root),
-        format!("it passes the limit of {MOST_IN_CONFIG_TREE} files in a config tree"),
+        format!(
+            "it passes the limit of {MOST_IN_CONFIG_TREE} files or {MOST_MIB_IN_CONFIG_TREE} MiB in a config tree"
+        ),
         "Give Kafka's settings as variables or with -X",
     ))
+}
+
+/// The same for every path to one file or folder.
+pub(super) fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+pub(super) fn subfolders(folder: &Path) -> Vec<PathBuf> {
+    entries(folder).into_iter().filter(|it| it.is_dir()).collect()
 }
 
 /// By name, without Kubernetes' own, such as `..data`.

@@ -18,7 +18,7 @@ use std::path::Path;
 
 use clients::Clients;
 use formats::{Format, Parsed};
-use placeholders::Placeholders;
+use placeholders::{Dialect, Placeholders};
 
 use super::{Properties, Property, keys};
 use crate::config::{Environment, Secret, SettingsError, shown_path};
@@ -92,6 +92,11 @@ fn dotted(key: &str) -> String {
     Vec::from_iter(words).join(".").to_lowercase()
 }
 
+/// Spring's relaxed binding ignores letter case, dashes and underscores.
+fn relaxed(name: &str) -> String {
+    name.replace(".[", ".").replace('[', ".").replace(['-', '_', ']'], "").to_lowercase()
+}
+
 /// `abc` for `A_B_C`, `a.b-c` and `a.bC`, since a variable's name does not show where the dots go.
 fn letters(key: &str) -> String {
     dotted(key).replace('.', "")
@@ -112,15 +117,17 @@ impl Framework {
             names.any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
         };
         let is_application = profiles::base_and_profile(path).is_some();
-        let is_other_framework = has(&["quarkus.", "mp.messaging.", "micronaut.", "%"]);
-        let has_spring_profile = environment.java_setting("spring.profiles.active").is_some();
-        let suggests_spring =
-            has(&["spring."]) || is_application && has_spring_profile && !is_other_framework;
+        let is_quarkus = has(&["quarkus.", "mp.messaging.", "micronaut.", "%"])
+            || is_application && has(&["kafka."]);
+        // The files beside it may hold all that there is of Kafka.
+        let needs_others = environment.java_setting("spring.profiles.active").is_some()
+            || !file.documents.iter().flatten().any(clients::is_of_a_client);
+        let suggests_spring = has(&["spring."]) || is_application && needs_others && !is_quarkus;
         if has(&[spring::COMMON])
             || suggests_spring && !has(&["bootstrap.servers", "security.protocol"])
         {
             Self::Spring
-        } else if is_other_framework || is_application && has(&["kafka."]) {
+        } else if is_quarkus {
             Self::Quarkus
         } else {
             Self::None
@@ -143,9 +150,13 @@ impl Properties {
         // A file's own variable beats the shell's, unless it refers to that.
         let own = variables.iter().filter(|it| !it.text().contains(&format!("${{{}", it.key)));
         let environment = &wanted.environment.clone().without(own.map(|it| it.key.as_str()));
+        let dialect = match (framework, format) {
+            (Framework::Spring, Format::Properties | Format::Yaml) => Dialect::Spring,
+            _ => Dialect::Other,
+        };
         let (mut settings, profiles) = match framework {
             Framework::Spring => {
-                config_data::active_settings(path, file, environment, &mut self.warnings)?
+                config_data::active_settings(path, file, environment, dialect, &mut self.warnings)?
             }
             Framework::Quarkus => {
                 quarkus::active_settings(path, file, environment, &mut self.warnings)?
@@ -153,7 +164,7 @@ impl Properties {
             Framework::None => (file.documents.concat(), Vec::new()),
         };
         let has_placeholders = framework != Framework::None || format != Format::Properties;
-        let placeholders = Placeholders::new(&settings, environment, framework);
+        let placeholders = Placeholders::new(&settings, environment, dialect);
         self.variables = variables
             .iter()
             .filter_map(|it| Some((it.key.clone(), placeholders.expand(it.value.expose()).ok()?)))

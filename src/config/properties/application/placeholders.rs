@@ -2,32 +2,52 @@
 
 use std::collections::HashMap;
 
-use super::{Framework, Setting, letters};
+use super::{Setting, dotted, relaxed};
 use crate::config::{Environment, Secret, shown_name};
 
 /// In one value, with those in what they bring in.
 const MOST_PLACEHOLDERS: usize = 64;
 const LONGEST_VALUE: usize = 4 << 20;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    Spring,
+    /// Those of a shell, Quarkus and Micronaut together.
+    Other,
+}
+
 pub(super) struct Placeholders<'a> {
-    in_files: HashMap<String, Secret>,
+    by_key: HashMap<String, Secret>,
+    /// Spellings of one name share an entry.
+    by_name: HashMap<String, Secret>,
     environment: &'a Environment,
-    is_spring: bool,
+    dialect: Dialect,
 }
 
 impl<'a> Placeholders<'a> {
-    pub fn new(settings: &[Setting], environment: &'a Environment, framework: Framework) -> Self {
-        let under_both_names =
-            |it: &Setting| [it.key.clone(), letters(&it.name)].map(|name| (name, it.value.clone()));
-        let in_files = settings.iter().flat_map(under_both_names).collect();
-        Self { in_files, environment, is_spring: framework == Framework::Spring }
+    /// The settings come weakest first.
+    pub fn new<'s>(
+        settings: impl IntoIterator<Item = &'s Setting>,
+        environment: &'a Environment,
+        dialect: Dialect,
+    ) -> Self {
+        let (mut by_key, mut by_name) = (HashMap::new(), HashMap::new());
+        for Setting { key, name, value, .. } in settings {
+            let name = if dialect == Dialect::Spring { relaxed(key) } else { dotted(name) };
+            by_key.insert(key.clone(), value.clone());
+            by_name.insert(name, value.clone());
+        }
+        Self { by_key, by_name, environment, dialect }
     }
 
-    /// For Spring, only a name such as `a.b-c` finds other spellings. `A_B_C` does not.
     fn in_files(&self, name: &str) -> Option<&Secret> {
-        match self.is_spring && name.contains(|c: char| c.is_uppercase() || c == '_') {
-            true => self.in_files.get(name),
-            false => self.in_files.get(&letters(name)),
+        match self.dialect {
+            // Only a name such as `a.b-c` finds other spellings. `A_B_C` does not.
+            Dialect::Spring if name.contains(|c: char| c.is_uppercase() || c == '_') => {
+                self.by_key.get(name)
+            }
+            Dialect::Spring => self.by_name.get(&relaxed(name)),
+            Dialect::Other => self.by_name.get(&dotted(name)),
         }
     }
 
@@ -67,7 +87,7 @@ impl<'a> Placeholders<'a> {
             let name = name.as_str();
             match (self.environment.java_setting(name), self.in_files(name), default) {
                 // Spring fills in what it can in a variable too. A password may hold `${` by chance.
-                (Some((_, value)), ..) if self.is_spring => {
+                (Some((_, value)), ..) if self.dialect == Dialect::Spring => {
                     let length = out.len();
                     if self.write(value.expose(), out, count).is_err() {
                         out.replace_range(length.., value.expose());
@@ -82,7 +102,9 @@ impl<'a> Placeholders<'a> {
                 (None, Some(value), _) if !value.expose().contains(&format!("${{{inside}}}")) => {
                     self.write(value.expose(), out, count)?
                 }
-                (None, _, Some(default)) if self.is_spring => self.write(default, out, count)?,
+                (None, _, Some(default)) if self.dialect == Dialect::Spring => {
+                    self.write(default, out, count)?
+                }
                 // A shell writes `:-`, and Micronaut puts backticks round a default with a colon.
                 (None, _, Some(default)) => self.write(
                     default.strip_prefix('-').unwrap_or(default).trim_matches('`'),
@@ -121,7 +143,7 @@ mod tests {
             [("app.host", "file"), ("app.port", "${PORT:1}"), ("a", "${b}"), ("b", "${a}")]
                 .map(|(key, value)| Setting::new("".into(), key.into(), Secret::new(value.into())));
         let environment = Environment::from_iter([("APP_HOST", "shell"), ("RAW", "${x}")]);
-        let placeholders = Placeholders::new(&in_file, &environment, Framework::Quarkus);
+        let placeholders = Placeholders::new(&in_file, &environment, Dialect::Other);
         for (text, expected) in [
             ("${app.host}:${app.port}", Ok("shell:1")),
             ("${A1:${B1:localhost:9092}}", Ok("localhost:9092")),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::placeholders::Placeholders;
-use super::{Setting, dotted, letters};
+use super::{Setting, dotted, letters, relaxed};
 use crate::config::properties::keys;
 use crate::config::{Secret, SettingsError};
 use crate::model::{SettingsFault, SettingsFaultKind};
@@ -79,11 +79,6 @@ fn spellings() -> Vec<Spelling> {
         keys::relevant().for_each(|key| add(BINDER, &format!("{map}.{key}"), key, rank));
     }
     all
-}
-
-/// Spring's relaxed binding ignores letter case, dashes and underscores.
-fn relaxed(name: &str) -> String {
-    name.replace(".[", ".").replace('[', ".").replace(['-', '_', ']'], "").to_lowercase()
 }
 
 /// Spring's settings for Kafka, as `PREFIX.KAFKA-KEY`, weakest first. Those under other names stay as they are.
