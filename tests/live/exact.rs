@@ -5,6 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::support::clinic::{Clinic, Door};
+use crate::support::server::eventually;
 use crate::support::{Client, LAGPROBE, Lab, Mechanism, Outcome, partitions};
 
 const CLINIC: &str = "localhost:19600";
@@ -72,13 +73,22 @@ fn a_deny_acl_shows_through_another_group_and_through_history() {
         "fill deny-open 10; fill deny-secret 5000; commit deny-idle deny-open 9; commit deny-idle deny-secret 0;
          join deny-live classic deny-secret",
     );
+    // The broker learns of an ACL a moment after the controller has stored it.
+    let await_access = |is_allowed| {
+        eventually(|| {
+            let outcome = client.lag(&["-g", "deny-idle", "-t", "deny-secret"]);
+            if (outcome.status == 0) == is_allowed { Ok(()) } else { Err(outcome.to_string()) }
+        })
+    };
     acl("--allow-principal User:u9 --topic * --group *");
+    await_access(true);
     let directory = tempfile::tempdir().unwrap();
     let flags =
         format!("-g deny-idle --crit-lag 100 --state {}", directory.path().join("state").display());
     check(&client, &flags, 2, "lag of 5001");
 
     acl("--deny-principal User:u9 --topic deny-secret");
+    await_access(false);
     let outcome = client.lag(&["-g", "deny-idle", "-g", "deny-live"]);
     outcome.assert_finding("topics-may-be-hidden");
     assert_eq!(total(&outcome, "deny-idle"), json!([1, false]), "{outcome}");

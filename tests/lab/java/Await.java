@@ -3,6 +3,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.ElectionType;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
@@ -38,7 +39,11 @@ final class Await {
             Node leader = partitions.get(key).leader();
             return partitions.get(key).replicas().get(0).id() == broker && (leader == null || leader.id() != broker);
         }).collect(Collectors.toSet());
-        if (displaced.isEmpty()) return true;
+        if (displaced.isEmpty()) {
+            // Another broker may have given that metadata, so hear each leader itself.
+            cluster.admin.listOffsets(partitions.keySet().stream().collect(Collectors.toMap(key -> key, key -> OffsetSpec.latest()))).all().get();
+            return true;
+        }
         cluster.admin.electLeaders(ElectionType.PREFERRED, displaced).partitions().get();
         return false;
     }

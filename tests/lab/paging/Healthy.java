@@ -66,6 +66,7 @@ final class Healthy {
             feed.join();
         }
         long oldEnd = scene.offset(0, OffsetSpec.latest());
+        scene.say("deleting");
         scene.admin.deleteTopics(List.of(scene.name)).all().get();
         Scene.await("the commit to go with its topic", () -> scene.committed(0) == null);
         scene.createTopic(1);

@@ -55,6 +55,8 @@ class Row:
     between: tuple[int, int] | None = None
     names: str | None = None  # the code of a finding that must give the cause
     never: str | None = None  # a health or a finding's code that must not be shown
+    # From this event to `since` the lag cannot be known, and a round may say so. It may not post.
+    unknown_from: str | None = None
     catches_up: bool = False
     recovers: bool = False
     only_full: bool = False  # timers that no flag shortens decide it
@@ -83,7 +85,7 @@ ROWS = (
     Row("batch-seldom", "silent", only_full=True),
     Row("pauses", "silent", "turn", catches_up=True),
     Row("old-times", "silent"),
-    Row("recreated", "silent", "recreated", never="rewound"),
+    Row("recreated", "silent", "recreated", never="rewound", unknown_from="deleting"),
     Row("steady", "silent"),
     Row("steady-modern", "silent"),
     Row("checkpoints", "silent"),

@@ -29,6 +29,9 @@ def judge(row: Row, form: Form, record: Record) -> Verdict:
     verdict = Verdict(row, "silent" if row.must == "silent" else f"{row.must} {window}")
     for channel in CHANNELS:
         said = record.said[row.group, channel]
+        if row.unknown_from and channel in POLLED:
+            start = record.events[row.group, row.unknown_from].at
+            said = without_passing_unknown(said, start, since + 2 * form.check_every)
         if row.must == "silent":
             faults = list(judge_silence(said, channel, row.group))
             cell = "!" if faults else "-"
@@ -50,6 +53,12 @@ def judge(row: Row, form: Form, record: Record) -> Verdict:
     if times := [at for at, words in record.shown[row.group] if row.never in words]:
         verdict.faults.append(f"shows {row.never} from {times[0]:.0f} to {times[-1]:.0f}")
     return verdict
+
+
+def without_passing_unknown(said: Sequence[Said], start: float, end: float) -> list[Said]:
+    """Leaves out an UNKNOWN that both begins and is over between those times."""
+    passing = [a for a, b in pairwise(said) if a.state == "UNKNOWN" and start <= a.at < b.at <= end]
+    return [each for each in said if each not in passing]
 
 
 def judge_silence(said: Sequence[Said], channel: str, group: str) -> Iterator[str]:

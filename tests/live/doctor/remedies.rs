@@ -57,7 +57,8 @@ fn each_grant_removes_its_finding() {
 fn the_grant_for_kafka_1_1_works_with_the_script_that_it_names() {
     Lab::take().old_brokers();
     let dir = tempfile::tempdir().unwrap();
-    let [open, sasl] = [(); 2].map(|()| ClosedPort::reserve()).map(|port| port.address());
+    let reserved = [(); 2].map(|()| ClosedPort::reserve());
+    let [open, sasl] = reserved.each_ref().map(ClosedPort::address);
     // The folder's name is new to the lab's ZooKeeper too.
     let settings = format!(
         r#"zookeeper.connect=127.0.0.1:19400/guarded{}
