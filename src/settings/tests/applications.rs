@@ -242,6 +242,10 @@ fn whatever_would_change_springs_login_or_address_is_followed_or_named() {
     case(&files).gives("a:1");
     case(&files).with(&[("ON", "true"), ("P", "a\"b")]).gives(r#"a:1 M required password="a\"b";"#);
     case(&files)
+        .with(&[("ON", "true"), ("P", "a${b}")])
+        .gives(r#"a:1 M required password="a${b}";"#);
+    case(&files).with(&[("ON", "true")]).says("${P} has no value");
+    case(&files)
         .with(&[("JAVA_TOOL_OPTIONS", "-Dspring.kafka.bootstrap-servers=d:1")])
         .gives("d:1");
     case(&files)

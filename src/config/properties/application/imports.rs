@@ -80,7 +80,11 @@ pub(super) fn config_tree(root: &Path) -> Result<Vec<Setting>, SettingsError> {
             bytes += text.expose().len();
             let words = path.iter().skip(root.iter().count()).map(|it| it.to_string_lossy());
             let value = Secret::new(text.expose().trim_end_matches(['\r', '\n']).into());
-            settings.push(Setting::new(shown_path(&path), Vec::from_iter(words).join("."), value));
+            settings.push(Setting::generated(
+                shown_path(&path),
+                Vec::from_iter(words).join("."),
+                value,
+            ));
         }
     }
     Err(SettingsError::invalid(

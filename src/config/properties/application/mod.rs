@@ -43,6 +43,8 @@ struct Setting {
     /// With dots between its words, and Kafka's own name at the end if it is a client's key.
     name: String,
     value: Secret,
+    /// A program may have made the value, so `${` may be in it by chance, as part of a password.
+    is_generated: bool,
 }
 
 impl Setting {
@@ -51,13 +53,17 @@ impl Setting {
             true => key.clone(),
             false => dotted(&key),
         };
-        Self { source, key, name, value }
+        Self { source, key, name, value, is_generated: false }
+    }
+
+    fn generated(source: String, key: String, value: Secret) -> Self {
+        Self { is_generated: true, ..Self::new(source, key, value) }
     }
 
     fn of_variables(environment: &Environment, prefix: &str) -> Vec<Self> {
         let variables = environment.starting_with(prefix).into_iter();
         let setting = |(name, value): (&String, &Secret)| {
-            Self::new("the environment".into(), name.clone(), value.clone())
+            Self::generated("the environment".into(), name.clone(), value.clone())
         };
         variables.map(setting).collect()
     }
@@ -191,7 +197,7 @@ impl Properties {
         for (key, setting) in client.settings {
             let mut property = Property::of_file(setting.place(), setting.value.clone());
             if has_placeholders && keys::is_relevant(&key) {
-                match placeholders.expand(setting.value.expose()) {
+                match placeholders.value_of(setting) {
                     Ok(value) if framework != Framework::None && key.ends_with(".location") => {
                         property.value = Secret::new(profiles::resource(path, value.expose()));
                     }

@@ -17,9 +17,9 @@ pub(super) enum Dialect {
 }
 
 pub(super) struct Placeholders<'a> {
-    by_key: HashMap<String, Secret>,
+    by_key: HashMap<String, Setting>,
     /// Spellings of one name share an entry.
-    by_name: HashMap<String, Secret>,
+    by_name: HashMap<String, Setting>,
     environment: &'a Environment,
     dialect: Dialect,
 }
@@ -32,15 +32,15 @@ impl<'a> Placeholders<'a> {
         dialect: Dialect,
     ) -> Self {
         let (mut by_key, mut by_name) = (HashMap::new(), HashMap::new());
-        for Setting { key, name, value, .. } in settings {
+        for setting @ Setting { key, name, .. } in settings {
             let name = if dialect == Dialect::Spring { relaxed(key) } else { dotted(name) };
-            by_key.insert(key.clone(), value.clone());
-            by_name.insert(name, value.clone());
+            by_key.insert(key.clone(), setting.clone());
+            by_name.insert(name, setting.clone());
         }
         Self { by_key, by_name, environment, dialect }
     }
 
-    fn in_files(&self, name: &str) -> Option<&Secret> {
+    fn in_files(&self, name: &str) -> Option<&Setting> {
         match self.dialect {
             // Only a name such as `a.b-c` finds other spellings. `A_B_C` does not.
             Dialect::Spring if name.contains(|c: char| c.is_uppercase() || c == '_') => {
@@ -53,15 +53,27 @@ impl<'a> Placeholders<'a> {
 
     /// The error is the cause, worded to follow the setting's place.
     pub fn expand(&self, text: &str) -> Result<Secret, String> {
-        let mut value = String::new();
-        let outcome = self.write(text, &mut value, &mut 0);
-        let value = Secret::new(value);
-        if ["{cipher}", "ENC("].iter().any(|mark| value.expose().contains(mark)) {
-            return Err(
-                "it is encrypted for the application, with a key that lagprobe lacks".into()
-            );
+        unless_encrypted(|out| self.write(text, out, &mut 0))
+    }
+
+    pub fn value_of(&self, setting: &Setting) -> Result<Secret, String> {
+        unless_encrypted(|out| self.write_value(&setting.value, setting.is_generated, out, &mut 0))
+    }
+
+    /// A generated value that cannot be filled in stays as it is, as in Spring. An error would quote part of it.
+    fn write_value(
+        &self,
+        value: &Secret,
+        is_generated: bool,
+        out: &mut String,
+        count: &mut usize,
+    ) -> Result<(), String> {
+        let length = out.len();
+        match self.write(value.expose(), out, count) {
+            Err(_) if is_generated => out.replace_range(length.., value.expose()),
+            outcome => outcome?,
         }
-        outcome.map(|()| value)
+        Ok(())
     }
 
     fn write(&self, mut rest: &str, out: &mut String, count: &mut usize) -> Result<(), String> {
@@ -86,12 +98,8 @@ impl<'a> Placeholders<'a> {
             self.write(pattern, &mut name, count)?;
             let name = name.as_str();
             match (self.environment.java_setting(name), self.in_files(name), default) {
-                // Spring fills in what it can in a variable too. A password may hold `${` by chance.
                 (Some((_, value)), ..) if self.dialect == Dialect::Spring => {
-                    let length = out.len();
-                    if self.write(value.expose(), out, count).is_err() {
-                        out.replace_range(length.., value.expose());
-                    }
+                    self.write_value(&value, true, out, count)?
                 }
                 (Some((_, value)), ..) => out.push_str(value.expose()),
                 // Kafka's own config providers are resolved later.
@@ -99,8 +107,8 @@ impl<'a> Placeholders<'a> {
                     out.extend(["${", inside, "}"])
                 }
                 // In a file of variables, `A=${A:-x}` refers to the shell's.
-                (None, Some(value), _) if !value.expose().contains(&format!("${{{inside}}}")) => {
-                    self.write(value.expose(), out, count)?
+                (None, Some(setting), _) if !setting.text().contains(&format!("${{{inside}}}")) => {
+                    self.write_value(&setting.value, setting.is_generated, out, count)?
                 }
                 (None, _, Some(default)) if self.dialect == Dialect::Spring => {
                     self.write(default, out, count)?
@@ -122,6 +130,18 @@ impl<'a> Placeholders<'a> {
         out.push_str(rest);
         Ok(())
     }
+}
+
+fn unless_encrypted(
+    write: impl FnOnce(&mut String) -> Result<(), String>,
+) -> Result<Secret, String> {
+    let mut value = String::new();
+    let outcome = write(&mut value);
+    let value = Secret::new(value);
+    if ["{cipher}", "ENC("].iter().any(|mark| value.expose().contains(mark)) {
+        return Err("it is encrypted for the application, with a key that lagprobe lacks".into());
+    }
+    outcome.map(|()| value)
 }
 
 fn split_outside_braces(text: &str, separator: char) -> Option<(&str, &str)> {

@@ -201,5 +201,6 @@ fn jaas(settings: &[Setting], prefix: &str, placeholders: &Placeholders<'_>) -> 
         key: format!("{prefix}jaas"),
         name: format!("{prefix}sasl.jaas.config"),
         value,
+        is_generated: options.values().all(|it| placeholders.value_of(it).is_ok()),
     })
 }
