@@ -86,13 +86,13 @@ async fn document() -> impl IntoResponse {
 async fn page_data(With(site): With<Arc<Site>>, uri: Uri, permit: RenderPermit) -> Response {
     let Some(view) = View::at(uri.path()) else { return not_found() };
     let params = Params::parse(uri.query().unwrap_or_default());
-    // A link to another cluster must not show the numbers of this one.
-    if let Err(refusal) = site.chosen(&uri) {
-        return refusal.into_response();
-    }
-    let cluster = site.only(&uri).ok().filter(|_| view != View::Clusters);
-    let Some(cluster) = cluster.or(site.clusters.first().filter(|_| site.clusters.len() == 1))
-    else {
+    let cluster = match site.chosen(&uri).as_deref() {
+        // A link to another cluster must not show the numbers of this one.
+        Err(&refusal) => return refusal.into_response(),
+        Ok(&[cluster]) if view != View::Clusters || site.clusters.len() == 1 => Some(cluster),
+        Ok(_) => None,
+    };
+    let Some(cluster) = cluster else {
         return permit.stream(JSON, move |out| page::write_overview(out, &site.clusters, &params));
     };
     let request = PageRequest { paused_on: params.round, will_show: view != View::Status };

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use super::formats::{self, Parsed};
 use super::imports::{self, Import, identity};
 use super::placeholders::{Dialect, Placeholders};
-use super::profiles::{Document, application_files, base_and_profile, documents_of, holds, items};
+use super::profiles::{
+    Document, application_files, documents_of, holds, is_application_file, items, profile_of,
+};
 use super::{Framework, Setting, dotted, letters};
 use crate::config::{Environment, SettingsError, shown_name, shown_path};
 use crate::model::{SettingsFault, SettingsFaultKind, listed};
@@ -169,7 +171,7 @@ impl<'a> Loader<'a> {
         for setting in all_named(&self.settings, "spring.profiles.include").take(MOST_PROFILES) {
             chosen.extend(self.list(setting)?);
         }
-        let own = base_and_profile(self.application.path).and_then(|(_, profile)| profile);
+        let own = profile_of(self.application.path);
         let deciding = if own.is_some() { self.application.overrides } else { &self.settings };
         chosen.extend(list(deciding, "spring.profiles.active")?);
         chosen.extend(own.map(str::to_owned));
@@ -344,17 +346,16 @@ impl<'a> Loader<'a> {
         } else {
             "no file has settings for the active profile"
         };
-        let folder = base_and_profile(self.application.path)
-            .and_then(|(base, _)| base.with_file_name(".").read_dir().ok());
+        let path = self.application.path;
+        let folder = path.with_file_name(".").read_dir().ok().filter(|_| is_application_file(path));
         for other in folder.into_iter().flatten().flatten().map(|it| it.path()) {
-            let profile = base_and_profile(&other).and_then(|(_, profile)| profile);
-            self.inactive.extend(profile.filter(|&it| it != "default").map(shown_name));
+            self.inactive.extend(profile_of(&other).filter(|&it| it != "default").map(shown_name));
         }
         self.inactive.sort();
         self.inactive.dedup();
         if !self.inactive.is_empty() {
             self.warn(
-                shown_path(self.application.path),
+                shown_path(path),
                 format!("{why}, so the settings for {} are ignored", listed(&self.inactive)),
                 "Set SPRING_PROFILES_ACTIVE as the application has it, or to `default`",
             );

@@ -31,11 +31,12 @@ impl Import {
         let location = location.split('[').next().unwrap_or(location);
         let importer = importer.filter(|_| !is_config_tree && !location.contains(':'));
         let locate = |location: &str| {
-            let path = PathBuf::from(resource(application, location));
             let path = match importer {
                 Some(importer) => importer.with_file_name("").join(location),
-                None if path.exists() => path,
-                None => application.with_file_name("").join(path),
+                None => match PathBuf::from(resource(application, location)) {
+                    path if path.exists() => path,
+                    path => application.with_file_name("").join(path),
+                },
             };
             if path.as_os_str().is_empty() { ".".into() } else { path }
         };

@@ -122,7 +122,7 @@ impl Framework {
             let mut names = file.documents.iter().flatten().map(|it| it.name.as_str());
             names.any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
         };
-        let is_application = profiles::base_and_profile(path).is_some();
+        let is_application = profiles::is_application_file(path);
         let is_quarkus = has(&["quarkus.", "mp.messaging.", "micronaut.", "%"])
             || is_application && has(&["kafka."]);
         // The files beside it may hold all that there is of Kafka.

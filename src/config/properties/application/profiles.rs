@@ -9,11 +9,14 @@ use crate::model::SettingsFault;
 
 pub(super) type Document = Vec<Setting>;
 
-/// For `application-prod.yml`, the path `application` beside it and the profile `prod`.
-pub(super) fn base_and_profile(path: &Path) -> Option<(PathBuf, Option<&str>)> {
-    let rest = path.file_stem()?.to_str()?.strip_prefix("application")?;
-    let profile = if rest.is_empty() { None } else { Some(rest.strip_prefix('-')?) };
-    Some((path.with_file_name("application"), profile))
+/// Whether it is named `application.*` or `application-PROFILE.*`.
+pub(super) fn is_application_file(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| stem == "application") || profile_of(path).is_some()
+}
+
+/// `prod` for `application-prod.yml`.
+pub(super) fn profile_of(path: &Path) -> Option<&str> {
+    path.file_stem()?.to_str()?.strip_prefix("application-")
 }
 
 /// `application.*` or `application-PROFILE.*`, weakest first. They need not exist.
@@ -38,9 +41,9 @@ pub(super) fn documents_of(
     own: &[Document],
     warnings: &mut Vec<SettingsFault>,
 ) -> Result<Vec<Document>, SettingsError> {
-    let Some((_, own_profile)) = base_and_profile(path) else {
+    if !is_application_file(path) {
         return Ok(if profile.is_none() { own.to_vec() } else { Vec::new() });
-    };
+    }
     let files = application_files(framework, &path.with_file_name(""), profile);
     let mut documents = Vec::new();
     for file in &files {
@@ -50,7 +53,7 @@ pub(super) fn documents_of(
             documents.extend(formats::read(file, warnings)?.documents);
         }
     }
-    if profile == own_profile && !files.iter().any(|file| file == path) {
+    if profile == profile_of(path) && !files.iter().any(|file| file == path) {
         documents.extend_from_slice(own);
     }
     Ok(documents)

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::formats::Parsed;
-use super::profiles::{base_and_profile, documents_of, items};
+use super::profiles::{documents_of, items, profile_of};
 use super::{Framework, Setting, dotted};
 use crate::config::{Environment, SettingsError, shown_name};
 use crate::model::SettingsFault;
@@ -30,7 +30,7 @@ pub(super) fn active_settings(
     environment: &Environment,
     warnings: &mut Vec<SettingsFault>,
 ) -> Result<(Vec<Setting>, Vec<String>), SettingsError> {
-    let own_profile = base_and_profile(path).and_then(|(_, profile)| profile);
+    let own_profile = profile_of(path);
     let chosen = ["quarkus.profile", "micronaut.environments"]
         .into_iter()
         .find_map(|name| environment.java_setting(name));
